@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * SafeFetch: what <asm/uaccess.h> needs. Nearly every file of the kernel
+ * includes this one, so all else belongs in <linux/safefetch.h>.
+ */
+#ifndef _LINUX_SAFEFETCH_UACCESS_H
+#define _LINUX_SAFEFETCH_UACCESS_H
+
+#include <linux/jump_label.h>
+#include <linux/sched.h>
+
+#define SAFEFETCH_OPEN		0x1	/* fetches go through the cache */
+#define SAFEFETCH_FILLED	0x2	/* the cache belongs to this scope */
+
+#ifdef CONFIG_SAFEFETCH
+DECLARE_STATIC_KEY_TRUE(safefetch_key);
+
+static __always_inline bool safefetch_state(u32 bits)
+{
+	return static_branch_likely(&safefetch_key) &&
+	       (current->safefetch.state & bits);
+}
+#else
+static __always_inline bool safefetch_state(u32 bits)
+{
+	return false;
+}
+#endif
+
+/* The gate of every read primitive. */
+static __always_inline bool safefetch_hooks_reads(void)
+{
+	return safefetch_state(SAFEFETCH_OPEN);
+}
+
+/* The gate of every write primitive: closed until the scope has fetched. */
+static __always_inline bool safefetch_hooks_writes(void)
+{
+	return unlikely(safefetch_state(SAFEFETCH_FILLED));
+}
+
+/* Returned in two registers, so that get_user() takes no local's address. */
+struct safefetch_word {
+	u64 value;
+	long error;
+};
+
+/* Each stands in for the primitive of the same name, behind its gate. */
+struct safefetch_word safefetch_get_user(const void __user *from, size_t size);
+size_t safefetch_copy_from_user(void *to, const void __user *from, size_t n);
+size_t safefetch_copy_to_user(void __user *to, const void *from, size_t n);
+size_t safefetch_clear_user(void __user *to, size_t n);
+
+void __safefetch_wrote_word(void __user *to, u64 value, size_t size);
+
+/* Tell the cache that put_user() stored the variable @x at @to, or failed. */
+#define safefetch_wrote_word(to, x, error)				\
+do {									\
+	if (safefetch_hooks_writes() && !(error)) {			\
+		u64 __sf_word = 0;					\
+									\
+		__builtin_memcpy(&__sf_word, (const void *)&(x), sizeof(x)); \
+		__safefetch_wrote_word(to, __sf_word, sizeof(x));	\
+	}								\
+} while (0)
+
+#endif /* _LINUX_SAFEFETCH_UACCESS_H */
