@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Entry points. The kernel reads Kbuild, not this file.
+
+CONFIG ?= default
+IMAGE_NAME = $(or $(NAME),$(CONFIG))
+
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/safefetch/tools
+export PATH := $(TOOLS)/bin:$(TOOLS)/llvm/bin:$(PATH)
+export KERNEL_SRC
+
+# A command is passed on as typed, with its quotes and dollar signs.
+unexport CMD
+export TYPED_CMD := $(value CMD)
+
+MAKEFLAGS += --no-print-directory
+.DEFAULT_GOAL := help
+
+# The stages of "make test", in order. A targets.mk may append its own.
+TEST_STAGES := lint test-tooling test-host kunit test-guest
+
+-include */targets.mk
+
+.PHONY: help setup kernel shell kunit test test-host test-tooling test-guest
+.PHONY: lint patches-edit clean distclean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z][a-z0-9-]*:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+setup: ## Install the tools that are missing
+	@scripts/setup
+
+kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|production]
+	@scripts/kernel --config $(CONFIG) $(NAME:%=--name %) $(EXTRA_CONFIG:%=--extra-config %) \
+		$(BASE_CONFIG:%=--base-config %) $(if $(filter 1,$(KEEP_GOING)),--keep-going) $(TARGETS)
+
+shell: kernel ## Open a shell in a guest that sees the host's files [CMD=]
+	@scripts/guest --config $(IMAGE_NAME) $(GUEST_FLAGS) $${TYPED_CMD:+-- "$$TYPED_CMD"}
+
+kunit: kernel ## Run the KUnit suites in a guest [FILTER=suite.case]
+	@scripts/kunit --config $(IMAGE_NAME) $(FILTER:%='%')
+
+test: setup ## Run the lints and every test
+	@scripts/run-stages $(TEST_STAGES)
+
+test-host: setup ## Run the core's tests on the host
+	@cargo test --workspace
+
+test-tooling: setup ## Test the build scripts
+	@cd scripts && python3 -m unittest discover -s tests -t . -p 'test_*.py'
+
+test-guest: kernel ## Test the guest runner
+	@cd scripts && GUEST_CONFIG=$(IMAGE_NAME) python3 -m unittest tests.boot_guest
+
+lint: setup ## Run rustfmt, clippy, checkpatch, shellcheck, ruff and mypy [LINTS=]
+	@scripts/lint $(LINTS)
+
+patches-edit: setup ## Edit the series as git commits, and write it back [CMD=]
+	@scripts/edit-patches $${TYPED_CMD:+"$$TYPED_CMD"}
+
+clean: ## Remove this checkout's images, logs and cargo output
+	rm -rf build target
+
+distclean: clean ## Also remove the cached kernel trees, objects and ccache
+	flock $(dir $(TOOLS))build.lock rm -rf $(dir $(TOOLS))kernels $(dir $(TOOLS))ccache

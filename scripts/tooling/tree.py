@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The kernel tree: pristine source, with the series and this checkout laid over it."""
+
+import filecmp
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from .host import CACHE, Failure, say
+
+DEBIAN_SOURCE = Path("/usr/src/linux-source-6.12.tar.xz")
+OUR_DIR = Path("security/safefetch")
+# What Kbuild may read of the checkout.
+OUR_SOURCES = ("Kbuild", "Kconfig", "c-glue", "kunit-tests", "rust", "scripts", "selftests")
+
+
+def files_under(top: Path) -> Iterator[Path]:
+    """Yield the files at or below top, without those of git, cargo and Python."""
+    if top.is_file():
+        yield top
+    for parent, dirs, files in os.walk(top):
+        dirs[:] = sorted(set(dirs) - {".git", "__pycache__"})
+        if "Cargo.toml" in files and "target" in dirs:
+            dirs.remove("target")
+        yield from (Path(parent, name) for name in sorted(files))
+
+
+def series(checkout: Path) -> list[Path]:
+    return sorted((checkout / "c-glue/patches").glob("*.patch"))
+
+
+def patched_files(patches: Iterable[Path]) -> set[Path]:
+    return {
+        Path(line[len("--- a/") :].split("\t")[0])
+        for patch in patches
+        for line in patch.read_text().splitlines()
+        if line.startswith(("--- a/", "+++ b/"))
+    }
+
+
+def apply_patch(patch: Path, directory: Path) -> None:
+    """Apply a patch whose context matches exactly, though perhaps at other lines."""
+    options = ["-p1", "--force", "--fuzz=0", "--no-backup-if-mismatch", "--reject-file=-"]
+    result = subprocess.run(
+        ["patch", *options, f"--input={patch}"], cwd=directory, capture_output=True, text=True
+    )
+    if result.returncode:
+        raise Failure(f"{patch.name} does not apply:\n{result.stdout}{result.stderr}")
+
+
+def copy_if_different(source: Path, target: Path) -> None:
+    """Replace target by rename, as it may be a hard link to a pristine file."""
+    if target.exists() and filecmp.cmp(source, target, shallow=False):
+        shutil.copymode(source, target)
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.partial")
+    shutil.copy(source, partial)
+    partial.replace(target)
+
+
+def fingerprint(source: Path) -> str:
+    digest = hashlib.sha256()
+    for path in files_under(source):
+        stat = path.lstat()
+        digest.update(f"{path} {stat.st_size} {stat.st_mtime_ns}\n".encode())
+    return digest.hexdigest()
+
+
+class Tree:
+    """What is cached for one kernel source. Changing it takes the build lock."""
+
+    def __init__(self, source: Path, cache: Path = CACHE) -> None:
+        self.source = source.resolve()
+        self.home = cache / "kernels" / hashlib.sha256(bytes(self.source)).hexdigest()[:8]
+        self.pristine = self.home / "pristine"
+        self.path = self.home / "linux"
+
+    @classmethod
+    def selected(cls) -> "Tree":
+        return cls(Path(os.environ.get("KERNEL_SRC") or DEBIAN_SOURCE).expanduser())
+
+    def objects(self, name: str) -> Path:
+        return self.home / "obj" / name
+
+    def unpack(self) -> None:
+        """Make the pristine tree, and start afresh if the source has changed."""
+        if not self.source.exists():
+            raise Failure(f"no {self.source}: set KERNEL_SRC to a Linux 6.12.y tarball or tree")
+        stamp = self.home / "fingerprint"
+        current = fingerprint(self.source)
+        if stamp.exists() and stamp.read_text() == current:
+            return
+
+        say(f"Unpacking {self.source} into {self.home}")
+        stamp.unlink(missing_ok=True)
+        if self.home.exists():
+            shutil.rmtree(self.home)
+        self.pristine.mkdir(parents=True)
+        if self.source.is_dir():
+            command = ["rsync", "-a", "--exclude=/.git", f"{self.source}/", "."]
+        else:
+            command = ["tar", "-xf", str(self.source), "--strip-components=1", "--no-same-owner"]
+        if subprocess.run(command, cwd=self.pristine).returncode:
+            raise Failure(f"cannot unpack {self.source}")
+        makefile = self.pristine / "Makefile"
+        if not makefile.exists() or "VERSION = 6\nPATCHLEVEL = 12\n" not in makefile.read_text():
+            raise Failure(f"{self.source} is not Linux 6.12.y")
+        subprocess.run(["cp", "-al", self.pristine, self.path], check=True)
+        stamp.write_text(current)
+
+    def update(self, checkout: Path) -> None:
+        """Match the checkout. Only files whose content changes get a new mtime."""
+        with tempfile.TemporaryDirectory() as stage:
+            self._lay_over(self._patched(checkout, Path(stage)) | our_files(checkout))
+
+    def _patched(self, checkout: Path, stage: Path) -> dict[Path, Path]:
+        patches = series(checkout)
+        names = patched_files(patches)
+        for name in names:
+            if (self.pristine / name).exists():
+                copy_if_different(self.pristine / name, stage / name)
+        for patch in patches:
+            apply_patch(patch, stage)
+        return {name: stage / name for name in names}
+
+    def _lay_over(self, overlay: dict[Path, Path]) -> None:
+        """Give each named file the content of its source, and undo earlier overlays."""
+        manifest = self.home / "overlay"
+        earlier = manifest.read_text().splitlines() if manifest.exists() else []
+        names = {*map(Path, earlier), *overlay}
+        # The list grows first, so that the next run can undo an interrupted one.
+        write_list(manifest, names)
+        for name in names:
+            source = overlay.get(name, self.pristine / name)
+            if source.exists():
+                copy_if_different(source, self.path / name)
+            else:
+                (self.path / name).unlink(missing_ok=True)
+        write_list(manifest, overlay)
+
+
+def our_files(checkout: Path) -> dict[Path, Path]:
+    """Map paths in the kernel tree to the files of the checkout that go there."""
+    files = {
+        OUR_DIR / path.relative_to(checkout): path
+        for name in OUR_SOURCES
+        for path in files_under(checkout / name)
+    }
+    for path in files_under(checkout / "c-glue/include"):
+        files[path.relative_to(checkout / "c-glue")] = path
+    return files
+
+
+def write_list(path: Path, names: Iterable[Path]) -> None:
+    partial = path.with_suffix(".partial")
+    partial.write_text("".join(f"{name}\n" for name in sorted(names)))
+    partial.replace(path)
