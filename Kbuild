@@ -1,1 +1,74 @@
 # SPDX-License-Identifier: GPL-2.0
+
+obj-y += safefetch.o
+obj-$(CONFIG_SAFEFETCH_TEST) += selftests/driver/
+obj-$(CONFIG_SAFEFETCH_KUNIT_TEST) += kunit-tests/
+
+# The name of this object is the prefix of the parameters.
+safefetch-y := $(addprefix c-glue/, exempt.o iter.o memory.o params.o scope.o uaccess.o)
+safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
+safefetch-$(CONFIG_SAFEFETCH_TEST) += c-glue/test.o
+
+# Tracers read user memory, so they must not be called from the hooks.
+ccflags-remove-y += $(CC_FLAGS_FTRACE)
+
+# The names of the system calls, as array initialisers.
+
+quiet_cmd_syscall_names = GEN     $@
+      cmd_syscall_names = $(AWK) '/^[0-9]/ { print "[" \
+	($$2 == "i386" ? "IA32_BASE + " : "") $$1 "] = \"" $$3 "\"," }' $(real-prereqs) > $@
+
+$(obj)/syscall-names.h: $(addprefix $(srctree)/arch/x86/entry/syscalls/syscall_, 64.tbl 32.tbl) FORCE
+	$(call if_changed,syscall_names)
+
+$(obj)/c-glue/exempt.o: $(obj)/syscall-names.h
+targets += syscall-names.h
+
+# The bindings.
+
+quiet_cmd_bindgen = BINDGEN $@
+      cmd_bindgen = $(BINDGEN) $< -o $@ --rust-target 1.68 --use-core \
+	--ctypes-prefix core::ffi --allowlist-file '.*/abi\.h' --no-prepend-enum-name \
+	--no-layout-tests --no-debug '.*' -- $(filter-out $(CC_FLAGS_LTO),$(c_flags))
+
+$(obj)/bindings.rs: $(src)/c-glue/abi.h FORCE
+	$(call if_changed_dep,bindgen)
+
+targets += bindings.rs
+
+# The two crates. Kbuild's own rule would add the kernel crate and emit no
+# metadata. Only an optimised build is free of panics, and each object is
+# checked for them as it is made.
+
+rustflags-y += -Copt-level=2 -Cdebug-assertions=n -Cno-vectorize-loops
+core-flags := --crate-name safefetch --emit=metadata=$(obj)/libsafefetch.rmeta \
+	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"')
+ffi-flags := --crate-name safefetch_ffi --extern safefetch=$(obj)/libsafefetch.rmeta
+
+quiet_cmd_crate = $(RUSTC_OR_CLIPPY_QUIET) $@
+      cmd_crate = SAFEFETCH_BINDINGS=$(abspath $(obj)/bindings.rs) \
+	$(RUSTC_OR_CLIPPY) $(rust_flags) $($(basename $(@F))-flags) \
+	--crate-type rlib -L $(objtree)/rust --sysroot=/dev/null --out-dir $(obj) \
+	--emit=dep-info=$(depfile),obj=$@,llvm-bc=$(@:.o=.bc) $<; \
+	$(CONFIG_SHELL) $(src)/rust/ffi/check-symbols $(NM) $@ \
+	$(cmd_objtool)
+
+$(obj)/core.o: $(src)/rust/safefetch/src/lib.rs $(objtree)/rust/core.o FORCE
+	+$(call if_changed_dep,crate)
+
+$(obj)/ffi.o: $(src)/rust/ffi/lib.rs $(obj)/core.o $(obj)/bindings.rs \
+		$(src)/rust/ffi/allowed-symbols FORCE
+	+$(call if_changed_dep,crate)
+
+targets += core.o ffi.o
+clean-files += core.bc ffi.bc libsafefetch.rmeta
+
+ifdef CONFIG_SAFEFETCH_INLINE
+# Compile the crates' bitcode as part of the hooks. ccache cannot see that input.
+CFLAGS_c-glue/uaccess.o += -mllvm -ignore-tti-inline-compatible \
+	$(foreach crate,ffi core,-Xclang -mlink-bitcode-file -Xclang $(obj)/$(crate).bc)
+$(obj)/c-glue/uaccess.o: private export CCACHE_DISABLE := 1
+$(obj)/c-glue/uaccess.o: $(obj)/ffi.o
+else
+safefetch-y += core.o ffi.o
+endif

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The hooks behind the uaccess primitives, and the read that fills the cache.
+ *
+ * With CONFIG_SAFEFETCH_INLINE the Rust code is compiled into this object, and
+ * __flatten gives the commonest hooks a copy that is specialised for a scope's
+ * first fetch. Those have no arrays on their stacks, and skip the canary.
+ */
+
+#include "internal.h"
+
+#include <linux/export.h>
+
+#define __hot_hook __flatten __no_stack_protector
+
+/* Inlined into Rust where that is possible. */
+__attribute__((__always_inline__))
+size_t safefetch_read_user(void *to, u64 from, size_t n)
+{
+	const void __user *src = mask_user_address((const void __user *)from);
+
+	/* Like get_user(), read a word in one access, so that it cannot tear. */
+	if (unlikely(n <= sizeof(u64))) {
+		__uaccess_begin();
+		if (n == 8)
+			unsafe_get_user(*(u64 *)to, (u64 __user *)src, bytes);
+		else if (n == 4)
+			unsafe_get_user(*(u32 *)to, (u32 __user *)src, bytes);
+		else if (n == 2)
+			unsafe_get_user(*(u16 *)to, (u16 __user *)src, bytes);
+		else
+			goto bytes;
+		user_access_end();
+		return n;
+bytes:
+		user_access_end();
+	}
+	return n - copy_user_generic(to, (__force const void *)src, n);
+}
+
+static __always_inline struct safefetch_result
+cached_fetch(void *to, const void __user *from, size_t n, u32 how,
+	     size_t pin_segment)
+{
+	struct safefetch_result result;
+
+	result = safefetch_cache_fetch(safefetch_enter(), to,
+				       (__force u64)untagged_addr(from), n, how,
+				       pin_segment);
+	safefetch_leave();
+	safefetch_count(SAFEFETCH_FETCHES, 1);
+	safefetch_count(SAFEFETCH_BYTES, result.done);
+	if (unlikely(result.events & ~BIT(SAFEFETCH_FOUND)))
+		safefetch_handle_events(result.events);
+	return result;
+}
+
+static __always_inline struct safefetch_result
+any_fetch(void *to, const void __user *from, size_t n, u32 how,
+	  size_t pin_segment)
+{
+	if (unlikely(!safefetch_ready())) {
+		struct safefetch_result result = { 0, safefetch_prepare(how) };
+
+		if (result.events) {
+			safefetch_handle_events(result.events);
+			if ((result.events & BIT(SAFEFETCH_BYPASSED)) &&
+			    (how & SAFEFETCH_KIND_MASK) < SAFEFETCH_KIND_STRING)
+				result.done = safefetch_read_user(to, (__force u64)from, n);
+			return result;
+		}
+		how |= SAFEFETCH_HOW_FIRST;
+	}
+	if (unlikely(current->safefetch.state & SAFEFETCH_ONCE))
+		how |= SAFEFETCH_HOW_ONCE;
+	return cached_fetch(to, from, n, how, pin_segment);
+}
+
+/**
+ * safefetch_fetch() - make any fetch in an open scope
+ * @to: room for @n bytes, unless @how has SAFEFETCH_HOW_DISCARD
+ * @from: the user address, which need not have been checked
+ * @n: the number of bytes
+ * @how: the kind of fetch, and flags
+ * @pin_segment: the length of the iterator segment if @to may be pinned, or 0
+ *
+ * Return: What was done. A scan that is SAFEFETCH_BYPASSED has read nothing.
+ */
+noinline __hot_hook struct safefetch_result
+safefetch_fetch(void *to, const void __user *from, size_t n, u32 how,
+		size_t pin_segment)
+{
+	return any_fetch(to, from, n, how, pin_segment);
+}
+
+static noinline __hot_hook size_t copy_again(void *to, const void __user *from,
+					     size_t n)
+{
+	return n - any_fetch(to, from, n, SAFEFETCH_KIND_COPY, 0).done;
+}
+
+__hot_hook size_t safefetch_copy_from_user(void *to, const void __user *from,
+					   size_t n)
+{
+	if (!safefetch_warm_start())
+		return copy_again(to, from, n);
+	return n - cached_fetch(to, from, n,
+				SAFEFETCH_KIND_COPY | SAFEFETCH_HOW_FIRST, 0).done;
+}
+EXPORT_SYMBOL(safefetch_copy_from_user);
+
+__no_stack_protector struct safefetch_word
+safefetch_get_user(const void __user *from, size_t size)
+{
+	u64 value = 0;
+
+	if (unlikely(safefetch_copy_from_user(&value, from, size)))
+		return (struct safefetch_word){ 0, -EFAULT };
+	return (struct safefetch_word){ value, 0 };
+}
+EXPORT_SYMBOL(safefetch_get_user);
+
+/* Run a primitive's own code, from inside its hook. */
+#define unhooked(primitive)						\
+({									\
+	safefetch_change_state(SAFEFETCH_OPEN, 0);			\
+	__auto_type __ret = (primitive);				\
+	safefetch_change_state(0, SAFEFETCH_OPEN);			\
+	__ret;								\
+})
+
+__hot_hook long safefetch_strncpy_from_user(char *to, const char __user *from,
+					    long count)
+{
+	const u32 how = SAFEFETCH_KIND_STRING;
+	struct safefetch_result result = safefetch_warm_start() ?
+		cached_fetch(to, from, count, how | SAFEFETCH_HOW_FIRST, 0) :
+		safefetch_fetch(to, from, count, how, 0);
+
+	if (likely(result.events & BIT(SAFEFETCH_FOUND)))
+		return result.done - 1;
+	if (result.events & BIT(SAFEFETCH_BYPASSED))
+		return unhooked(strncpy_from_user(to, from, count));
+	return result.done == count ? count : -EFAULT;
+}
+
+long safefetch_strnlen_user(const char __user *from, long count)
+{
+	const u32 how = SAFEFETCH_KIND_STRING | SAFEFETCH_HOW_DISCARD;
+	struct safefetch_result result = safefetch_fetch(NULL, from, count, how, 0);
+
+	if (likely(result.events & BIT(SAFEFETCH_FOUND)))
+		return result.done;
+	if (result.events & BIT(SAFEFETCH_BYPASSED))
+		return unhooked(strnlen_user(from, count));
+	return result.done == count ? count + 1 : 0;
+}
+
+int safefetch_check_zeroed_user(const void __user *from, size_t size)
+{
+	const u32 how = SAFEFETCH_KIND_ZEROS | SAFEFETCH_HOW_DISCARD;
+	struct safefetch_result result;
+
+	if (!access_ok(from, size))
+		return -EFAULT;
+	result = safefetch_fetch(NULL, from, size, how, 0);
+	if (result.events & BIT(SAFEFETCH_FOUND))
+		return 0;
+	if (result.events & BIT(SAFEFETCH_BYPASSED))
+		return unhooked(check_zeroed_user(from, size));
+	return result.done == size ? 1 : -EFAULT;
+}
+
+/* @from is NULL if zeros were written. */
+__hot_hook void __safefetch_wrote(void __user *to, const void *from, size_t n)
+{
+	u32 events;
+
+	if (unlikely(!safefetch_ready()))
+		return;
+	events = safefetch_cache_write(safefetch_enter(),
+				       (__force u64)untagged_addr(to), from, n);
+	safefetch_leave();
+	if (events)
+		safefetch_handle_events(events);
+}
+EXPORT_SYMBOL(__safefetch_wrote);
+
+__no_stack_protector void __safefetch_wrote_word(void __user *to, u64 value,
+						 size_t size)
+{
+	__safefetch_wrote(to, &value, size);
+}
+EXPORT_SYMBOL(__safefetch_wrote_word);
+
+__hot_hook size_t safefetch_copy_to_user(void __user *to, const void *from,
+					 size_t n)
+{
+	size_t left = copy_user_generic((__force void *)to, from, n);
+
+	__safefetch_wrote(to, from, n - left);
+	return left;
+}
+EXPORT_SYMBOL(safefetch_copy_to_user);
+
+size_t safefetch_clear_user(void __user *to, size_t n)
+{
+	size_t left = raw_clear_user(to, n);
+
+	__safefetch_wrote(to, NULL, n - left);
+	return left;
+}
+EXPORT_SYMBOL(safefetch_clear_user);

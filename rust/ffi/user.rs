@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! User memory and the caller's buffer, neither of which a Rust reference may cover.
+
+use crate::{
+    abi,
+    memory::{Kernel, PinnedPage},
+};
+use core::{ffi::c_void, ptr};
+use safefetch::{Source, Transfer};
+
+/// Returns whether `offset..offset + count` lies within `0..len`.
+#[inline(always)]
+fn within(offset: usize, count: usize, len: usize) -> bool {
+    offset <= len && count <= len.wrapping_sub(offset)
+}
+
+/// Where a fetch goes. Bytes that would fall outside are dropped, whatever the core asks.
+///
+/// # Invariants
+///
+/// `to` is valid for writes of `len` bytes, and is no part of any cache.
+pub(crate) struct Destination {
+    pub(crate) to: *mut c_void,
+    pub(crate) len: usize,
+}
+
+impl Transfer<Kernel> for Destination {
+    #[inline(always)]
+    fn read(&mut self, addr: u64, into: &mut [u8]) -> usize {
+        // SAFETY: The helper takes any user address, and writes only within `into`.
+        unsafe { abi::safefetch_read_user(into.as_mut_ptr().cast(), addr, into.len()) }
+    }
+
+    #[inline(always)]
+    fn deliver(&mut self, offset: usize, bytes: &[u8]) {
+        if self.len != 0 && within(offset, bytes.len(), self.len) {
+            let to = self.to.cast::<u8>().wrapping_add(offset);
+            // SAFETY: By the check and the type invariant `to` has room, and it cannot overlap
+            // `bytes`, which the core takes from the cache.
+            unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), to, bytes.len()) };
+        }
+    }
+
+    fn stream(&mut self, addr: u64, offset: usize, len: usize) -> usize {
+        if !within(offset, len, self.len) {
+            return 0;
+        }
+        let to = self.to.wrapping_byte_add(offset);
+        // SAFETY: The helper takes any user address, and writes only `len` bytes at `to`. By the
+        // check and the type invariant there is room for them.
+        unsafe { abi::safefetch_read_user(to, addr, len) }
+    }
+
+    fn pin(&mut self) -> Option<PinnedPage> {
+        PinnedPage::new(self.to)
+    }
+}
+
+/// What the kernel has just written to user memory.
+///
+/// # Invariants
+///
+/// `from` is null, which stands for zeros, or is valid for reads of `len` bytes and is no part of
+/// any cache's own buffers.
+pub(crate) struct Written {
+    pub(crate) from: *const c_void,
+    pub(crate) len: usize,
+}
+
+impl Source for Written {
+    #[inline(always)]
+    fn copy(&self, offset: usize, into: &mut [u8]) {
+        if self.from.is_null() {
+            into.fill(0);
+        } else if within(offset, into.len(), self.len) {
+            let from = self.from.cast::<u8>().wrapping_add(offset);
+            // SAFETY: By the check and the type invariant the bytes are readable, and they cannot
+            // overlap `into`, which the core takes from the cache.
+            unsafe { ptr::copy_nonoverlapping(from, into.as_mut_ptr(), into.len()) };
+        }
+    }
+}

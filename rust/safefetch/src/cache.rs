@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The cache: its life cycle, the common fetch, and write-through.
+
+use crate::{
+    data::Data, heap::Heap, index::Index, Error, Events, Kind, Limits, Outcome, Platform, Request,
+    Result, Source, Transfer, LIST_CAPACITY,
+};
+
+/// How far a scope has got. It only moves down this list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// Everything is in the head buffers.
+    Heads,
+    /// Memory has been allocated or pinned.
+    Spilled,
+    /// Something could not be recorded. Cached bytes still replay, and no others are read.
+    Refused,
+}
+
+/// The user bytes that one task has fetched in its current scope.
+///
+/// The head buffers of both regions are part of the value, so a scope that fits in them allocates
+/// nothing. `N` is the capacity of the linear index.
+///
+/// # Invariants
+///
+/// - The ranges in `index` are not empty, and their bytes are committed in `data`.
+/// - A cached byte changes only by [`write`](Self::write), and is forgotten only with its scope or
+///   when a write ends its pin.
+/// - In [`Stage::Heads`], nothing is allocated.
+pub struct Cache<P: Platform, const N: usize = LIST_CAPACITY> {
+    pub(crate) stage: Stage,
+    pub(crate) heap: Heap<P>,
+    /// The identity of the allocation behind the newest pin.
+    pub(crate) last_backing: Option<usize>,
+    pub(crate) index: Index<P, N>,
+    pub(crate) data: Data<P>,
+}
+
+impl<P: Platform, const N: usize> Cache<P, N> {
+    /// Makes an empty cache with [`Limits::NONE`].
+    pub const fn new(platform: P) -> Self {
+        Self {
+            stage: Stage::Heads,
+            heap: Heap {
+                platform,
+                limits: Limits::NONE,
+                spent: [0; 3],
+            },
+            last_backing: None,
+            index: Index::new(),
+            data: Data::new(),
+        }
+    }
+
+    /// Forgets the last scope. Unless that spilled and was not released, this is two stores.
+    #[inline(always)]
+    pub fn begin(&mut self) {
+        if self.stage != Stage::Heads {
+            self.release(None);
+        }
+        self.index.rewind();
+        self.data.rewind();
+    }
+
+    /// Forgets the scope, frees all but the heads, and returns how many bytes that was.
+    ///
+    /// `limits`, if given, apply from now on.
+    #[cold]
+    #[inline(never)]
+    pub fn release(&mut self, limits: Option<Limits>) -> usize {
+        let held = self.heap.total();
+        let limits = limits.unwrap_or(self.heap.limits);
+        self.index.release(limits.threshold, limits.wipe.is_some());
+        self.data.release(limits.wipe);
+        self.heap.limits = limits;
+        self.heap.spent = [0; 3];
+        self.last_backing = None;
+        // INVARIANT: Both regions have freed their buffers.
+        self.stage = Stage::Heads;
+        held
+    }
+
+    /// Delivers the requested bytes: from the cache where it has them, and otherwise from user
+    /// memory, recording them.
+    #[inline(always)]
+    pub fn fetch(&mut self, mut io: impl Transfer<P>, request: Request<P::Tag>) -> Outcome {
+        match self.fetch_into_heads(&mut io, request) {
+            Some(outcome) => outcome,
+            None => self.fetch_in_pieces(io, request),
+        }
+    }
+
+    /// The common case: a miss that fits in the heads and does not fault.
+    ///
+    /// On `None`, nothing has been delivered or recorded. After [`begin`](Self::begin) the compiler
+    /// knows that the list is empty, and drops the search.
+    #[inline(always)]
+    fn fetch_into_heads(
+        &mut self,
+        io: &mut impl Transfer<P>,
+        request: Request<P::Tag>,
+    ) -> Option<Outcome> {
+        let Request { addr, kind, .. } = request;
+        if self.stage != Stage::Heads || request.once {
+            return None;
+        }
+        let mut slot = self.index.seek_list(addr);
+        let place = self.data.head_next();
+        if slot.covering().is_some() || !slot.has_room(place, request.tag) {
+            return None;
+        }
+        let gap = slot.gap_end().ok()?.wrapping_sub(addr) as usize;
+        let len = match kind.is_scan() {
+            true => kind.step(addr, gap.min(request.len), 0),
+            false => request.len,
+        };
+        let space = self.data.tail_mut(place)?.get_mut(..len)?;
+        if len == 0 || len > gap || io.read(addr, space) != len {
+            return None;
+        }
+        let (bytes, events) = match kind {
+            Kind::String | Kind::Zeros => (kind.ending(space)?, Events::FOUND),
+            Kind::Iter => (&*space, Events::COPIED),
+            Kind::Copy | Kind::Control => (&*space, Events::NONE),
+        };
+        let done = bytes.len();
+        slot.record(done, place, request.tag);
+        io.deliver(0, bytes);
+        // INVARIANT: The range that was just recorded is committed.
+        self.data.commit(place, done);
+        Some(Outcome { done, events })
+    }
+
+    /// Applies the call's own write of `len` bytes at `addr` to whatever is cached there.
+    ///
+    /// It records nothing new, and neither allocates nor frees.
+    #[inline(always)]
+    pub fn write(&mut self, addr: u64, len: usize, source: impl Source) -> Events {
+        let mut events = Events::NONE;
+        let end = addr.saturating_add(len as u64);
+        let mut at = addr;
+        while at < end {
+            match self.write_piece(addr, at, end, &source, &mut events) {
+                Ok(next) => at = next,
+                Err(_) => return events | self.refuse(Events::BROKEN),
+            }
+        }
+        events
+    }
+
+    /// Applies the part of a write at `addr..end` that starts `at`, and returns where that ends.
+    #[inline(always)]
+    fn write_piece(
+        &mut self,
+        addr: u64,
+        at: u64,
+        end: u64,
+        source: &impl Source,
+        events: &mut Events,
+    ) -> Result<u64> {
+        let slot = self.index.seek(at)?;
+        let Some(range) = slot.covering() else {
+            return slot.gap_end();
+        };
+        if self.data.is_pinned(range.place()) {
+            // The page belongs to its sink. No control data is lost with it: a control fetch
+            // replaces a pin with a copy, or else refuses the scope.
+            slot.remove(P::NO_TAG);
+            *events |= Events::PIN_ENDED;
+        } else {
+            let last = end.min(range.end()).wrapping_sub(range.start) as usize;
+            let bytes = self.data.tail_mut(range.place());
+            let bytes = bytes.and_then(|bytes| bytes.get_mut(range.offset_of(at)..last));
+            source.copy(at.wrapping_sub(addr) as usize, bytes.ok_or(Error::Broken)?);
+            *events |= Events::WROTE;
+        }
+        Ok(range.end())
+    }
+
+    /// Refuses the rest of the scope, and returns the events to report.
+    #[cold]
+    pub(crate) fn refuse(&mut self, reason: Events) -> Events {
+        self.stage = Stage::Refused;
+        reason | Events::SPILLED
+    }
+
+    /// Notes the scope's first allocation, and returns the events to report.
+    #[inline]
+    pub(crate) fn note_spill(&mut self) -> Events {
+        if self.stage != Stage::Heads || self.heap.total() == 0 {
+            return Events::NONE;
+        }
+        // INVARIANT: The stage moves on before the fetch that allocated returns.
+        self.stage = Stage::Spilled;
+        Events::SPILLED
+    }
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The range index: a short sorted list that becomes a B+ tree when it fills.
+//!
+//! Both forms answer a search with a [`Slot`], and all reading and editing is done through that.
+
+mod run;
+mod tree;
+
+pub(crate) use run::Slot;
+
+use crate::{heap::Heap, range::Range, Class, Error, Events, Platform, Result};
+use run::Run;
+use tree::Tree;
+
+/// Disjoint ranges, by address.
+///
+/// # Invariants
+///
+/// `list` is empty if there is a `tree`.
+pub(crate) struct Index<P: Platform, const N: usize> {
+    /// How much of `list` may be used.
+    threshold: usize,
+    tree: Option<Tree<P>>,
+    /// The head buffer of the metadata region.
+    list: Run<P::Tag, N>,
+}
+
+impl<P: Platform, const N: usize> Index<P, N> {
+    pub(crate) const fn new() -> Self {
+        Self {
+            threshold: 0,
+            tree: None,
+            list: Run::new(P::NO_TAG),
+        }
+    }
+
+    /// Empties an index that is not a tree.
+    #[inline]
+    pub(crate) fn rewind(&mut self) {
+        self.list.clear();
+    }
+
+    /// Empties the index, frees the tree, and sets the threshold for the scopes to come.
+    pub(crate) fn release(&mut self, threshold: usize, wipe: bool) {
+        self.rewind();
+        self.tree = None;
+        self.threshold = threshold;
+        if wipe {
+            self.list.vacate(0, P::NO_TAG);
+        }
+    }
+
+    /// Finds the position of `addr` in an index that is not a tree.
+    #[inline(always)]
+    pub(crate) fn seek_list(&mut self, addr: u64) -> Slot<'_, P::Tag> {
+        let rank = self.list.rank_linear(addr);
+        self.list.slot(addr, rank, self.threshold, u64::MAX)
+    }
+
+    /// Finds the position of `addr`, which must be below `u64::MAX`.
+    #[inline(always)]
+    pub(crate) fn seek(&mut self, addr: u64) -> Result<Slot<'_, P::Tag>> {
+        match self.tree {
+            Some(ref mut tree) => tree.seek(addr).ok_or(Error::Broken),
+            None => Ok(self.seek_list(addr)),
+        }
+    }
+
+    /// Makes room in the full slot for `addr`. On failure the index holds the same ranges.
+    #[inline(never)]
+    pub(crate) fn make_room(
+        &mut self,
+        heap: &mut Heap<P>,
+        class: Class,
+        addr: u64,
+    ) -> Result<Events> {
+        if let Some(tree) = &mut self.tree {
+            return tree.make_room(heap, class, addr).map(|()| Events::NONE);
+        }
+        let mut tree = Tree::new(heap, class)?;
+        for range in self.list.ranges() {
+            tree.insert(heap, class, *range)?;
+        }
+        tree.make_room(heap, class, addr)?;
+        // INVARIANT: The list is emptied as the tree takes over.
+        self.list.clear();
+        self.tree = Some(tree);
+        Ok(Events::CONVERTED)
+    }
+
+    /// Finds the first range that overlaps `addr..end`.
+    #[inline(always)]
+    pub(crate) fn first_overlap(
+        &mut self,
+        mut addr: u64,
+        end: u64,
+    ) -> Result<Option<Range<P::Tag>>> {
+        while addr < end {
+            let slot = self.seek(addr)?;
+            if let Some(range) = slot.covering() {
+                return Ok(Some(range));
+            }
+            addr = slot.gap_end()?;
+        }
+        Ok(None)
+    }
+
+    /// Returns the number of levels in the tree, or zero for the list.
+    #[cfg(feature = "testing")]
+    pub(crate) fn height(&self) -> usize {
+        self.tree.as_ref().map_or(0, Tree::height)
+    }
+
+    /// Calls `visit` on each range in turn, and returns whether the structure is sound.
+    #[cfg(feature = "testing")]
+    pub(crate) fn check(&self, visit: &mut impl FnMut(&Range<P::Tag>) -> bool) -> bool {
+        match &self.tree {
+            Some(tree) => self.list.len() == 0 && tree.check(visit),
+            None => {
+                self.list.len() <= self.threshold.min(N) && self.list.ranges().iter().all(visit)
+            }
+        }
+    }
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! A sorted array of ranges: the whole of the linear index, or one node of the tree.
+
+use crate::{
+    range::{Place, Range},
+    Error, Result,
+};
+use core::mem::replace;
+
+/// Up to `N` ranges.
+///
+/// # Invariants
+///
+/// `len <= N`, and the first `len` ranges are in ascending order.
+#[derive(Clone, Copy)]
+pub(super) struct Run<T, const N: usize> {
+    len: usize,
+    pub(super) entries: [Range<T>; N],
+}
+
+impl<T: Copy + Eq, const N: usize> Run<T, N> {
+    pub(super) const fn new(no_tag: T) -> Self {
+        Self {
+            len: 0,
+            entries: [Range::vacant(no_tag); N],
+        }
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(super) fn ranges(&self) -> &[Range<T>] {
+        self.entries.get(..self.len).unwrap_or_default()
+    }
+
+    /// Forgets every range, without overwriting any.
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Keeps the first `len` ranges, and overwrites all other entries with vacant ones.
+    pub(super) fn vacate(&mut self, len: usize, no_tag: T) {
+        self.len = len.min(self.len);
+        for entry in self.entries.iter_mut().skip(self.len) {
+            *entry = Range::vacant(no_tag);
+        }
+    }
+
+    /// Moves all but the first `keep` ranges to a new run.
+    pub(super) fn split_off(&mut self, keep: usize, no_tag: T) -> Self {
+        let mut upper = Self::new(no_tag);
+        let moved = self.ranges().get(keep..).unwrap_or_default();
+        for (to, from) in upper.entries.iter_mut().zip(moved) {
+            *to = *from;
+        }
+        upper.len = moved.len();
+        self.vacate(keep, no_tag);
+        upper
+    }
+
+    /// Counts the ranges that start at or before `addr`.
+    ///
+    /// It searches from the top, since most fetches go upwards.
+    #[inline(always)]
+    pub(super) fn rank_linear(&self, addr: u64) -> usize {
+        let last = self.ranges().iter().rposition(|range| range.start <= addr);
+        last.map_or(0, |last| last.wrapping_add(1))
+    }
+
+    /// Returns the position after `rank` ranges, in a run that may grow to `capacity`.
+    #[inline(always)]
+    pub(super) fn slot(
+        &mut self,
+        addr: u64,
+        rank: usize,
+        capacity: usize,
+        fence: u64,
+    ) -> Slot<'_, T> {
+        Slot {
+            entries: &mut self.entries,
+            len: &mut self.len,
+            capacity,
+            rank,
+            addr,
+            fence,
+        }
+    }
+}
+
+/// The position of an address in the index: inside a range, or in the gap after one.
+pub(crate) struct Slot<'a, T> {
+    entries: &'a mut [Range<T>],
+    len: &'a mut usize,
+    capacity: usize,
+    /// How many of the run's ranges start at or before `addr`.
+    rank: usize,
+    addr: u64,
+    /// Where the next run takes over. No range crosses it.
+    fence: u64,
+}
+
+impl<T: Copy + Eq> Slot<'_, T> {
+    /// Returns the last range that starts at or before the address.
+    #[inline(always)]
+    pub(crate) fn current(&mut self) -> Option<&mut Range<T>> {
+        self.entries.get_mut(self.rank.wrapping_sub(1))
+    }
+
+    /// Returns the range before the [`current`](Self::current) one, if it is in the same run.
+    #[inline(always)]
+    pub(crate) fn previous(&mut self) -> Option<&mut Range<T>> {
+        self.entries.get_mut(self.rank.wrapping_sub(2))
+    }
+
+    /// Returns the range that holds the address.
+    #[inline(always)]
+    pub(crate) fn covering(&self) -> Option<Range<T>> {
+        let current = self.entries.get(self.rank.wrapping_sub(1))?;
+        (self.addr < current.end()).then_some(*current)
+    }
+
+    /// Returns how far a range that starts at the address may reach.
+    ///
+    /// # Guarantees
+    ///
+    /// The result is above the address, so a walk that follows it comes to an end.
+    #[inline(always)]
+    pub(crate) fn gap_end(&self) -> Result<u64> {
+        let end = match self.entries.get(self.rank) {
+            Some(next) if self.rank < *self.len => next.start,
+            _ => self.fence,
+        };
+        (end > self.addr).then_some(end).ok_or(Error::Broken)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_full(&self) -> bool {
+        *self.len >= self.capacity.min(self.entries.len())
+    }
+
+    /// Returns whether bytes at the address, stored at `place`, can be recorded.
+    #[inline(always)]
+    pub(crate) fn has_room(&mut self, place: Place, tag: T) -> bool {
+        let addr = self.addr;
+        !self.is_full()
+            || self
+                .current()
+                .is_some_and(|r| r.continues(addr, place, tag))
+    }
+
+    /// Records `len` bytes of the gap, for which [`has_room`](Self::has_room) holds.
+    #[inline(always)]
+    pub(crate) fn record(mut self, len: usize, place: Place, tag: T) {
+        let addr = self.addr;
+        match self.current() {
+            Some(range) if range.continues(addr, place, tag) => range.extend(len),
+            _ => self.insert(Range::new(addr, len, place, tag)),
+        }
+    }
+
+    /// Inserts a range that starts at the address, into a slot that is not full.
+    #[inline(always)]
+    pub(super) fn insert(self, mut range: Range<T>) {
+        let len = self.len.wrapping_add(1);
+        if let Some(moved) = self.entries.get_mut(self.rank..len) {
+            // INVARIANT: The range goes after exactly those that start before it.
+            for entry in moved {
+                range = replace(entry, range);
+            }
+            *self.len = len;
+        }
+    }
+
+    /// Removes the [`current`](Self::current) range, leaving a vacant entry at the end.
+    pub(crate) fn remove(self, no_tag: T) {
+        if let Some(moved) = self.entries.get_mut(self.rank.wrapping_sub(1)..*self.len) {
+            let mut range = Range::vacant(no_tag);
+            for entry in moved.iter_mut().rev() {
+                range = replace(entry, range);
+            }
+            *self.len = self.len.wrapping_sub(1);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The description of a fetch.
+
+use crate::{Class, PAGE_SIZE};
+
+/// The least that a scan reads at a time. Most paths and names end within it.
+const SCAN_STEP: usize = 128;
+
+/// What is being fetched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Plain bytes, classed by their length.
+    Copy,
+    /// Plain bytes that are control data at any length.
+    Control,
+    /// Iterator data.
+    Iter,
+    /// A scan up to and including the first NUL.
+    String,
+    /// A scan up to and including the first byte that is not zero.
+    Zeros,
+}
+
+/// One fetch.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<T> {
+    /// The untagged user address. The last byte of the address space always faults.
+    pub addr: u64,
+    /// The number of bytes wanted, or for a scan the most to look at.
+    pub len: usize,
+    /// What the bytes are.
+    pub kind: Kind,
+    /// Whether to leave uncached bytes unrecorded. A scan is recorded regardless.
+    pub once: bool,
+    /// Stored with the ranges that this fetch records.
+    pub tag: T,
+}
+
+impl<T> Request<T> {
+    /// Returns the class whose budget pays for this fetch.
+    #[inline]
+    pub fn class(&self) -> Class {
+        match self.kind {
+            Kind::Iter => Class::Iter,
+            Kind::Copy if self.len >= PAGE_SIZE => Class::Bulk,
+            _ => Class::Control,
+        }
+    }
+}
+
+impl Kind {
+    #[inline]
+    pub(crate) fn is_scan(self) -> bool {
+        matches!(self, Self::String | Self::Zeros)
+    }
+
+    /// Returns how much of a gap at `addr` to read in one go, `done` bytes into a fetch.
+    ///
+    /// A scan reads ahead of where it will end. It does so by a constant factor, and never into a
+    /// page that it may not need, where a fault would show.
+    #[inline]
+    pub(crate) fn step(self, addr: u64, gap: usize, done: usize) -> usize {
+        if !self.is_scan() {
+            return gap;
+        }
+        let in_page = PAGE_SIZE.wrapping_sub(addr as usize % PAGE_SIZE);
+        gap.min(in_page).min(done.max(SCAN_STEP))
+    }
+
+    /// If a scan ends within `bytes`, returns them up to and including the byte that ends it.
+    #[inline(always)]
+    pub(crate) fn ending(self, bytes: &[u8]) -> Option<&[u8]> {
+        const ONES: u64 = u64::from_le_bytes([0x01; 8]);
+        const HIGHS: u64 = u64::from_le_bytes([0x80; 8]);
+
+        match self {
+            Self::String => scan(bytes, |word| word.wrapping_sub(ONES) & !word & HIGHS, 0xff),
+            Self::Zeros => scan(bytes, |word| word, 0),
+            _ => None,
+        }
+    }
+}
+
+/// Cuts `bytes` after the first one in which `marks`, given a little-endian word, sets a bit.
+///
+/// `marks` must not mark the byte `filler`.
+#[inline(always)]
+fn scan(bytes: &[u8], marks: impl Fn(u64) -> u64, filler: u8) -> Option<&[u8]> {
+    let mut rest = bytes;
+    let marked = loop {
+        let Some((word, tail)) = rest.split_first_chunk() else {
+            let filled = u64::from_le_bytes([filler; 8]);
+            break marks(rest.iter().rfold(filled, |w, &b| w << 8 | u64::from(b)));
+        };
+        let marked = marks(u64::from_le_bytes(*word));
+        if marked != 0 {
+            break marked;
+        }
+        rest = tail;
+    };
+    if marked == 0 {
+        return None;
+    }
+    let passed = bytes.len().wrapping_sub(rest.len());
+    bytes.get(..=passed.wrapping_add(marked.trailing_zeros() as usize / 8))
+}
