@@ -5,9 +5,10 @@ obj-$(CONFIG_SAFEFETCH_TEST) += selftests/driver/
 obj-$(CONFIG_SAFEFETCH_KUNIT_TEST) += kunit-tests/
 
 # The name of this object is the prefix of the parameters.
-safefetch-y := $(addprefix c-glue/, exempt.o iter.o memory.o params.o scope.o uaccess.o)
+safefetch-y := $(addprefix c-glue/, exempt.o iter.o memory.o params.o scope.o syscalls.o uaccess.o)
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
 safefetch-$(CONFIG_SAFEFETCH_TEST) += c-glue/test.o
+safefetch-$(CONFIG_SAFEFETCH_PROFILE) += c-glue/profile.o
 
 # Tracers read user memory, so they must not be called from the hooks.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
@@ -16,12 +17,12 @@ ccflags-remove-y += $(CC_FLAGS_FTRACE)
 
 quiet_cmd_syscall_names = GEN     $@
       cmd_syscall_names = $(AWK) '/^[0-9]/ { print "[" \
-	($$2 == "i386" ? "IA32_BASE + " : "") $$1 "] = \"" $$3 "\"," }' $(real-prereqs) > $@
+	($$2 == "i386" ? "SAFEFETCH_IA32_BASE + " : "") $$1 "] = \"" $$3 "\"," }' $(real-prereqs) > $@
 
 $(obj)/syscall-names.h: $(addprefix $(srctree)/arch/x86/entry/syscalls/syscall_, 64.tbl 32.tbl) FORCE
 	$(call if_changed,syscall_names)
 
-$(obj)/c-glue/exempt.o: $(obj)/syscall-names.h
+$(obj)/c-glue/syscalls.o: $(obj)/syscall-names.h
 targets += syscall-names.h
 
 # The bindings.
@@ -40,15 +41,16 @@ targets += bindings.rs
 # metadata. Only an optimised build is free of panics, and each object is
 # checked for them as it is made.
 
-rustflags-y += -Copt-level=2 -Cdebug-assertions=n -Cno-vectorize-loops
+rustflags-y += -Copt-level=2 -Cdebug-assertions=n
 core-flags := --crate-name safefetch --emit=metadata=$(obj)/libsafefetch.rmeta \
-	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"')
+	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"') \
+	$(if $(CONFIG_SAFEFETCH_ABLATIONS),--cfg 'feature="ablations"')
 ffi-flags := --crate-name safefetch_ffi --extern safefetch=$(obj)/libsafefetch.rmeta
 
 quiet_cmd_crate = $(RUSTC_OR_CLIPPY_QUIET) $@
       cmd_crate = SAFEFETCH_BINDINGS=$(abspath $(obj)/bindings.rs) \
 	$(RUSTC_OR_CLIPPY) $(rust_flags) $($(basename $(@F))-flags) \
-	--crate-type rlib -L $(objtree)/rust --sysroot=/dev/null --out-dir $(obj) \
+	-Zunstable-options --crate-type rlib -L $(objtree)/rust --sysroot=/dev/null --out-dir $(obj) \
 	--emit=dep-info=$(depfile),obj=$@,llvm-bc=$(@:.o=.bc) $<; \
 	$(CONFIG_SHELL) $(src)/rust/ffi/check-symbols $(NM) $@ \
 	$(cmd_objtool)

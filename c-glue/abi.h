@@ -8,8 +8,12 @@
 
 #include <linux/types.h>
 
-/* The core's bounds, which Rust compares with its own. */
+/* The highest tree threshold, and the largest buffer. */
+#ifdef CONFIG_SAFEFETCH_LIST_CAPACITY
+#define SAFEFETCH_LIST_CAPACITY	CONFIG_SAFEFETCH_LIST_CAPACITY
+#else
 #define SAFEFETCH_LIST_CAPACITY	63
+#endif
 #define SAFEFETCH_MAX_BUFFER	32768
 
 struct safefetch_cache;
@@ -38,6 +42,7 @@ enum safefetch_how {
 	SAFEFETCH_HOW_FIRST	= 0x08,	/* forget the last scope beforehand */
 	SAFEFETCH_HOW_ONCE	= 0x10,	/* replay, but do not record */
 	SAFEFETCH_HOW_DISCARD	= 0x20,	/* there is no destination */
+	SAFEFETCH_HOW_PEEK	= 0x40,	/* for a monitor: never allocate */
 };
 
 /* Bit numbers in a set of events. The core's Events type describes each. */
@@ -60,6 +65,7 @@ enum safefetch_event {
 	SAFEFETCH_BROKEN,
 	SAFEFETCH_SPILLED,
 	SAFEFETCH_FOUND,
+	SAFEFETCH_UNTIED,
 };
 
 /* The core's Limits type describes each field. */
@@ -73,6 +79,8 @@ struct safefetch_limits {
 	bool strict;
 	bool wipe;
 	u8 wipe_with;
+	bool peek_room;
+	bool per_range;
 };
 
 struct safefetch_result {
@@ -102,7 +110,8 @@ size_t safefetch_cache_release(struct safefetch_cache *cache, bool configure,
 			       struct safefetch_limits limits);
 struct safefetch_result safefetch_cache_fetch(struct safefetch_cache *cache,
 					      void *to, u64 from, size_t n,
-					      u32 how, size_t pin_segment);
+					      u32 how, size_t pin_segment,
+					      u32 tag);
 u32 safefetch_cache_write(struct safefetch_cache *cache, u64 to,
 			  const void *from, size_t n);
 bool safefetch_cache_can_elide(struct safefetch_cache *cache, u32 how,
@@ -123,6 +132,15 @@ size_t safefetch_read_user(void *to, u64 from, size_t n);
 /* Takes a reference if @page is a page that can be pinned, or returns NULL. */
 struct safefetch_backing safefetch_pin(const void *page);
 void safefetch_unpin(void *folio);
+
+#ifdef CONFIG_SAFEFETCH_DETECT
+/*
+ * The fetch with the tag @second has replayed @n bytes that the one with the tag
+ * @first recorded at @addr. Neither tag is zero. Only reads @bytes.
+ */
+void safefetch_replayed(u64 addr, const void *bytes, size_t n, u32 first,
+			u32 second);
+#endif
 
 #ifdef CONFIG_SAFEFETCH_TEST
 enum safefetch_corruption {

@@ -90,6 +90,10 @@ static noinline bool can_elide(const struct iov_iter *i)
 					  iter_is_ubuf(i) ? 1 : i->nr_segs,
 					  untagged_addr(~0UL));
 	safefetch_leave();
+	if (elide) {
+		safefetch_change_state(0, SAFEFETCH_UNRECORDED);
+		safefetch_profile_elided(i->count);
+	}
 	return elide;
 }
 
@@ -98,9 +102,9 @@ void __safefetch_iter_elide(struct iov_iter *i)
 	u32 state = current->safefetch.state;
 
 	/* One buffer, and nothing fetched before it: there is no need for Rust. */
-	if (likely(state == SAFEFETCH_OPEN && iter_is_ubuf(i)) ?
-	    READ_ONCE(safefetch_elide) :
-	    (state & SAFEFETCH_OPEN) && user_backed_iter(i) && can_elide(i)) {
+	if (likely(state == SAFEFETCH_OPEN && iter_is_ubuf(i) &&
+		   READ_ONCE(safefetch_elide_at_once)) ||
+	    ((state & SAFEFETCH_OPEN) && user_backed_iter(i) && can_elide(i))) {
 		i->safefetch = SAFEFETCH_ITER_ELIDED;
 		safefetch_count(SAFEFETCH_ELIDED, 1);
 	} else {

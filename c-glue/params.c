@@ -6,6 +6,7 @@
 #include <linux/ctype.h>
 #include <linux/kstrtox.h>
 #include <linux/log2.h>
+#include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
 #include <linux/string_choices.h>
@@ -17,11 +18,31 @@ EXPORT_SYMBOL(safefetch_key);
 /* Changes with every parameter. Never zero. */
 u32 safefetch_generation __read_mostly = 1;
 
-/* Called with the parameter lock held, or during boot. */
+unsigned int safefetch_watchers __read_mostly;
+bool safefetch_enabled __read_mostly = true;
+bool safefetch_ablate_heads;
+
+/* Whether a lone buffer can be elided without asking the core. */
+bool safefetch_elide_at_once __read_mostly = true;
+
+static bool elide = true;
+static bool pin = IS_ENABLED(CONFIG_SAFEFETCH_PIN);
+static bool strict;
+static bool ablate_regions;
+
+/* Called during boot, or with the lock of the built-in parameters held. */
 void safefetch_params_changed(void)
 {
+	WRITE_ONCE(safefetch_elide_at_once, elide && !safefetch_watchers);
 	/* A task that sees the new generation also sees the new value. */
 	smp_store_release(&safefetch_generation, safefetch_generation + 1 ?: 1);
+}
+
+/* Called like safefetch_params_changed(). */
+void safefetch_set_watcher(enum safefetch_watcher watcher, bool on)
+{
+	WRITE_ONCE(safefetch_watchers, (safefetch_watchers & ~watcher) | (on ? watcher : 0));
+	safefetch_params_changed();
 }
 
 struct size_param {
@@ -75,11 +96,6 @@ SIZE_PARAM(bulk_budget, SZ_16M, 0, SZ_1G);
 SIZE_PARAM(iter_budget, SZ_16M, 0, SZ_1G);
 SIZE_PARAM(pin_min, PAGE_SIZE, PAGE_SIZE, SZ_1G);
 
-bool safefetch_enabled __read_mostly = true;
-bool safefetch_elide __read_mostly = true;
-static bool pin = IS_ENABLED(CONFIG_SAFEFETCH_PIN);
-static bool strict;
-
 static int set_flag(const char *text, const struct kernel_param *kp)
 {
 	bool *flag = kp->arg, value;
@@ -106,12 +122,18 @@ static const struct kernel_param_ops flag_ops = {
 
 module_param_cb(enabled, &flag_ops, &safefetch_enabled,
 		IS_ENABLED(CONFIG_SAFEFETCH_TEST) ? 0644 : 0444);
-module_param_cb(elide, &flag_ops, &safefetch_elide, 0644);
+module_param_cb(elide, &flag_ops, &elide, 0644);
 module_param_cb(pin, &flag_ops, &pin, 0644);
 module_param_cb(strict, &flag_ops, &strict, 0644);
+#ifdef CONFIG_SAFEFETCH_ABLATIONS
+module_param_cb(ablate_heads, &flag_ops, &safefetch_ablate_heads, 0644);
+module_param_cb(ablate_regions, &flag_ops, &ablate_regions, 0644);
+#endif
 
 struct safefetch_limits safefetch_limits(void)
 {
+	unsigned int watchers = READ_ONCE(safefetch_watchers);
+
 	return (struct safefetch_limits){
 		.threshold = READ_ONCE(tree_threshold.value),
 		.data_buffer = READ_ONCE(data_buffer.value),
@@ -122,8 +144,12 @@ struct safefetch_limits safefetch_limits(void)
 			[SAFEFETCH_CLASS_ITER] = READ_ONCE(iter_budget.value),
 		},
 		.pin_min = READ_ONCE(pin) ? READ_ONCE(pin_min.value) : SIZE_MAX,
-		.elide = READ_ONCE(safefetch_elide),
+		/* The detector checks the sinks' promise to read bytes once. */
+		.elide = READ_ONCE(elide) && !(watchers & SAFEFETCH_WATCH_DETECT),
 		.strict = READ_ONCE(strict),
+		.wipe = want_init_on_free(),
+		.peek_room = watchers & SAFEFETCH_WATCH_MONITOR,
+		.per_range = READ_ONCE(ablate_regions),
 	};
 }
 

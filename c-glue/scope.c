@@ -4,10 +4,11 @@
 #include "internal.h"
 
 #include <linux/export.h>
-#include <linux/mm.h>
+#include <linux/pid.h>
 #include <linux/printk.h>
 
 #define REFUSALS GENMASK(SAFEFETCH_BROKEN, SAFEFETCH_REFUSED_CONTROL)
+#define UNRECORDED GENMASK(SAFEFETCH_STREAMED_NOMEM, SAFEFETCH_PIN_ENDED)
 
 static void report_refusal(u32 events)
 {
@@ -32,10 +33,14 @@ static void report_refusal(u32 events)
 
 void safefetch_handle_events(u32 events)
 {
-	if (events & BIT(SAFEFETCH_SPILLED))
-		safefetch_change_state(0, SAFEFETCH_RELEASE);
-	if (unlikely(events & REFUSALS))
-		report_refusal(events);
+	if (unlikely(events & (BIT(SAFEFETCH_SPILLED) | UNRECORDED | REFUSALS))) {
+		if (events & BIT(SAFEFETCH_SPILLED))
+			safefetch_change_state(0, SAFEFETCH_RELEASE);
+		if (events & UNRECORDED)
+			safefetch_change_state(0, SAFEFETCH_UNRECORDED);
+		if (events & REFUSALS)
+			report_refusal(events);
+	}
 	for (events &= GENMASK(SAFEFETCH_BROKEN, 0); events; events &= events - 1)
 		safefetch_count(__ffs(events), 1);
 }
@@ -44,6 +49,11 @@ static u32 bypass(enum safefetch_stat why)
 {
 	safefetch_count(why, 1);
 	return BIT(SAFEFETCH_BYPASSED);
+}
+
+static bool ablating_heads(void)
+{
+	return IS_ENABLED(CONFIG_SAFEFETCH_ABLATIONS) && READ_ONCE(safefetch_ablate_heads);
 }
 
 /* Allocate the cache if need be, and give it the current parameters. */
@@ -67,13 +77,16 @@ static u32 set_up_cache(struct safefetch_task *task, u32 how)
 	if (!task->cache)
 		return BIT(SAFEFETCH_REFUSED_NOMEM);
 
-	limits.wipe = want_init_on_free();
 	safefetch_cache_release(task->cache, true, limits);
-	if (limits.wipe)
-		safefetch_change_state(0, SAFEFETCH_RELEASE);
 
-	/* Wiping and exemption need every scope to come this way. */
-	task->generation = limits.wipe || safefetch_any_exempt() ? 0 : generation;
+	/* These have work to do in every scope, so each must come this way. */
+	if (READ_ONCE(safefetch_watchers))
+		safefetch_change_state(0, SAFEFETCH_WATCHED | SAFEFETCH_RELEASE);
+	if (limits.wipe || ablating_heads())
+		safefetch_change_state(0, SAFEFETCH_RELEASE);
+	if ((task->state & SAFEFETCH_RELEASE) || safefetch_any_exempt())
+		generation = 0;
+	task->generation = generation;
 	return 0;
 }
 
@@ -109,8 +122,12 @@ u32 safefetch_prepare(u32 how)
 /* The slow half of safefetch_close(). SAFEFETCH_RELEASE implies a cache. */
 void __safefetch_release(void)
 {
+	if (current->safefetch.state & SAFEFETCH_WATCHED)
+		safefetch_profile_scope();
 	safefetch_count_scope(safefetch_cache_release(safefetch_enter(), false,
 						      (struct safefetch_limits){}));
+	if (ablating_heads())
+		safefetch_task_exit();
 	safefetch_leave();
 }
 
@@ -159,12 +176,9 @@ void __safefetch_fresh_begin(void)
 }
 EXPORT_SYMBOL(__safefetch_fresh_begin);
 
-/* Free the cache of the current task, whose scope is closed. */
+/* Free the cache of the current task, which has no more use for it. */
 void safefetch_task_exit(void)
 {
-	struct safefetch_task *task = &current->safefetch;
-
-	if (task->cache)
-		safefetch_cache_free(task->cache);
+	safefetch_cache_free(safefetch_enter());
 	safefetch_task_init(current);
 }

@@ -40,18 +40,34 @@ bytes:
 
 static __always_inline struct safefetch_result
 cached_fetch(void *to, const void __user *from, size_t n, u32 how,
-	     size_t pin_segment)
+	     size_t pin_segment, u32 tag)
 {
 	struct safefetch_result result;
 
 	result = safefetch_cache_fetch(safefetch_enter(), to,
 				       (__force u64)untagged_addr(from), n, how,
-				       pin_segment);
+				       pin_segment, tag);
 	safefetch_leave();
 	safefetch_count(SAFEFETCH_FETCHES, 1);
 	safefetch_count(SAFEFETCH_BYTES, result.done);
 	if (unlikely(result.events & ~BIT(SAFEFETCH_FOUND)))
 		safefetch_handle_events(result.events);
+	return result;
+}
+
+static noinline struct safefetch_result
+unusual_fetch(void *to, const void __user *from, size_t n, u32 how,
+	      size_t pin_segment)
+{
+	u32 state = current->safefetch.state;
+	struct safefetch_result result;
+
+	if (state & SAFEFETCH_ONCE)
+		how |= SAFEFETCH_HOW_ONCE;
+	result = cached_fetch(to, from, n, how, pin_segment,
+			      state & SAFEFETCH_WATCHED ? safefetch_detect_tag() : 0);
+	if (state & SAFEFETCH_WATCHED)
+		safefetch_profile_fetch(result);
 	return result;
 }
 
@@ -71,9 +87,9 @@ any_fetch(void *to, const void __user *from, size_t n, u32 how,
 		}
 		how |= SAFEFETCH_HOW_FIRST;
 	}
-	if (unlikely(current->safefetch.state & SAFEFETCH_ONCE))
-		how |= SAFEFETCH_HOW_ONCE;
-	return cached_fetch(to, from, n, how, pin_segment);
+	if (unlikely(current->safefetch.state & (SAFEFETCH_ONCE | SAFEFETCH_WATCHED)))
+		return unusual_fetch(to, from, n, how, pin_segment);
+	return cached_fetch(to, from, n, how, pin_segment, 0);
 }
 
 /**
@@ -105,7 +121,7 @@ __hot_hook size_t safefetch_copy_from_user(void *to, const void __user *from,
 	if (!safefetch_warm_start())
 		return copy_again(to, from, n);
 	return n - cached_fetch(to, from, n,
-				SAFEFETCH_KIND_COPY | SAFEFETCH_HOW_FIRST, 0).done;
+				SAFEFETCH_KIND_COPY | SAFEFETCH_HOW_FIRST, 0, 0).done;
 }
 EXPORT_SYMBOL(safefetch_copy_from_user);
 
@@ -134,7 +150,7 @@ __hot_hook long safefetch_strncpy_from_user(char *to, const char __user *from,
 {
 	const u32 how = SAFEFETCH_KIND_STRING;
 	struct safefetch_result result = safefetch_warm_start() ?
-		cached_fetch(to, from, count, how | SAFEFETCH_HOW_FIRST, 0) :
+		cached_fetch(to, from, count, how | SAFEFETCH_HOW_FIRST, 0, 0) :
 		safefetch_fetch(to, from, count, how, 0);
 
 	if (likely(result.events & BIT(SAFEFETCH_FOUND)))

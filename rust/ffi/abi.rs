@@ -54,6 +54,7 @@ check_events! {
     BROKEN == SAFEFETCH_BROKEN,
     SPILLED == SAFEFETCH_SPILLED,
     FOUND == SAFEFETCH_FOUND,
+    UNTIED == SAFEFETCH_UNTIED,
 }
 
 const _: () = {
@@ -77,6 +78,8 @@ impl From<safefetch_limits> for Limits {
             elide: limits.elide,
             strict: limits.strict,
             wipe: limits.wipe.then_some(limits.wipe_with),
+            #[cfg(CONFIG_SAFEFETCH_ABLATIONS)]
+            per_range: limits.per_range,
         }
     }
 }

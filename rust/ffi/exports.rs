@@ -8,11 +8,12 @@
 use crate::{
     abi,
     memory::{Block, Kernel},
+    tag::Tag,
     user::{Destination, Written},
     Cache,
 };
-use core::{ffi::c_void, mem::size_of, ptr, slice};
-use safefetch::{Class, Kind, Platform, Pool, Request, PAGE_SIZE};
+use core::{ffi::c_void, ptr, slice};
+use safefetch::{Class, Kind, Platform, Pool, Request};
 
 abi::check_exports!(
     safefetch_cache_new,
@@ -24,7 +25,8 @@ abi::check_exports!(
 );
 
 // This is all the memory that a thread keeps between system calls.
-const _: () = assert!(size_of::<Cache>() <= PAGE_SIZE);
+#[cfg(not(CONFIG_SAFEFETCH_ABLATIONS))]
+const _: () = assert!(core::mem::size_of::<Cache>() <= safefetch::PAGE_SIZE);
 
 /// Allocates a cache on behalf of data of the given class, or returns null.
 #[no_mangle]
@@ -67,7 +69,11 @@ unsafe extern "C" fn safefetch_cache_release(
 ) -> usize {
     // SAFETY: A held cache is valid, and this is the only reference to it.
     let cache = unsafe { &mut *cache.cast::<Cache>() };
-    cache.release(configure.then(|| limits.into()))
+    let held = cache.release(configure.then(|| limits.into()));
+    if cfg!(CONFIG_SAFEFETCH_MONITOR) && configure {
+        cache.hold_peek_room(limits.peek_room);
+    }
+    held
 }
 
 /// Fetches `n` bytes at `from` into `to`.
@@ -87,14 +93,17 @@ unsafe extern "C" fn safefetch_cache_fetch(
     n: usize,
     how: u32,
     pin_segment: usize,
+    tag: u32,
 ) -> abi::safefetch_result {
     // SAFETY: A held cache is valid, and this is the only reference to it.
     let cache = unsafe { &mut *cache.cast::<Cache>() };
+    let tag = Tag::new(tag);
     let discard = how & abi::SAFEFETCH_HOW_DISCARD != 0;
     // INVARIANT: The caller vouches for `n` bytes, unless there is no destination.
     let io = Destination {
         to,
         len: if discard { 0 } else { n },
+        tag,
     };
     let request = Request {
         addr: from,
@@ -107,13 +116,15 @@ unsafe extern "C" fn safefetch_cache_fetch(
             _ => Kind::Control,
         },
         once: how & abi::SAFEFETCH_HOW_ONCE != 0,
-        tag: (),
+        tag,
     };
 
     if how & abi::SAFEFETCH_HOW_FIRST != 0 {
         cache.begin();
     }
-    let outcome = if cfg!(CONFIG_SAFEFETCH_PIN) && pin_segment != 0 {
+    let outcome = if cfg!(CONFIG_SAFEFETCH_MONITOR) && how & abi::SAFEFETCH_HOW_PEEK != 0 {
+        cache.peek(io, request)
+    } else if cfg!(CONFIG_SAFEFETCH_PIN) && pin_segment != 0 {
         cache.fetch_pinnable(io, request, pin_segment)
     } else {
         cache.fetch(io, request)

@@ -2,7 +2,7 @@
 
 //! Kernel memory for the core: owned arrays and pinned pages.
 
-use crate::abi;
+use crate::{abi, tag::Tag};
 use core::{
     ffi::c_void,
     mem::{align_of, size_of, size_of_val, ManuallyDrop, MaybeUninit},
@@ -17,9 +17,9 @@ pub(crate) struct Kernel;
 impl Platform for Kernel {
     type Block<T> = Block<T>;
     type Pin = PinnedPage;
-    type Tag = ();
+    type Tag = Tag;
 
-    const NO_TAG: () = ();
+    const NO_TAG: Tag = Tag::new(0);
 
     #[inline(always)]
     fn allocate<T>(

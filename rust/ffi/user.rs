@@ -5,6 +5,7 @@
 use crate::{
     abi,
     memory::{Kernel, PinnedPage},
+    tag::Tag,
 };
 use core::{ffi::c_void, ptr};
 use safefetch::{Source, Transfer};
@@ -23,6 +24,7 @@ fn within(offset: usize, count: usize, len: usize) -> bool {
 pub(crate) struct Destination {
     pub(crate) to: *mut c_void,
     pub(crate) len: usize,
+    pub(crate) tag: Tag,
 }
 
 impl Transfer<Kernel> for Destination {
@@ -54,6 +56,11 @@ impl Transfer<Kernel> for Destination {
 
     fn pin(&mut self) -> Option<PinnedPage> {
         PinnedPage::new(self.to)
+    }
+
+    #[inline(always)]
+    fn replayed(&mut self, addr: u64, bytes: &[u8], tag: Tag) {
+        self.tag.replayed(addr, bytes, tag);
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
 pub(crate) enum Stage {
     /// Everything is in the head buffers.
     Heads,
-    /// Memory has been allocated or pinned.
+    /// Memory has been allocated or pinned, or a peek has recorded.
     Spilled,
     /// Something could not be recorded. Cached bytes still replay, and no others are read.
     Refused,
@@ -104,6 +104,10 @@ impl<P: Platform, const N: usize> Cache<P, N> {
     ) -> Option<Outcome> {
         let Request { addr, kind, .. } = request;
         if self.stage != Stage::Heads || request.once {
+            return None;
+        }
+        #[cfg(feature = "ablations")]
+        if self.heap.limits.per_range {
             return None;
         }
         let mut slot = self.index.seek_list(addr);

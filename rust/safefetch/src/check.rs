@@ -2,7 +2,7 @@
 
 //! For tests: a check of the cache's invariants, and ways to break them.
 
-use crate::{cache::Stage, range::Range, Cache, Platform, HEAD_SIZE};
+use crate::{cache::Stage, range::Range, Cache, Platform, HEAD_SIZE, PEEK_ROOM};
 
 /// What a sound cache holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,7 +54,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         let mut budgets = self.heap.spent.iter().zip(self.heap.limits.budgets);
         let sound = ranges_sound
             && budgets.all(|(spent, budget)| *spent <= budget)
-            && summary.bytes <= held.saturating_add(HEAD_SIZE)
+            && summary.bytes <= held.saturating_add(HEAD_SIZE + PEEK_ROOM)
             && (self.stage != Stage::Heads || held == 0 && summary.height == 0);
         sound.then_some(summary)
     }
@@ -71,7 +71,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         match how {
             Corruption::Order => start = 1 << 63,
             Corruption::Empty => len = 0,
-            Corruption::Storage => place.buffer = u32::MAX,
+            Corruption::Storage => place.buffer = u32::MAX / 2,
             Corruption::Length => len = len.wrapping_add(1),
         }
         *range = Range::new(start, len, place, old.tag);

@@ -12,8 +12,14 @@ use crate::{
 /// The size of the head buffer. With the linear index, a cache then fits in one page.
 pub const HEAD_SIZE: usize = 2048;
 
+/// The size of the buffer for peeks: the longest path.
+pub const PEEK_ROOM: usize = 4096;
+
 /// The number of the head buffer. Buffer `n + 1` is entry `n` of the table.
 const HEAD: u32 = 0;
+
+/// The number of the buffer for peeks, which no table reaches.
+const PEEK: u32 = u32::MAX;
 
 /// Pieces up to this size are never split, so that a word is read in one access.
 const WORD: usize = 8;
@@ -30,9 +36,11 @@ enum Buffer<P: Platform> {
 ///
 /// # Invariants
 ///
-/// Every range lies before `head_used` in the head, and before `next` in that buffer.
+/// Every range lies before `head_used`, `peek_used` or `next` if it is in their buffer.
 pub(crate) struct Data<P: Platform> {
     head_used: u16,
+    peek_used: u16,
+    peek: Option<P::Block<u8>>,
     /// The first free byte of the newest owned buffer, if one has been added.
     next: Option<Place>,
     buffers: Table<P, Buffer<P>>,
@@ -43,6 +51,8 @@ impl<P: Platform> Data<P> {
     pub(crate) const fn new() -> Self {
         Self {
             head_used: 0,
+            peek_used: 0,
+            peek: None,
             next: None,
             buffers: Table::new(),
             head: [0; HEAD_SIZE],
@@ -58,11 +68,31 @@ impl<P: Platform> Data<P> {
     /// Empties the region and frees all but the head.
     pub(crate) fn release(&mut self, wipe: Option<u8>) {
         self.rewind();
+        self.peek_used = 0;
         self.next = None;
         self.buffers = Table::new();
         if let Some(byte) = wipe {
             self.head.fill(byte);
+            self.peek.as_deref_mut().unwrap_or_default().fill(byte);
         }
+    }
+
+    pub(crate) fn has_peek_room(&self) -> bool {
+        self.peek.is_some()
+    }
+
+    /// Replaces the buffer for peeks of an empty region with one from `platform`, or with none.
+    pub(crate) fn hold_peek_room(&mut self, platform: Option<&P>) {
+        // As iterator data, since it is better to go without than to wake the OOM killer.
+        self.peek = platform.and_then(|p| p.allocate(Pool::Data, Class::Iter, PEEK_ROOM, || 0));
+    }
+
+    /// Returns the first free byte of the buffer for peeks, if it has one.
+    pub(crate) fn peek_next(&self) -> Option<Place> {
+        (usize::from(self.peek_used) < self.peek.as_ref()?.len()).then_some(Place {
+            buffer: PEEK,
+            offset: self.peek_used,
+        })
     }
 
     /// Returns the first free byte of the head.
@@ -85,6 +115,13 @@ impl<P: Platform> Data<P> {
         class: Class,
         len: usize,
     ) -> Result<Place> {
+        #[cfg(feature = "ablations")]
+        if heap.limits.per_range {
+            return match self.next {
+                Some(next) if next.offset == 0 => Ok(next),
+                _ => self.grow(heap, class, len),
+            };
+        }
         if len <= HEAD_SIZE.saturating_sub(self.head_used.into()) {
             return Ok(self.head_next());
         }
@@ -93,25 +130,26 @@ impl<P: Platform> Data<P> {
                 return Ok(next);
             }
         }
-        self.grow(heap, class)
+        self.grow(heap, class, heap.limits.data_buffer)
     }
 
     #[inline(never)]
-    fn grow(&mut self, heap: &mut Heap<P>, class: Class) -> Result<Place> {
+    fn grow(&mut self, heap: &mut Heap<P>, class: Class, size: usize) -> Result<Place> {
         self.reserve_buffer(heap, class)?;
-        let size = heap.limits.data_buffer.clamp(WORD, MAX_BUFFER);
+        let size = size.clamp(WORD, MAX_BUFFER);
         let block = heap.allocate(Pool::Data, class, size, || 0)?;
         let place = self.push(Buffer::Owned(block))?;
         self.next = Some(place);
         Ok(place)
     }
 
-    /// Keeps `len` bytes at a place for which [`is_next`](Self::is_next) holds.
+    /// Keeps `len` bytes at `place`, which must be the first free byte of its buffer.
     #[inline]
     pub(crate) fn commit(&mut self, place: Place, len: usize) {
         // INVARIANT: The mark moves past the bytes before a range is made of them.
         match place.buffer {
             HEAD => self.head_used = place.plus(len).offset,
+            PEEK => self.peek_used = place.plus(len).offset,
             _ => self.next = Some(place.plus(len)),
         }
     }
@@ -159,9 +197,10 @@ impl<P: Platform> Data<P> {
     #[inline]
     pub(crate) fn bytes(&self, range: &Range<P::Tag>) -> Option<&[u8]> {
         let place = range.place();
-        let buffer: &[u8] = match place.buffer.checked_sub(1) {
-            None => &self.head,
-            Some(index) => match self.buffers.get(index)? {
+        let buffer: &[u8] = match place.buffer {
+            HEAD => &self.head,
+            PEEK => self.peek.as_ref()?,
+            number => match self.buffers.get(number.wrapping_sub(1))? {
                 Buffer::Owned(block) => block,
                 Buffer::Pinned(page) => page,
             },
@@ -172,9 +211,10 @@ impl<P: Platform> Data<P> {
     /// Returns the bytes from `place` to the end of its buffer, unless that is pinned.
     #[inline]
     pub(crate) fn tail_mut(&mut self, place: Place) -> Option<&mut [u8]> {
-        let buffer: &mut [u8] = match place.buffer.checked_sub(1) {
-            None => &mut self.head,
-            Some(index) => match self.buffers.get_mut(index)? {
+        let buffer: &mut [u8] = match place.buffer {
+            HEAD => &mut self.head,
+            PEEK => self.peek.as_mut()?,
+            number => match self.buffers.get_mut(number.wrapping_sub(1))? {
                 Buffer::Owned(block) => block,
                 Buffer::Pinned(_) => return None,
             },
@@ -187,6 +227,11 @@ impl<P: Platform> Data<P> {
     pub(crate) fn holds(&self, range: &Range<P::Tag>) -> bool {
         let end = range.place().plus(range.len());
         let before = |next: Place| next.buffer != end.buffer || end.offset <= next.offset;
-        self.bytes(range).is_some() && before(self.head_next()) && self.next.into_iter().all(before)
+        self.bytes(range).is_some()
+            && before(self.head_next())
+            && [self.next, self.peek_next()]
+                .into_iter()
+                .flatten()
+                .all(before)
     }
 }

@@ -8,64 +8,12 @@
 //! join the gap before it.
 
 use crate::{
-    cache::Stage, data::Data, index::Slot, range::Range, Cache, Class, Error, Events, Kind,
-    Outcome, Platform, Request, Result, Transfer,
+    cache::Stage, data::Data, index::Slot, range::Range, walk::Walk, Cache, Class, Error, Events,
+    Kind, Outcome, Platform, Request, Result, Transfer,
 };
 
 /// The longest range that is moved to coalesce it. The copy is no larger than the entry it frees.
 const ABSORB_MAX: usize = 16;
-
-/// A fetch in progress.
-struct Walk<P: Platform, T> {
-    io: T,
-    request: Request<P::Tag>,
-    /// How many bytes to deliver. Cut to `done` to stop.
-    len: usize,
-    done: usize,
-    replayed: usize,
-    events: Events,
-}
-
-impl<P: Platform, T: Transfer<P>> Walk<P, T> {
-    #[inline(always)]
-    fn addr(&self) -> u64 {
-        self.request.addr.wrapping_add(self.done as u64)
-    }
-
-    #[inline(always)]
-    fn left(&self) -> usize {
-        self.len.wrapping_sub(self.done)
-    }
-
-    /// Counts `count` bytes as delivered, and stops after them if `last`.
-    #[inline(always)]
-    fn advance(&mut self, count: usize, last: bool) {
-        self.done = self.done.wrapping_add(count);
-        if last {
-            self.len = self.done;
-        }
-    }
-
-    /// Delivers `bytes`, or those of them that finish a scan, and returns how many that was.
-    #[inline(always)]
-    fn deliver(&mut self, bytes: &[u8]) -> usize {
-        let ending = self.request.kind.ending(bytes);
-        if ending.is_some() {
-            self.events |= Events::FOUND;
-        }
-        let bytes = ending.unwrap_or(bytes);
-        self.io.deliver(self.done, bytes);
-        self.advance(bytes.len(), ending.is_some());
-        bytes.len()
-    }
-
-    /// Passes a gap to the caller unrecorded.
-    fn stream(&mut self, gap: usize, reason: Events) {
-        let count = self.io.stream(self.addr(), self.done, gap).min(gap);
-        self.events |= reason;
-        self.advance(count, count < gap);
-    }
-}
 
 impl<P: Platform, const N: usize> Cache<P, N> {
     /// Does any fetch, one cached range or gap at a time.
@@ -75,29 +23,15 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         io: impl Transfer<P>,
         request: Request<P::Tag>,
     ) -> Outcome {
-        let mut walk = Walk {
-            io,
-            request,
-            len: request.len.min(!request.addr as usize),
-            done: 0,
-            replayed: 0,
-            events: Events::NONE,
-        };
+        let mut walk = Walk::new(io, request);
         while walk.left() != 0 {
             if let Err(error) = self.fetch_piece(&mut walk) {
                 walk.events |= self.refuse(refusal(error, request.class()));
                 break;
             }
         }
-        let hit = match walk.replayed {
-            0 => Events::NONE,
-            all if all == walk.done => Events::HIT,
-            _ => Events::PARTIAL_HIT,
-        };
-        Outcome {
-            done: walk.done,
-            events: walk.events | hit | self.note_spill(),
-        }
+        walk.events |= self.note_spill();
+        walk.finish()
     }
 
     /// Advances `walk`, or makes the room in the index that it needs to advance.
@@ -109,7 +43,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         let mut slot = self.index.seek(addr)?;
 
         if let Some(range) = slot.covering() {
-            let whole = replay(&self.data, &range, walk)? == range.len();
+            let whole = walk.replay(&self.data, &range)? == range.len();
             if whole && range.len() <= ABSORB_MAX && addr != walk.request.addr {
                 absorb(&mut self.data, slot, &range);
             } else if kind != Kind::Iter && self.data.is_pinned(range.place()) {
@@ -121,10 +55,10 @@ impl<P: Platform, const N: usize> Cache<P, N> {
             return Ok(());
         }
 
-        let gap = walk.left().min(slot.gap_end()?.wrapping_sub(addr) as usize);
+        let gap = walk.left_before(slot.gap_end()?);
         if self.stage == Stage::Refused {
             walk.events |= Events::REFUSED_AGAIN;
-            walk.advance(0, true);
+            walk.stop();
             return Ok(());
         }
         if walk.request.once && !kind.is_scan() {
@@ -133,7 +67,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         }
 
         // Reserve.
-        let wanted = kind.step(addr, gap, walk.done);
+        let wanted = walk.step(gap);
         let place = match self.data.reserve(&mut self.heap, class, wanted) {
             Ok(place) => place,
             Err(error) => return self.stream_or_refuse(walk, gap, error),
@@ -146,13 +80,8 @@ impl<P: Platform, const N: usize> Cache<P, N> {
             return Ok(());
         }
 
-        // Read. The caller gets its bytes from the cache, so the two cannot differ.
-        let space = self.data.tail_mut(place).ok_or(Error::Broken)?;
-        let wanted = wanted.min(space.len());
-        let space = space.get_mut(..wanted).ok_or(Error::Broken)?;
-        let arrived = walk.io.read(addr, space);
-        let count = walk.deliver(space.get(..arrived).ok_or(Error::Broken)?);
-        walk.advance(0, arrived < wanted);
+        // Read.
+        let count = walk.fill(self.data.tail_mut(place).ok_or(Error::Broken)?, wanted)?;
 
         // Commit.
         if count != 0 {
@@ -183,21 +112,6 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         walk.stream(gap, reason);
         Ok(())
     }
-}
-
-/// Delivers what `walk` wants of `range`, and returns how many bytes that was.
-#[inline(always)]
-fn replay<P: Platform>(
-    data: &Data<P>,
-    range: &Range<P::Tag>,
-    walk: &mut Walk<P, impl Transfer<P>>,
-) -> Result<usize> {
-    let bytes = data.bytes(range);
-    let bytes = bytes.and_then(|bytes| bytes.get(range.offset_of(walk.addr())..));
-    let bytes = bytes.ok_or(Error::Broken)?;
-    let count = walk.deliver(bytes.get(..walk.left()).unwrap_or(bytes));
-    walk.replayed = walk.replayed.wrapping_add(count);
-    Ok(count)
 }
 
 /// Moves the tiny `range`, which is current in `slot`, onto the end of the range before it.

@@ -9,7 +9,11 @@ mod tree;
 
 pub(crate) use run::Slot;
 
-use crate::{heap::Heap, range::Range, Class, Error, Events, Platform, Result};
+use crate::{
+    heap::Heap,
+    range::{Place, Range},
+    Class, Error, Events, Platform, Result,
+};
 use run::Run;
 use tree::Tree;
 
@@ -87,6 +91,24 @@ impl<P: Platform, const N: usize> Index<P, N> {
         self.list.clear();
         self.tree = Some(tree);
         Ok(Events::CONVERTED)
+    }
+
+    /// Returns whether the list has an entry that the threshold keeps from being used.
+    #[inline]
+    pub(crate) fn has_spare_entry(&self) -> bool {
+        self.tree.is_none() && self.threshold < N
+    }
+
+    /// Records bytes of a gap in such an entry, so that the conversion comes no sooner.
+    pub(crate) fn record_in_spare(&mut self, addr: u64, len: usize, place: Place, tag: P::Tag) {
+        let before = self.list.len();
+        let rank = self.list.rank_linear(addr);
+        self.list
+            .slot(addr, rank, N, u64::MAX)
+            .record(len, place, tag);
+        self.threshold = self
+            .threshold
+            .wrapping_add(self.list.len().wrapping_sub(before));
     }
 
     /// Finds the first range that overlaps `addr..end`.

@@ -31,16 +31,18 @@ mod events;
 mod heap;
 mod index;
 mod limits;
+mod peek;
 mod pin;
 mod platform;
 mod range;
 mod request;
 mod table;
+mod walk;
 
 pub use cache::Cache;
 #[cfg(feature = "testing")]
 pub use check::{Corruption, Summary};
-pub use data::HEAD_SIZE;
+pub use data::{HEAD_SIZE, PEEK_ROOM};
 pub use events::{Events, Outcome};
 pub use limits::{Class, Limits, LIST_CAPACITY, MAX_BUFFER, PAGE_SIZE};
 pub use platform::{Pin, Platform, Pool, Source, Transfer};

@@ -43,6 +43,9 @@ pub struct Limits {
     pub strict: bool,
     /// The byte with which to overwrite the head buffers on release, if any.
     pub wipe: Option<u8>,
+    /// For benchmarks: whether to allocate a buffer for each range.
+    #[cfg(feature = "ablations")]
+    pub per_range: bool,
 }
 
 impl Limits {
@@ -56,5 +59,7 @@ impl Limits {
         elide: false,
         strict: false,
         wipe: None,
+        #[cfg(feature = "ablations")]
+        per_range: false,
     };
 }

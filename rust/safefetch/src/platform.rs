@@ -60,6 +60,9 @@ pub trait Transfer<P: Platform> {
 
     /// Takes a reference to the caller's buffer, if it is a page that will not change once filled.
     fn pin(&mut self) -> Option<P::Pin>;
+
+    /// Notes that `bytes`, at `addr`, were replayed from a range that has `tag`.
+    fn replayed(&mut self, _addr: u64, _bytes: &[u8], _tag: P::Tag) {}
 }
 
 /// The kernel's copy of what it has written to user memory.

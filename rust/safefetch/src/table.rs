@@ -68,8 +68,11 @@ impl<P: Platform, T> Table<P, T> {
     /// Appends `entry` after a [`reserve`](Self::reserve), and returns its index.
     pub(crate) fn push(&mut self, entry: T) -> Result<u32> {
         let index = self.len;
-        // The last index is left unused, so that a region can number its buffers from one.
-        let len = index.checked_add(1).ok_or(Error::Budget)?;
+        // The upper half of the numbers is left for a region's own use.
+        let len = index.wrapping_add(1);
+        if len > u32::MAX / 2 {
+            return Err(Error::Budget);
+        }
         *self.slot(index).ok_or(Error::Broken)? = Some(entry);
         // INVARIANT: The first entry that was `None` has been filled.
         self.len = len;
