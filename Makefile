@@ -25,7 +25,7 @@ TEST_STAGES := lint test-tooling test-host kunit test-guest
 .PHONY: lint patches-edit clean distclean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z][a-z0-9-]*:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z][a-z0-9-]*:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 setup: ## Install the tools that are missing
 	@scripts/setup
@@ -41,18 +41,19 @@ kunit: kernel ## Run the KUnit suites in a guest [FILTER=suite.case]
 	@scripts/kunit --config $(IMAGE_NAME) $(FILTER:%='%')
 
 test: setup ## Run the lints and every test
-	@scripts/run-stages $(TEST_STAGES)
+	@scripts/run-stages --check lint $(TEST_STAGES)
 
 test-host: setup ## Run the core's tests on the host
 	@cargo test --workspace
 
 test-tooling: setup ## Test the build scripts
-	@cd scripts && python3 -m unittest discover -s tests -t . -p 'test_*.py'
+	@cd scripts && python3 -m tests discover -s tests -t .
 
 test-guest: kernel ## Test the guest runner
-	@cd scripts && GUEST_CONFIG=$(IMAGE_NAME) python3 -m unittest tests.boot_guest
+	@cd scripts && GUEST_CONFIG=$(IMAGE_NAME) python3 -m tests tests.boot_guest
 
-lint: setup ## Run rustfmt, clippy, checkpatch, shellcheck, ruff and mypy [LINTS=]
+lint: ## Run rustfmt, clippy, checkpatch, shellcheck, ruff and mypy [LINTS=]
+	@scripts/setup --lint
 	@scripts/lint $(LINTS)
 
 patches-edit: setup ## Edit the series as git commits, and write it back [CMD=]

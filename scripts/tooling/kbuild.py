@@ -15,6 +15,8 @@ from .diagnostics import our_warnings
 from .host import CACHE, Failure, say
 from .tree import Tree, copy_if_different
 
+# Options that allnoconfig must not turn off, so that tests see what production gets.
+KEEP_DEFAULTS = ("SAFEFETCH", "RUST_OVERFLOW_CHECKS")
 PROGRESS_SECONDS = 20
 # A quiet Kbuild step, such as "  CC      mm/slub.o".
 STEP = re.compile(r"  [A-Z][A-Z0-9_]+ +(?:\S+ +)?\S+")
@@ -68,12 +70,15 @@ class Kbuild:
         # Resolve in another file, so that .config changes only when its content does.
         draft = self.objects / "draft.config"
         if base:
-            kconfig.write(draft, kconfig.read([base]) | wanted)
-            self.make(["olddefconfig", f"KCONFIG_CONFIG={draft}"])
+            start = kconfig.read([base])
         else:
             fragment = self.objects / "wanted.config"
             kconfig.write(fragment, wanted)
             self.make(["allnoconfig", f"KCONFIG_CONFIG={draft}", f"KCONFIG_ALLCONFIG={fragment}"])
+            start = kconfig.read([draft])
+            start = {name: start[name] for name in start if not name.startswith(KEEP_DEFAULTS)}
+        kconfig.write(draft, start | wanted)
+        self.make(["olddefconfig", f"KCONFIG_CONFIG={draft}"])
         kconfig.check(wanted, kconfig.read([draft]))
         copy_if_different(draft, self.objects / ".config")
 

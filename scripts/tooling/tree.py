@@ -79,6 +79,7 @@ class Tree:
         self.home = cache / "kernels" / hashlib.sha256(bytes(self.source)).hexdigest()[:8]
         self.pristine = self.home / "pristine"
         self.path = self.home / "linux"
+        self.stamp = self.home / "fingerprint"
 
     @classmethod
     def selected(cls) -> "Tree":
@@ -87,17 +88,18 @@ class Tree:
     def objects(self, name: str) -> Path:
         return self.home / "obj" / name
 
+    def is_unpacked(self) -> bool:
+        return self.stamp.exists() and self.stamp.read_text() == fingerprint(self.source)
+
     def unpack(self) -> None:
         """Make the pristine tree, and start afresh if the source has changed."""
         if not self.source.exists():
             raise Failure(f"no {self.source}: set KERNEL_SRC to a Linux 6.12.y tarball or tree")
-        stamp = self.home / "fingerprint"
-        current = fingerprint(self.source)
-        if stamp.exists() and stamp.read_text() == current:
+        if self.is_unpacked():
             return
 
         say(f"Unpacking {self.source} into {self.home}")
-        stamp.unlink(missing_ok=True)
+        self.stamp.unlink(missing_ok=True)
         if self.home.exists():
             shutil.rmtree(self.home)
         self.pristine.mkdir(parents=True)
@@ -111,7 +113,7 @@ class Tree:
         if not makefile.exists() or "VERSION = 6\nPATCHLEVEL = 12\n" not in makefile.read_text():
             raise Failure(f"{self.source} is not Linux 6.12.y")
         subprocess.run(["cp", "-al", self.pristine, self.path], check=True)
-        stamp.write_text(current)
+        self.stamp.write_text(fingerprint(self.source))
 
     def update(self, checkout: Path) -> None:
         """Match the checkout. Only files whose content changes get a new mtime."""

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Configuring and building, with small makefiles in the place of the kernel's."""
+
+from pathlib import Path
+
+from tooling import kconfig
+from tooling.host import Failure
+from tooling.kbuild import Kbuild
+
+from .fixtures import TreeCase, write
+
+
+class KbuildTest(TreeCase):
+    def kbuild(self, makefile):
+        (self.tree.path / "Makefile").unlink()
+        write(self.tree.path / "Makefile", makefile)
+        kbuild = Kbuild(self.tree, "default", self.top / "build.log")
+        kbuild.objects.mkdir(parents=True, exist_ok=True)
+        return kbuild
+
+    def build_printing(self, output):
+        kbuild = self.kbuild(f"all:\n\t@cat {write(self.top / 'output', output)}\n")
+        kbuild.build([], [Path("a.c")])
+
+    def test_dropped_option_fails_and_leaves_no_config(self):
+        kbuild = self.kbuild("olddefconfig:\n\t@sed -i /RUST/d $(KCONFIG_CONFIG)\n")
+        base = write(self.top / "base.config", "CONFIG_MODVERSIONS=y\n")
+        with self.assertRaisesRegex(Failure, "RUST=y became n\nCONFIG_MODVERSIONS cannot"):
+            kbuild.configure({"SMP": "y", "RUST": "y"}, base)
+        self.assertFalse((kbuild.objects / ".config").exists())
+
+    def test_option_forced_on_fails(self):
+        with self.assertRaisesRegex(Failure, "MODULES=n became y"):
+            kconfig.check({"MODULES": "n"}, {"MODULES": "y"})
+
+    def test_malformed_fragment_fails(self):
+        with self.assertRaisesRegex(Failure, "extra.config:1: not a config option"):
+            kconfig.read([write(self.top / "extra.config", "SMP=y\n")])
+
+    def test_baseline_differs_only_in_safefetch(self):
+        default, baseline = (kconfig.requested(name, []) for name in ("default", "baseline"))
+        changed = {name for name in default if default[name] != baseline[name]}
+        self.assertIn("SAFEFETCH", changed)
+        self.assertEqual(changed, {name for name in default if name.startswith("SAFEFETCH")})
+
+    def test_failed_make_names_the_log(self):
+        with self.assertRaisesRegex(Failure, "build failed: see .*build.log"):
+            self.kbuild("all:\n\t@false\n").build([], [])
+
+    def test_our_warnings_fail(self):
+        for warning in (
+            f"{self.tree.path}/security/safefetch/x.c:1:2: warning: unused",
+            f"{self.tree.path}/a.c:1:2: warning: unused",
+            "b.c:1:2: warning: x\n    1 | y\ninclude/linux/safefetch.h:3:4: note: expanded from",
+            "a.o: warning: objtool: f+0x1: call to g() with UACCESS enabled",
+            "vmlinux.o: warning: objtool: safefetch_read+0x1: unreachable instruction",
+            f"warning: unused\n  --> {self.tree.path}/security/safefetch/rust/lib.rs:1:2",
+        ):
+            with self.subTest(warning), self.assertRaisesRegex(Failure, "without warnings"):
+                self.build_printing(warning)
+
+    def test_upstream_warning_passes(self):
+        self.build_printing(f"{self.tree.path}/b.c:1:2: warning: unused\n")
+
+    def test_warning_fails_the_next_build_too(self):
+        makefile = "$(O)/a.o: a.c\n\t@touch $@; echo 'a.o: warning: objtool: x'\n"
+        for _ in range(2):
+            with self.assertRaisesRegex(Failure, "without warnings"):
+                self.kbuild(makefile).build([], [Path("a.c")])

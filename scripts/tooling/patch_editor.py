@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Turn the patch series into git commits, and back."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from .host import Failure, say
+from .tree import apply_patch, patched_files, series
+
+BASE_TAG = "pristine"
+# What format-patch leaves of a subject in a file name.
+SLUG_LENGTH = 52
+
+
+class PatchEditor:
+    """A git repository of the kernel, with one commit for each patch of a checkout."""
+
+    def __init__(self, checkout: Path, repository: Path) -> None:
+        self.checkout = checkout
+        self.repository = repository
+        # The series that the commits came from. It exists until they are saved.
+        self.origin = repository / ".git/series-origin"
+
+    def git(self, *arguments: str, text: str = "") -> str:
+        result = subprocess.run(
+            ["git", *arguments], cwd=self.repository, input=text, capture_output=True, text=True
+        )
+        if result.returncode:
+            raise Failure(f"git {arguments[0]} failed:\n{result.stderr}")
+        return result.stdout
+
+    def create(self, pristine: Path) -> None:
+        if self.repository.exists():
+            return
+        say(f"Making a git repository of the kernel in {self.repository}")
+        partial = PatchEditor(self.checkout, self.repository.with_suffix(".partial"))
+        shutil.rmtree(partial.repository, ignore_errors=True)
+        shutil.copytree(pristine, partial.repository, symlinks=True)
+        partial.git("init")
+        # The patches carry no author, so any will do.
+        settings = {"user.name": "SafeFetch", "user.email": "safefetch@localhost"}
+        settings |= {"commit.gpgSign": "false", "gc.auto": "0", "core.compression": "1"}
+        for name, value in settings.items():
+            partial.git("config", name, value)
+        partial.git("add", "--all", "--force")
+        partial.git("commit", "--quiet", "--message=Pristine source")
+        partial.git("update-ref", f"refs/tags/{BASE_TAG}", "HEAD")
+        partial.repository.rename(self.repository)
+
+    def load(self) -> None:
+        if self.origin.exists():
+            say("Resuming an edit that was not saved")
+            return
+        self.git("reset", "--hard", BASE_TAG)
+        self.git("clean", "-fd")
+        for patch in series(self.checkout):
+            apply_patch(patch, self.repository)
+            self.git("add", "--force", "--", *map(str, patched_files([patch])))
+            message = patch.read_text().split("\ndiff --git ")[0].removeprefix("Subject: ")
+            self.git("commit", "--file=-", text=message)
+        self.origin.write_text(self._series_text())
+
+    def save(self) -> None:
+        state = self.repository / ".git"
+        if self.git("status", "--porcelain") or any(state.glob("rebase-*")):
+            raise Failure(f"{self.repository} has unfinished work: run this again to finish it")
+        if self.origin.read_text() != self._series_text():
+            raise Failure(
+                f"the series changed during the edit. The commits are in {self.repository}; "
+                f"remove {self.origin} to discard them"
+            )
+        commits = self.git("rev-list", "--reverse", f"{BASE_TAG}..").split()
+        patches = dict(self._format(number, commit) for number, commit in enumerate(commits, 1))
+        for patch in series(self.checkout):
+            if patch.name not in patches:
+                patch.unlink()
+        for name, text in patches.items():
+            (self.checkout / "c-glue/patches" / name).write_text(text)
+        self.origin.unlink()
+        say(f"Saved {len(patches)} patches")
+
+    def _format(self, number: int, commit: str) -> tuple[str, str]:
+        slug, message = self.git("log", "-1", "--format=%f%n%B", commit).split("\n", 1)
+        diff = self.git("diff-tree", "--patch", "--abbrev=7", "--no-commit-id", commit)
+        return f"{number:04}-{slug[:SLUG_LENGTH]}.patch", f"Subject: {message.strip()}\n\n{diff}"
+
+    def _series_text(self) -> str:
+        return "".join(patch.name + patch.read_text() for patch in series(self.checkout))
