@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Build the programs that run in the guest. DIR/NAME_test.c is a test, and
+# DIR/NAME_32.c a 32-bit program that a test executes.
+
+OUT := ../build/selftests
+KERNEL_TREE := $(shell PYTHONPATH=../scripts python3 -c \
+	'from tooling.tree import Tree; print(Tree.selected().pristine)')
+
+CC := gcc
+CPPFLAGS := -D_GNU_SOURCE= -I. -isystem $(KERNEL_TREE)/tools/testing/selftests -MMD -MP
+CFLAGS := -O1 -g -Wall -Werror -pthread
+
+percent := %
+tests := $(patsubst %.c,$(OUT)/%,$(wildcard */*_test.c))
+programs32 := $(patsubst %.c,$(OUT)/%,$(wildcard */*_32.c))
+library := $(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))
+
+.PHONY: all
+.DELETE_ON_ERROR:
+.SECONDEXPANSION:
+
+all: $(tests)
+
+$(OUT)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(OUT)/lib.a: $(library)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(tests): %: %.o $(OUT)/lib.a | $$(filter $$(@D)/$$(percent),$(programs32))
+	$(CC) $(CFLAGS) -static -o $@ $^
+
+$(programs32): $(OUT)/%: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -m32 -static -o $@ $<
+
+-include $(wildcard $(OUT)/*/*.d)
