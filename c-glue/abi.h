@@ -43,6 +43,7 @@ enum safefetch_how {
 	SAFEFETCH_HOW_ONCE	= 0x10,	/* replay, but do not record */
 	SAFEFETCH_HOW_DISCARD	= 0x20,	/* there is no destination */
 	SAFEFETCH_HOW_PEEK	= 0x40,	/* for a monitor: never allocate */
+	SAFEFETCH_HOW_TRY	= 0x80,	/* do nothing unless it is quick */
 };
 
 /* Bit numbers in a set of events. The core's Events type describes each. */
@@ -83,9 +84,10 @@ struct safefetch_limits {
 	bool per_range;
 };
 
+/* With padding, clang and rustc would type a call differently, and not inline it. */
 struct safefetch_result {
 	size_t done;
-	u32 events;
+	u64 events;
 };
 
 /* Laid out like struct iovec. */
@@ -128,6 +130,9 @@ void safefetch_free(void *block, size_t size);
  * that came before the first fault. Writes only within @n bytes at @to.
  */
 size_t safefetch_read_user(void *to, u64 from, size_t n);
+
+/* memcpy(), but quicker for the sizes of most arguments. */
+void safefetch_copy(void *to, const void *from, size_t n);
 
 /* Takes a reference if @page is a page that can be pinned, or returns NULL. */
 struct safefetch_backing safefetch_pin(const void *page);

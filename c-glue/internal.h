@@ -100,13 +100,4 @@ static __always_inline bool safefetch_ready(void)
 	       (current->safefetch.state & mask) == (mask & ~SAFEFETCH_BUSY);
 }
 
-/* True if the scope has yet to fetch, and needs no safefetch_prepare(). */
-static __always_inline bool safefetch_warm_start(void)
-{
-	struct safefetch_task *task = &current->safefetch;
-
-	return task->state == SAFEFETCH_OPEN && in_task() &&
-	       task->generation == READ_ONCE(safefetch_generation);
-}
-
 #endif /* _SAFEFETCH_INTERNAL_H */

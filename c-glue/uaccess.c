@@ -13,9 +13,27 @@
 
 #define __hot_hook __flatten __no_stack_protector
 
-/* Inlined into Rust where that is possible. */
-__attribute__((__always_inline__))
-size_t safefetch_read_user(void *to, u64 from, size_t n)
+/* For a helper that is inlined into Rust where that is possible. */
+#define __inline_helper __flatten __attribute__((__always_inline__))
+
+__inline_helper void safefetch_copy(void *to, const void *from, size_t n)
+{
+	if (n >= 8 && n <= 32) {
+		/* Four words, which overlap unless there are 32 bytes. */
+		size_t inner = n > 16 ? 8 : 0, last = n - 8;
+
+		__builtin_memcpy(to, from, 8);
+		__builtin_memcpy(to + inner, from + inner, 8);
+		__builtin_memcpy(to + last - inner, from + last - inner, 8);
+		__builtin_memcpy(to + last, from + last, 8);
+	} else if (n == 4) {
+		__builtin_memcpy(to, from, 4);
+	} else {
+		__builtin_memcpy(to, from, n);
+	}
+}
+
+__inline_helper size_t safefetch_read_user(void *to, u64 from, size_t n)
 {
 	const void __user *src = mask_user_address((const void __user *)from);
 
@@ -38,7 +56,19 @@ bytes:
 	return n - copy_user_generic(to, (__force const void *)src, n);
 }
 
-static __always_inline struct safefetch_result
+/* Count the event @usual inline if it is the only one. */
+static __always_inline void handle_events(u32 events, enum safefetch_event usual)
+{
+	events &= ~BIT(SAFEFETCH_FOUND);
+	if (likely(!events))
+		return;
+	if (events == BIT(usual))
+		safefetch_count(usual, 1);
+	else
+		safefetch_handle_events(events);
+}
+
+static __always_inline __flatten struct safefetch_result
 cached_fetch(void *to, const void __user *from, size_t n, u32 how,
 	     size_t pin_segment, u32 tag)
 {
@@ -50,8 +80,7 @@ cached_fetch(void *to, const void __user *from, size_t n, u32 how,
 	safefetch_leave();
 	safefetch_count(SAFEFETCH_FETCHES, 1);
 	safefetch_count(SAFEFETCH_BYTES, result.done);
-	if (unlikely(result.events & ~BIT(SAFEFETCH_FOUND)))
-		safefetch_handle_events(result.events);
+	handle_events(result.events, SAFEFETCH_HIT);
 	return result;
 }
 
@@ -71,9 +100,19 @@ unusual_fetch(void *to, const void __user *from, size_t n, u32 how,
 	return result;
 }
 
-static __always_inline struct safefetch_result
-any_fetch(void *to, const void __user *from, size_t n, u32 how,
-	  size_t pin_segment)
+/**
+ * safefetch_fetch() - make any fetch in an open scope
+ * @to: room for @n bytes, unless @how has SAFEFETCH_HOW_DISCARD
+ * @from: the user address, which need not have been checked
+ * @n: the number of bytes
+ * @how: the kind of fetch, and flags
+ * @pin_segment: the length of the iterator segment if @to may be pinned, or 0
+ *
+ * Return: What was done. A scan that is SAFEFETCH_BYPASSED has read nothing.
+ */
+noinline __hot_hook struct safefetch_result
+safefetch_fetch(void *to, const void __user *from, size_t n, u32 how,
+		size_t pin_segment)
 {
 	if (unlikely(!safefetch_ready())) {
 		struct safefetch_result result = { 0, safefetch_prepare(how) };
@@ -89,39 +128,64 @@ any_fetch(void *to, const void __user *from, size_t n, u32 how,
 	}
 	if (unlikely(current->safefetch.state & (SAFEFETCH_ONCE | SAFEFETCH_WATCHED)))
 		return unusual_fetch(to, from, n, how, pin_segment);
-	return cached_fetch(to, from, n, how, pin_segment, 0);
+	return cached_fetch(to, from, n, how & ~(SAFEFETCH_HOW_PEEK | SAFEFETCH_HOW_TRY),
+			    pin_segment, 0);
 }
 
-/**
- * safefetch_fetch() - make any fetch in an open scope
- * @to: room for @n bytes, unless @how has SAFEFETCH_HOW_DISCARD
- * @from: the user address, which need not have been checked
- * @n: the number of bytes
- * @how: the kind of fetch, and flags
- * @pin_segment: the length of the iterator segment if @to may be pinned, or 0
- *
- * Return: What was done. A scan that is SAFEFETCH_BYPASSED has read nothing.
+/*
+ * Try the common case: a miss, in task context, that fits in the head buffers.
+ * The state must be SAFEFETCH_OPEN alone if @first, and else with SAFEFETCH_FILLED.
+ * Returns the number of bytes fetched, or zero if nothing was done.
  */
-noinline __hot_hook struct safefetch_result
-safefetch_fetch(void *to, const void __user *from, size_t n, u32 how,
-		size_t pin_segment)
+static __always_inline __flatten size_t
+try_fetch(void *to, const void __user *from, size_t n, u32 how, bool first)
 {
-	return any_fetch(to, from, n, how, pin_segment);
+	const u32 before = SAFEFETCH_OPEN | (first ? 0 : SAFEFETCH_FILLED);
+	struct safefetch_task *task = &current->safefetch;
+	size_t done;
+
+	if (unlikely(!in_task()) ||
+	    unlikely(first && task->generation != READ_ONCE(safefetch_generation)))
+		return 0;
+
+	how |= SAFEFETCH_HOW_TRY | (first ? SAFEFETCH_HOW_FIRST : 0);
+	done = safefetch_cache_fetch(safefetch_enter(), to,
+				     (__force u64)untagged_addr(from), n, how, 0, 0).done;
+	if (unlikely(!done)) {
+		safefetch_change_state(~0U, before);
+		return 0;
+	}
+	safefetch_leave();
+	safefetch_count(SAFEFETCH_FETCHES, 1);
+	safefetch_count(SAFEFETCH_BYTES, done);
+	return done;
 }
 
-static noinline __hot_hook size_t copy_again(void *to, const void __user *from,
-					     size_t n)
+/* Each step is a function of its own, so that it saves only the registers it needs. */
+static noinline size_t copy_slowly(void *to, const void __user *from, size_t n)
 {
-	return n - any_fetch(to, from, n, SAFEFETCH_KIND_COPY, 0).done;
+	return n - safefetch_fetch(to, from, n, SAFEFETCH_KIND_COPY, 0).done;
 }
 
-__hot_hook size_t safefetch_copy_from_user(void *to, const void __user *from,
-					   size_t n)
+static noinline __hot_hook size_t copy_first(void *to, const void __user *from, size_t n)
 {
-	if (!safefetch_warm_start())
-		return copy_again(to, from, n);
-	return n - cached_fetch(to, from, n,
-				SAFEFETCH_KIND_COPY | SAFEFETCH_HOW_FIRST, 0, 0).done;
+	return try_fetch(to, from, n, SAFEFETCH_KIND_COPY, true) ? 0 : copy_slowly(to, from, n);
+}
+
+static noinline __hot_hook size_t copy_next(void *to, const void __user *from, size_t n)
+{
+	return try_fetch(to, from, n, SAFEFETCH_KIND_COPY, false) ? 0 : copy_slowly(to, from, n);
+}
+
+size_t safefetch_copy_from_user(void *to, const void __user *from, size_t n)
+{
+	u32 state = current->safefetch.state;
+
+	if (likely(state == SAFEFETCH_OPEN))
+		return copy_first(to, from, n);
+	if (likely(state == (SAFEFETCH_OPEN | SAFEFETCH_FILLED)))
+		return copy_next(to, from, n);
+	return copy_slowly(to, from, n);
 }
 EXPORT_SYMBOL(safefetch_copy_from_user);
 
@@ -145,19 +209,26 @@ EXPORT_SYMBOL(safefetch_get_user);
 	__ret;								\
 })
 
-__hot_hook long safefetch_strncpy_from_user(char *to, const char __user *from,
-					    long count)
+static noinline long strncpy_slowly(char *to, const char __user *from, long count)
 {
-	const u32 how = SAFEFETCH_KIND_STRING;
-	struct safefetch_result result = safefetch_warm_start() ?
-		cached_fetch(to, from, count, how | SAFEFETCH_HOW_FIRST, 0, 0) :
-		safefetch_fetch(to, from, count, how, 0);
+	struct safefetch_result result;
 
+	result = safefetch_fetch(to, from, count, SAFEFETCH_KIND_STRING, 0);
 	if (likely(result.events & BIT(SAFEFETCH_FOUND)))
 		return result.done - 1;
 	if (result.events & BIT(SAFEFETCH_BYPASSED))
 		return unhooked(strncpy_from_user(to, from, count));
 	return result.done == count ? count : -EFAULT;
+}
+
+__hot_hook long safefetch_strncpy_from_user(char *to, const char __user *from,
+					    long count)
+{
+	size_t done = 0;
+
+	if (likely(current->safefetch.state == SAFEFETCH_OPEN))
+		done = try_fetch(to, from, count, SAFEFETCH_KIND_STRING, true);
+	return done ? done - 1 : strncpy_slowly(to, from, count);
 }
 
 long safefetch_strnlen_user(const char __user *from, long count)
@@ -197,8 +268,7 @@ __hot_hook void __safefetch_wrote(void __user *to, const void *from, size_t n)
 	events = safefetch_cache_write(safefetch_enter(),
 				       (__force u64)untagged_addr(to), from, n);
 	safefetch_leave();
-	if (events)
-		safefetch_handle_events(events);
+	handle_events(events, SAFEFETCH_WROTE);
 }
 EXPORT_SYMBOL(__safefetch_wrote);
 

@@ -13,7 +13,7 @@ use crate::{
     Cache,
 };
 use core::{ffi::c_void, ptr, slice};
-use safefetch::{Class, Kind, Platform, Pool, Request};
+use safefetch::{Class, Events, Kind, Outcome, Platform, Pool, Request};
 
 abi::check_exports!(
     safefetch_cache_new,
@@ -98,11 +98,15 @@ unsafe extern "C" fn safefetch_cache_fetch(
     // SAFETY: A held cache is valid, and this is the only reference to it.
     let cache = unsafe { &mut *cache.cast::<Cache>() };
     let tag = Tag::new(tag);
-    let discard = how & abi::SAFEFETCH_HOW_DISCARD != 0;
+    let has = |flag: u32| how & flag != 0;
     // INVARIANT: The caller vouches for `n` bytes, unless there is no destination.
-    let io = Destination {
+    let mut io = Destination {
         to,
-        len: if discard { 0 } else { n },
+        len: if has(abi::SAFEFETCH_HOW_DISCARD) {
+            0
+        } else {
+            n
+        },
         tag,
     };
     let request = Request {
@@ -115,23 +119,34 @@ unsafe extern "C" fn safefetch_cache_fetch(
             abi::SAFEFETCH_KIND_ZEROS => Kind::Zeros,
             _ => Kind::Control,
         },
-        once: how & abi::SAFEFETCH_HOW_ONCE != 0,
+        once: has(abi::SAFEFETCH_HOW_ONCE),
         tag,
     };
 
-    if how & abi::SAFEFETCH_HOW_FIRST != 0 {
-        cache.begin();
-    }
-    let outcome = if cfg!(CONFIG_SAFEFETCH_MONITOR) && how & abi::SAFEFETCH_HOW_PEEK != 0 {
-        cache.peek(io, request)
-    } else if cfg!(CONFIG_SAFEFETCH_PIN) && pin_segment != 0 {
-        cache.fetch_pinnable(io, request, pin_segment)
+    let outcome = if has(abi::SAFEFETCH_HOW_TRY) {
+        let outcome = match has(abi::SAFEFETCH_HOW_FIRST) {
+            true => cache.try_first_fetch(&mut io, request),
+            false => cache.try_fetch(&mut io, request),
+        };
+        outcome.unwrap_or(Outcome {
+            done: 0,
+            events: Events::NONE,
+        })
     } else {
-        cache.fetch(io, request)
+        if has(abi::SAFEFETCH_HOW_FIRST) {
+            cache.begin();
+        }
+        if cfg!(CONFIG_SAFEFETCH_MONITOR) && has(abi::SAFEFETCH_HOW_PEEK) {
+            cache.peek(io, request)
+        } else if cfg!(CONFIG_SAFEFETCH_PIN) && pin_segment != 0 {
+            cache.fetch_pinnable(io, request, pin_segment)
+        } else {
+            cache.fetch(io, request)
+        }
     };
     abi::safefetch_result {
         done: outcome.done,
-        events: outcome.events.bits(),
+        events: outcome.events.bits().into(),
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     memory::{Kernel, PinnedPage},
     tag::Tag,
 };
-use core::{ffi::c_void, ptr};
+use core::ffi::c_void;
 use safefetch::{Source, Transfer};
 
 /// Returns whether `offset..offset + count` lies within `0..len`.
@@ -37,10 +37,10 @@ impl Transfer<Kernel> for Destination {
     #[inline(always)]
     fn deliver(&mut self, offset: usize, bytes: &[u8]) {
         if self.len != 0 && within(offset, bytes.len(), self.len) {
-            let to = self.to.cast::<u8>().wrapping_add(offset);
+            let to = self.to.wrapping_byte_add(offset);
             // SAFETY: By the check and the type invariant `to` has room, and it cannot overlap
             // `bytes`, which the core takes from the cache.
-            unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), to, bytes.len()) };
+            unsafe { abi::safefetch_copy(to, bytes.as_ptr().cast(), bytes.len()) };
         }
     }
 
@@ -81,10 +81,10 @@ impl Source for Written {
         if self.from.is_null() {
             into.fill(0);
         } else if within(offset, into.len(), self.len) {
-            let from = self.from.cast::<u8>().wrapping_add(offset);
+            let from = self.from.wrapping_byte_add(offset);
             // SAFETY: By the check and the type invariant the bytes are readable, and they cannot
             // overlap `into`, which the core takes from the cache.
-            unsafe { ptr::copy_nonoverlapping(from, into.as_mut_ptr(), into.len()) };
+            unsafe { abi::safefetch_copy(into.as_mut_ptr().cast(), from, into.len()) };
         }
     }
 }

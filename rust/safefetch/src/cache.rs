@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The cache: its life cycle, the common fetch, and write-through.
+//! The cache: its life cycle, and the common fetch.
 
 use crate::{
-    data::Data, heap::Heap, index::Index, Error, Events, Kind, Limits, Outcome, Platform, Request,
-    Result, Source, Transfer, LIST_CAPACITY,
+    data::Data, heap::Heap, index::Index, Events, Kind, Limits, Outcome, Platform, Request,
+    Transfer, LIST_CAPACITY,
 };
 
 /// How far a scope has got. It only moves down this list.
@@ -86,18 +86,31 @@ impl<P: Platform, const N: usize> Cache<P, N> {
     /// memory, recording them.
     #[inline(always)]
     pub fn fetch(&mut self, mut io: impl Transfer<P>, request: Request<P::Tag>) -> Outcome {
-        match self.fetch_into_heads(&mut io, request) {
+        match self.try_fetch(&mut io, request) {
             Some(outcome) => outcome,
             None => self.fetch_in_pieces(io, request),
         }
     }
 
-    /// The common case: a miss that fits in the heads and does not fault.
-    ///
-    /// On `None`, nothing has been delivered or recorded. After [`begin`](Self::begin) the compiler
-    /// knows that the list is empty, and drops the search.
+    /// Like [`begin`](Self::begin) and then [`try_fetch`](Self::try_fetch), unless the last scope
+    /// has yet to be released. Since the list is known to be empty, there is no search.
     #[inline(always)]
-    fn fetch_into_heads(
+    pub fn try_first_fetch(
+        &mut self,
+        io: &mut impl Transfer<P>,
+        request: Request<P::Tag>,
+    ) -> Option<Outcome> {
+        if self.stage != Stage::Heads {
+            return None;
+        }
+        self.begin();
+        self.try_fetch(io, request)
+    }
+
+    /// Does a [`fetch`](Self::fetch) only in the common case: a miss that fits in the heads and
+    /// does not fault. On `None`, nothing has been delivered or recorded.
+    #[inline(always)]
+    pub fn try_fetch(
         &mut self,
         io: &mut impl Transfer<P>,
         request: Request<P::Tag>,
@@ -120,7 +133,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
             true => kind.step(addr, gap.min(request.len), 0),
             false => request.len,
         };
-        let space = self.data.tail_mut(place)?.get_mut(..len)?;
+        let (space, used) = self.data.head_space(len)?;
         if len == 0 || len > gap || io.read(addr, space) != len {
             return None;
         }
@@ -131,56 +144,10 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         };
         let done = bytes.len();
         slot.record(done, place, request.tag);
-        io.deliver(0, bytes);
         // INVARIANT: The range that was just recorded is committed.
-        self.data.commit(place, done);
+        *used = place.plus(done).offset;
+        io.deliver(0, bytes);
         Some(Outcome { done, events })
-    }
-
-    /// Applies the call's own write of `len` bytes at `addr` to whatever is cached there.
-    ///
-    /// It records nothing new, and neither allocates nor frees.
-    #[inline(always)]
-    pub fn write(&mut self, addr: u64, len: usize, source: impl Source) -> Events {
-        let mut events = Events::NONE;
-        let end = addr.saturating_add(len as u64);
-        let mut at = addr;
-        while at < end {
-            match self.write_piece(addr, at, end, &source, &mut events) {
-                Ok(next) => at = next,
-                Err(_) => return events | self.refuse(Events::BROKEN),
-            }
-        }
-        events
-    }
-
-    /// Applies the part of a write at `addr..end` that starts `at`, and returns where that ends.
-    #[inline(always)]
-    fn write_piece(
-        &mut self,
-        addr: u64,
-        at: u64,
-        end: u64,
-        source: &impl Source,
-        events: &mut Events,
-    ) -> Result<u64> {
-        let slot = self.index.seek(at)?;
-        let Some(range) = slot.covering() else {
-            return slot.gap_end();
-        };
-        if self.data.is_pinned(range.place()) {
-            // The page belongs to its sink. No control data is lost with it: a control fetch
-            // replaces a pin with a copy, or else refuses the scope.
-            slot.remove(P::NO_TAG);
-            *events |= Events::PIN_ENDED;
-        } else {
-            let last = end.min(range.end()).wrapping_sub(range.start) as usize;
-            let bytes = self.data.tail_mut(range.place());
-            let bytes = bytes.and_then(|bytes| bytes.get_mut(range.offset_of(at)..last));
-            source.copy(at.wrapping_sub(addr) as usize, bytes.ok_or(Error::Broken)?);
-            *events |= Events::WROTE;
-        }
-        Ok(range.end())
     }
 
     /// Refuses the rest of the scope, and returns the events to report.

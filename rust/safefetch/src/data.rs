@@ -208,6 +208,19 @@ impl<P: Platform> Data<P> {
         buffer.get(place.offset.into()..)?.get(..range.len())
     }
 
+    /// Returns the next `len` free bytes of the head, and the mark to move past those that are kept.
+    #[inline(always)]
+    pub(crate) fn head_space(&mut self, len: usize) -> Option<(&mut [u8], &mut u16)> {
+        let space = self.head.get_mut(self.head_used.into()..)?.get_mut(..len)?;
+        Some((space, &mut self.head_used))
+    }
+
+    /// Like [`tail_mut`](Self::tail_mut), for a place that is known to be in the head.
+    #[inline(always)]
+    pub(crate) fn head_mut(&mut self, place: Place) -> Option<&mut [u8]> {
+        self.head.get_mut(place.offset.into()..)
+    }
+
     /// Returns the bytes from `place` to the end of its buffer, unless that is pinned.
     #[inline]
     pub(crate) fn tail_mut(&mut self, place: Place) -> Option<&mut [u8]> {

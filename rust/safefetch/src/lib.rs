@@ -38,6 +38,7 @@ mod range;
 mod request;
 mod table;
 mod walk;
+mod write;
 
 pub use cache::Cache;
 #[cfg(feature = "testing")]

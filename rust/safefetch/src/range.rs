@@ -91,6 +91,20 @@ impl<T: Copy + Eq> Range<T> {
         self.len = self.len.wrapping_add(count as u16);
     }
 
+    /// Returns what lies in `addr..end` of `bytes`, which begin with the range's own.
+    ///
+    /// `addr` must be inside the range.
+    #[inline(always)]
+    pub(crate) fn part<'a>(
+        &self,
+        bytes: Option<&'a mut [u8]>,
+        addr: u64,
+        end: u64,
+    ) -> Option<&'a mut [u8]> {
+        let last = end.min(self.end()).wrapping_sub(self.start);
+        bytes?.get_mut(self.offset_of(addr)..last as usize)
+    }
+
     /// Returns the offset of `addr`, which must be inside the range.
     ///
     /// User space chooses `addr`, and the CPU may get here having guessed that it is inside. So an

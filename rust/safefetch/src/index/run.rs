@@ -68,8 +68,15 @@ impl<T: Copy + Eq, const N: usize> Run<T, N> {
     /// It searches from the top, since most fetches go upwards.
     #[inline(always)]
     pub(super) fn rank_linear(&self, addr: u64) -> usize {
-        let last = self.ranges().iter().rposition(|range| range.start <= addr);
-        last.map_or(0, |last| last.wrapping_add(1))
+        let mut rank = self.len;
+        while self
+            .entries
+            .get(rank.wrapping_sub(1))
+            .is_some_and(|r| r.start > addr)
+        {
+            rank = rank.wrapping_sub(1);
+        }
+        rank
     }
 
     /// Returns the position after `rank` ranges, in a run that may grow to `capacity`.
@@ -83,6 +90,7 @@ impl<T: Copy + Eq, const N: usize> Run<T, N> {
     ) -> Slot<'_, T> {
         Slot {
             entries: &mut self.entries,
+            count: self.len,
             len: &mut self.len,
             capacity,
             rank,
@@ -96,6 +104,8 @@ impl<T: Copy + Eq, const N: usize> Run<T, N> {
 pub(crate) struct Slot<'a, T> {
     entries: &'a mut [Range<T>],
     len: &'a mut usize,
+    /// A copy of `len` that can stay in a register while user memory is read.
+    count: usize,
     capacity: usize,
     /// How many of the run's ranges start at or before `addr`.
     rank: usize,
@@ -132,7 +142,7 @@ impl<T: Copy + Eq> Slot<'_, T> {
     #[inline(always)]
     pub(crate) fn gap_end(&self) -> Result<u64> {
         let end = match self.entries.get(self.rank) {
-            Some(next) if self.rank < *self.len => next.start,
+            Some(next) if self.rank < self.count => next.start,
             _ => self.fence,
         };
         (end > self.addr).then_some(end).ok_or(Error::Broken)
@@ -140,7 +150,7 @@ impl<T: Copy + Eq> Slot<'_, T> {
 
     #[inline(always)]
     pub(crate) fn is_full(&self) -> bool {
-        *self.len >= self.capacity.min(self.entries.len())
+        self.count >= self.capacity || self.count >= self.entries.len()
     }
 
     /// Returns whether bytes at the address, stored at `place`, can be recorded.
@@ -165,25 +175,30 @@ impl<T: Copy + Eq> Slot<'_, T> {
 
     /// Inserts a range that starts at the address, into a slot that is not full.
     #[inline(always)]
-    pub(super) fn insert(self, mut range: Range<T>) {
-        let len = self.len.wrapping_add(1);
-        if let Some(moved) = self.entries.get_mut(self.rank..len) {
+    pub(super) fn insert(self, range: Range<T>) {
+        let mut moved = self
+            .entries
+            .get_mut(self.rank..=self.count)
+            .unwrap_or_default();
+        while let [.., below, top] = moved {
+            *top = *below;
+            let [rest @ .., _] = moved else { break };
+            moved = rest;
+        }
+        if let Some(entry) = self.entries.get_mut(self.rank) {
             // INVARIANT: The range goes after exactly those that start before it.
-            for entry in moved {
-                range = replace(entry, range);
-            }
-            *self.len = len;
+            *entry = range;
+            *self.len = self.count.wrapping_add(1);
         }
     }
 
     /// Removes the [`current`](Self::current) range, leaving a vacant entry at the end.
     pub(crate) fn remove(self, no_tag: T) {
-        if let Some(moved) = self.entries.get_mut(self.rank.wrapping_sub(1)..*self.len) {
-            let mut range = Range::vacant(no_tag);
-            for entry in moved.iter_mut().rev() {
-                range = replace(entry, range);
-            }
-            *self.len = self.len.wrapping_sub(1);
+        let moved = self.entries.get_mut(self.rank.wrapping_sub(1)..self.count);
+        let mut range = Range::vacant(no_tag);
+        for entry in moved.unwrap_or_default().iter_mut().rev() {
+            range = replace(entry, range);
         }
+        *self.len = self.count.wrapping_sub(1);
     }
 }
