@@ -88,6 +88,13 @@ class Tree:
     def objects(self, name: str) -> Path:
         return self.home / "obj" / name
 
+    def discard_if_older(self, name: str, other: str) -> None:
+        """Remove an object directory, unless it linked a kernel after the other did."""
+        ours, theirs = (self.objects(each) / "vmlinux" for each in (name, other))
+        current = ours.exists() and ours.stat().st_mtime >= theirs.stat().st_mtime
+        if ours.parent.exists() and not current:
+            shutil.rmtree(ours.parent)
+
     def is_unpacked(self) -> bool:
         return self.stamp.exists() and self.stamp.read_text() == fingerprint(self.source)
 
