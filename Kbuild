@@ -9,6 +9,8 @@ safefetch-y := $(addprefix c-glue/, exempt.o iter.o memory.o params.o scope.o sy
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
 safefetch-$(CONFIG_SAFEFETCH_TEST) += c-glue/test.o
 safefetch-$(CONFIG_SAFEFETCH_PROFILE) += c-glue/profile.o
+safefetch-$(CONFIG_SAFEFETCH_DETECT) += c-glue/detect.o c-glue/report.o
+safefetch-$(CONFIG_SAFEFETCH_MONITOR) += c-glue/monitor.o
 
 # Tracers read user memory, so they must not be called from the hooks.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
