@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The tests of the core, in one binary so that the generic code is compiled once.
+
+#![cfg(feature = "testing")]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod random;
