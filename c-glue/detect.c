@@ -38,9 +38,9 @@ static enum safefetch_report_mode report_mode __read_mostly;
 static enum safefetch_report_mode boot_mode;
 static bool booted;
 
-enum safefetch_report_mode safefetch_get_report_mode(void)
+static enum safefetch_report_mode get_mode(void)
 {
-	/* Pairs with the release in safefetch_set_report_mode(). */
+	/* Pairs with the release in set_mode(). */
 	return smp_load_acquire(&report_mode);
 }
 
@@ -114,7 +114,7 @@ u32 safefetch_detect_tag(void)
 {
 	u32 tag;
 
-	if (safefetch_get_report_mode() == SAFEFETCH_REPORT_OFF)
+	if (get_mode() == SAFEFETCH_REPORT_OFF)
 		return 0;
 
 	/* A tracer that fetches from under the depot's lock must not come here. */
@@ -160,7 +160,7 @@ static noinline_for_stack void compare(struct safefetch_double_fetch *found,
 void safefetch_replayed(u64 addr, const void *bytes, size_t n, u32 first,
 			u32 second)
 {
-	enum safefetch_report_mode mode = safefetch_get_report_mode();
+	enum safefetch_report_mode mode = get_mode();
 	struct safefetch_double_fetch found = {
 		.addr = addr,
 		.len = n,
@@ -175,7 +175,8 @@ void safefetch_replayed(u64 addr, const void *bytes, size_t n, u32 first,
 		safefetch_report(&found, mode);
 }
 
-int safefetch_set_report_mode(enum safefetch_report_mode mode)
+/* Called with the lock of the parameters held. */
+static int set_mode(enum safefetch_report_mode mode)
 {
 	if (mode != SAFEFETCH_REPORT_OFF) {
 		int err = stack_depot_init() ?: safefetch_report_prepare();
@@ -206,14 +207,14 @@ static int set_report(const char *text, const struct kernel_param *kp)
 	if (mode < 0)
 		return mode;
 	if (booted)
-		return safefetch_set_report_mode(mode);
+		return set_mode(mode);
 	boot_mode = mode;
 	return 0;
 }
 
 static int get_report(char *buffer, const struct kernel_param *kp)
 {
-	return sysfs_emit(buffer, "%s\n", mode_names[safefetch_get_report_mode()]);
+	return sysfs_emit(buffer, "%s\n", mode_names[get_mode()]);
 }
 
 static const struct kernel_param_ops report_ops = {
@@ -228,7 +229,7 @@ static int __init safefetch_detect_init(void)
 
 	kernel_param_lock(THIS_MODULE);
 	booted = true;
-	err = safefetch_set_report_mode(boot_mode);
+	err = set_mode(boot_mode);
 	kernel_param_unlock(THIS_MODULE);
 	if (err)
 		pr_warn("no memory for safefetch.report=%s\n", mode_names[boot_mode]);

@@ -3,7 +3,12 @@
 #ifndef _SAFEFETCH_DETECT_H
 #define _SAFEFETCH_DETECT_H
 
+#include <linux/param.h>
 #include <linux/types.h>
+
+/* The rate limit of the reports. */
+#define SAFEFETCH_REPORT_BURST		50
+#define SAFEFETCH_REPORT_INTERVAL	(10 * HZ)
 
 /* The values of safefetch.report. */
 enum safefetch_report_mode {
@@ -35,10 +40,6 @@ struct safefetch_double_fetch {
 	struct safefetch_stack first;
 	struct safefetch_stack second;
 };
-
-/* detect.c. The caller of the setter holds the lock of the parameters. */
-enum safefetch_report_mode safefetch_get_report_mode(void);
-int safefetch_set_report_mode(enum safefetch_report_mode mode);
 
 /* report.c */
 int safefetch_report_prepare(void);

@@ -25,10 +25,8 @@
 
 #define RULE "==================================================================\n"
 
-/* A program can make many pairs by aliasing its arguments. These bound them. */
-#define MAX_PAIRS	4096
-#define REPORT_BURST	50
-#define REPORT_INTERVAL	(10 * HZ)
+/* A program can make many pairs by aliasing its arguments. */
+#define MAX_PAIRS 4096
 
 /**
  * struct site_pair - two places that have fetched the same bytes
@@ -57,7 +55,7 @@ static DEFINE_RAW_SPINLOCK(pairs_lock);
 static struct site_pair *pairs;
 static unsigned int nr_pairs;
 static DEFINE_HASHTABLE(pair_index, 8);
-static DEFINE_RATELIMIT_STATE(report_limit, REPORT_INTERVAL, REPORT_BURST);
+static DEFINE_RATELIMIT_STATE(report_limit, SAFEFETCH_REPORT_INTERVAL, SAFEFETCH_REPORT_BURST);
 
 /* Fetches without a tag, and double fetches without room in the table. */
 static atomic_long_t lost;
@@ -84,7 +82,7 @@ void safefetch_report_clear(void)
 	guard(raw_spinlock_irqsave)(&pairs_lock);
 	nr_pairs = 0;
 	hash_init(pair_index);
-	ratelimit_state_init(&report_limit, REPORT_INTERVAL, REPORT_BURST);
+	ratelimit_state_init(&report_limit, SAFEFETCH_REPORT_INTERVAL, SAFEFETCH_REPORT_BURST);
 	atomic_long_set(&lost, 0);
 }
 
