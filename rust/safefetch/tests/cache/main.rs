@@ -7,4 +7,14 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod budgets;
+mod corruption;
+mod elide;
+mod exhaustive;
+mod index;
+mod memory;
+mod peek;
+mod pins;
 mod random;
+mod reads;
+mod windows;

@@ -8,6 +8,7 @@ use std::{
     cell::{Cell, OnceCell, RefCell},
     collections::BTreeMap,
     iter::repeat_with,
+    mem::{size_of, size_of_val},
     ops::{Deref, DerefMut},
     rc::Rc,
 };
