@@ -59,8 +59,8 @@ class Kbuild:
         partial = self.tree.objects(".partial")
         shutil.rmtree(partial, ignore_errors=True)
         subprocess.run(["cp", "-a", "--reflink=auto", donor, partial], check=True)
-        # Rust's saved command lines name the directory, and a changed one rebuilds.
-        for saved in (partial / "rust").rglob(".*.cmd"):
+        # These saved command lines name the directory, and a changed one rebuilds.
+        for saved in [*partial.glob("rust/**/.*.cmd"), *partial.glob("tools/**/.*.cmd")]:
             saved.write_text(saved.read_text().replace(str(donor), str(self.objects)))
         partial.rename(self.objects)
 
