@@ -15,7 +15,16 @@ from .host import CACHE, Failure, say
 DEBIAN_SOURCE = Path("/usr/src/linux-source-6.12.tar.xz")
 OUR_DIR = Path("security/safefetch")
 # What Kbuild may read of the checkout.
-OUR_SOURCES = ("Kbuild", "Kconfig", "c-glue", "kunit-tests", "rust", "scripts", "selftests")
+OUR_SOURCES = (
+    "Kbuild",
+    "Kconfig",
+    "bench/driver",
+    "c-glue",
+    "kunit-tests",
+    "rust",
+    "scripts",
+    "selftests",
+)
 
 
 def files_under(top: Path) -> Iterator[Path]:
