@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What happens to a fetch that cannot be recorded. */
+
+#include "readers.h"
+
+#include <linux/shmem_fs.h>
+
+#define BUDGET	SZ_128K
+
+static const struct rule {
+	const char *budget;
+	unsigned int refusal;
+	bool streams_past_budget, streams_without_memory;
+} rules[] = {
+	[SAFEFETCH_CLASS_CONTROL] = { "control_budget", SAFEFETCH_REFUSED_CONTROL, false, false },
+	[SAFEFETCH_CLASS_BULK] = { "bulk_budget", SAFEFETCH_REFUSED_BULK, true, false },
+	[SAFEFETCH_CLASS_ITER] = { "iter_budget", SAFEFETCH_REFUSED_ITER, true, true },
+};
+
+static const struct kind {
+	const char *name, *reader;
+	size_t len;
+	enum safefetch_class class;
+} kinds[] = {
+	{ "copy under a page", "copy_from_user", PAGE_SIZE - 1, SAFEFETCH_CLASS_CONTROL },
+	{ "string", "strncpy_from_user", SZ_8K, SAFEFETCH_CLASS_CONTROL },
+	{ "string length", "strnlen_user", SZ_8K, SAFEFETCH_CLASS_CONTROL },
+	{ "zero check", "check_zeroed_user", SZ_8K, SAFEFETCH_CLASS_CONTROL },
+	{ "iovec array", "iovec_from_user", SZ_8K, SAFEFETCH_CLASS_CONTROL },
+	{ "copy of a page", "copy_from_user", PAGE_SIZE, SAFEFETCH_CLASS_BULK },
+	{ "small iterator", "copy_from_iter", 1000, SAFEFETCH_CLASS_ITER },
+	{ "large iterator", "copy_from_iter", SZ_8K, SAFEFETCH_CLASS_ITER },
+};
+KUNIT_ARRAY_PARAM_DESC(kind, kinds, name);
+
+/*
+ * Fetch one piece after another until the counter @stat moves. That fetch must
+ * succeed if and only if it @streams, and all before it must replay afterwards.
+ */
+static void exhaust(struct sft *f, const struct sft_reader *reader, size_t len, unsigned int stat,
+		    bool streams, bool atomic)
+{
+	struct kunit *test = f->test;
+	size_t at, done;
+
+	for (at = 0; ; at += len) {
+		KUNIT_ASSERT_LE(test, at + len, f->size);
+		if (reader->extent == SFT_ZEROS)
+			memset(f->live + at, 0, len);
+		if (atomic)
+			pagefault_disable();
+		done = sft_call(reader, f->got, f->user + at, len);
+		if (atomic)
+			pagefault_enable();
+		if (reader->extent == SFT_ALL)
+			sft_verify(f, at, f->got, done);
+		if (sft_counted(f, stat))
+			break;
+		KUNIT_ASSERT_EQ(test, done, len);
+		sft_freeze(f, at, len);
+	}
+	KUNIT_EXPECT_EQ(test, sft_counted(f, stat), 1);
+	KUNIT_EXPECT_EQ(test, done == len, streams);
+	KUNIT_EXPECT_EQ(test, safefetch_refused(), !streams);
+	sft_fetch(f, 0, at);
+}
+
+static void past_the_budget(struct kunit *test)
+{
+	const struct kind *kind = test->param_value;
+	const struct rule *rule = &rules[kind->class];
+	struct sft *f = test->priv;
+
+	sft_map(f, BUDGET + SZ_32K);
+	sft_set(f, rule->budget, "128K");
+	sft_set(f, "data_buffer", "4K");
+	for (int strict = 0; strict <= 1; strict++) {
+		const bool streams = rule->streams_past_budget && !strict;
+		struct safefetch_summary summary;
+
+		sft_set(f, "strict", strict ? "1" : "0");
+		sft_open(f);
+		exhaust(f, sft_reader(f, kind->reader), kind->len,
+			streams ? SAFEFETCH_STREAMED_BUDGET : rule->refusal, streams, false);
+
+		summary = sft_check(f);
+		KUNIT_EXPECT_GT(test, summary.bytes, BUDGET / 2);
+		KUNIT_EXPECT_LE(test, summary.spent[kind->class], BUDGET);
+		for (int other = 0; other < SAFEFETCH_NR_CLASSES; other++)
+			KUNIT_EXPECT_EQ(test, summary.spent[other] != 0, other == kind->class);
+	}
+}
+
+/* No allocation succeeds, not even that of the cache, or only the first few do. */
+static void without_memory(struct kunit *test)
+{
+	const struct kind *kind = test->param_value;
+	struct sft *f = test->priv;
+
+	sft_map(f, SZ_64K);
+	sft_set(f, "data_buffer", "4K");
+	sft_set(f, "tree_threshold", "1");
+	for (int strict = 0; strict <= 1; strict++) {
+		const bool streams = rules[kind->class].streams_without_memory && !strict;
+
+		sft_set(f, "strict", strict ? "1" : "0");
+		for (int allowed = 0; allowed < 10; allowed++) {
+			for (int atomic = 0; atomic <= 1; atomic++) {
+				sft_open_cold(f);
+				safefetch_test_fail_after(allowed);
+				exhaust(f, sft_reader(f, kind->reader), kind->len,
+					streams ? SAFEFETCH_STREAMED_NOMEM :
+						  SAFEFETCH_REFUSED_NOMEM, streams, atomic);
+			}
+		}
+	}
+}
+
+static void allocates_in_atomic_context(struct kunit *test)
+{
+	struct sft *f = test->priv;
+	const struct sft_reader *reader = sft_reader(f, "__copy_from_user_inatomic");
+	size_t done;
+
+	sft_open(f);
+	preempt_disable();
+	done = sft_call(reader, f->got, f->user, f->size);
+	preempt_enable();
+	KUNIT_ASSERT_EQ(test, done, f->size);
+	sft_freeze(f, 0, f->size);
+	sft_fetch(f, 0, f->size);
+}
+
+static void streams_around_cached_bytes(struct kunit *test)
+{
+	static const char *const readers[] = { "copy_from_user", "copy_from_iter" };
+	struct sft *f = test->priv;
+
+	sft_set(f, "bulk_budget", "0");
+	sft_set(f, "iter_budget", "0");
+	for (int i = 0; i < ARRAY_SIZE(readers); i++) {
+		sft_open(f);
+		sft_fetch(f, SZ_8K, 100);
+		KUNIT_EXPECT_TRUE(test, sft_read(f, sft_reader(f, readers[i]), 0, f->size));
+		SFT_EXPECT_COUNTED(f, STREAMED_BUDGET, 1);
+
+		/* Streamed bytes are live, and control data is recorded as before. */
+		sft_change(f);
+		for (size_t at = 0; at < f->size - 3000; at += 2000)
+			sft_fetch(f, at, 3000);
+	}
+}
+
+static void streamed_fault_is_a_short_count(struct kunit *test)
+{
+	struct sft *f = test->priv;
+
+	sft_set(f, "bulk_budget", "0");
+	sft_open(f);
+	KUNIT_EXPECT_EQ(test, copy_from_user(f->got, f->user + 77, f->size), 77);
+	sft_verify(f, 77, f->got, f->size - 77);
+	SFT_EXPECT_COUNTED(f, STREAMED_BUDGET, 1);
+	KUNIT_EXPECT_FALSE(test, safefetch_refused());
+}
+
+/* Cache the first 64 bytes, have the scope refused, and make memory plentiful again. */
+static void refuse(struct sft *f)
+{
+	sft_open(f);
+	sft_fetch(f, 0, 64);
+	safefetch_test_fail_after(0);
+	KUNIT_ASSERT_NE(f->test, copy_from_user(f->got, f->user + SZ_16K, SZ_16K), 0);
+	safefetch_test_fail_after(-1);
+	SFT_EXPECT_COUNTED(f, REFUSED_NOMEM, 1);
+}
+
+static void refusal_lasts_for_the_scope(struct kunit *test)
+{
+	const struct sft_reader *reader = test->param_value;
+	struct sft *f = test->priv;
+
+	if (reader->extent == SFT_ZEROS)
+		memset(f->live, 0, 64);
+	refuse(f);
+	KUNIT_EXPECT_FALSE(test, sft_read(f, reader, 128, SFT_UNIT));
+	KUNIT_EXPECT_FALSE(test, sft_read(f, reader, 64 - SFT_UNIT, 2 * SFT_UNIT));
+	SFT_EXPECT_COUNTED(f, REFUSED_AGAIN, 2);
+	KUNIT_EXPECT_TRUE(test, sft_read(f, reader, 0, 64));
+
+	sft_open(f);
+	KUNIT_EXPECT_TRUE(test, sft_read(f, reader, 128, SFT_UNIT));
+}
+
+static void refusal_without_a_cache_lasts_too(struct kunit *test)
+{
+	struct sft *f = test->priv;
+	u8 byte;
+
+	sft_open(f);
+	safefetch_test_fail_after(0);
+	KUNIT_EXPECT_EQ(test, get_user(byte, f->user), -EFAULT);
+	safefetch_test_fail_after(-1);
+	KUNIT_EXPECT_EQ(test, get_user(byte, f->user), -EFAULT);
+	KUNIT_EXPECT_FALSE(test, sft_read(f, sft_reader(f, "copy_from_iter"), 0, SFT_UNIT));
+	SFT_EXPECT_COUNTED(f, REFUSED_AGAIN, 2);
+
+	sft_open(f);
+	sft_fetch(f, 0, 1);
+}
+
+static void refused_scope_still_writes_through(struct kunit *test)
+{
+	struct sft *f = test->priv;
+
+	refuse(f);
+	KUNIT_ASSERT_EQ(test, clear_user(f->user + 8, 8), 0);
+	memset(f->frozen + 8, 0, 8);
+	sft_change(f);
+	sft_fetch(f, 0, 64);
+}
+
+static void refusal_fails_fault_in(struct kunit *test)
+{
+	struct sft *f = test->priv;
+	struct iov_iter iter = sft_source(f->user + 128, 100);
+
+	refuse(f);
+	KUNIT_EXPECT_EQ(test, fault_in_iov_iter_readable(&iter, 100), 100);
+	sft_open(f);
+	KUNIT_EXPECT_EQ(test, fault_in_iov_iter_readable(&iter, 100), 0);
+}
+
+#ifdef CONFIG_TMPFS
+/* generic_perform_write() retries a short copy for as long as the fault-in succeeds. */
+static void refusal_ends_a_buffered_write(struct kunit *test)
+{
+	struct file *file = shmem_file_setup("safefetch", 0, VM_NORESERVE);
+	struct sft *f = test->priv;
+	loff_t pos = 0;
+
+	sft_keep_file(f, file);
+	sft_set(f, "elide", "0");
+	sft_set(f, "iter_budget", "0");
+	sft_set(f, "strict", "1");
+	sft_open(f);
+	KUNIT_EXPECT_EQ(test, vfs_write(file, f->user, f->size, &pos), -EFAULT);
+	SFT_EXPECT_COUNTED(f, REFUSED_ITER, 1);
+}
+#endif
+
+static struct kunit_case budgets_cases[] = {
+	KUNIT_CASE_PARAM(past_the_budget, kind_gen_params),
+	KUNIT_CASE_PARAM(without_memory, kind_gen_params),
+	KUNIT_CASE(allocates_in_atomic_context),
+	KUNIT_CASE(streams_around_cached_bytes),
+	KUNIT_CASE(streamed_fault_is_a_short_count),
+	KUNIT_CASE_PARAM(refusal_lasts_for_the_scope, sft_each_reader),
+	KUNIT_CASE(refusal_without_a_cache_lasts_too),
+	KUNIT_CASE(refused_scope_still_writes_through),
+	KUNIT_CASE(refusal_fails_fault_in),
+#ifdef CONFIG_TMPFS
+	KUNIT_CASE(refusal_ends_a_buffered_write),
+#endif
+	{}
+};
+SFT_SUITE(budgets);

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Iterator data goes unrecorded only if nothing can fetch it again. */
+
+#include "fixture.h"
+
+struct span {
+	size_t at, len;
+};
+
+/* One segment makes an iterator of one buffer. */
+static const struct decision {
+	const char *name;
+	bool elided;
+	struct span segments[4], cached;
+	bool ungranted, unaudited, off;
+} decisions[] = {
+	{ "one buffer", true, { { 100, 5000 } } },
+	{ "one buffer, not granted", false, { { 100, 5000 } }, .ungranted = true },
+	{ "one buffer, sink not audited", false, { { 100, 5000 } }, .unaudited = true },
+	{ "one buffer, elide=0", false, { { 100, 5000 } }, .off = true },
+	{ "one buffer, just after cached bytes", true, { { 100, 50 } }, { 90, 10 } },
+	{ "one buffer, just before cached bytes", true, { { 100, 50 } }, { 150, 10 } },
+	{ "one buffer, first byte cached", false, { { 100, 50 } }, { 90, 11 } },
+	{ "one buffer, last byte cached", false, { { 100, 50 } }, { 149, 10 } },
+	{ "one buffer, middle cached", false, { { 100, 50 } }, { 120, 1 } },
+	{ "ascending", true, { { 100, 50 }, { 150, 50 }, { 300, 50 } } },
+	{ "descending", true, { { 300, 50 }, { 150, 50 }, { 100, 50 } } },
+	{ "unordered", true, { { 100, 50 }, { 300, 50 }, { 150, 150 } } },
+	{ "empty segment inside another", true, { { 100, 50 }, { 120, 0 }, { 300, 50 } } },
+	{ "segments, not granted", false, { { 100, 50 }, { 300, 50 } }, .ungranted = true },
+	{ "segments, elide=0", false, { { 100, 50 }, { 300, 50 } }, .off = true },
+	{ "cached bytes between segments", true, { { 100, 50 }, { 300, 50 } }, { 150, 150 } },
+	{ "cached byte in a later segment", false, { { 100, 50 }, { 300, 50 } }, { 349, 1 } },
+	{ "the same segment twice", false, { { 100, 50 }, { 100, 50 } } },
+	{ "one byte shared", false, { { 100, 50 }, { 149, 50 } } },
+	{ "first and last overlap", false, { { 100, 50 }, { 300, 50 }, { 60, 41 } } },
+	{ "one inside another", false, { { 100, 500 }, { 700, 50 }, { 200, 1 } } },
+};
+KUNIT_ARRAY_PARAM_DESC(decision, decisions, name);
+
+static void offer(struct iov_iter *iter)
+{
+	safefetch_iter_grant(iter);
+	safefetch_iter_elide(iter);
+}
+
+static void decides(struct kunit *test)
+{
+	const struct decision *decision = test->param_value;
+	const struct span *spans = decision->segments;
+	struct iovec iov[ARRAY_SIZE(decision->segments)];
+	struct sft *f = test->priv;
+	size_t count, total = 0;
+	struct iov_iter iter;
+
+	for (count = 0; spans[count].at; count++) {
+		iov[count] = (struct iovec){ f->user + spans[count].at, spans[count].len };
+		total += spans[count].len;
+	}
+	if (count == 1)
+		iter = sft_source(iov->iov_base, total);
+	else
+		iov_iter_init(&iter, ITER_SOURCE, iov, count, total);
+
+	/* What the last scope cached has no bearing. */
+	sft_set(f, "elide", decision->off ? "0" : "1");
+	sft_open(f);
+	sft_fetch(f, 0, 1000);
+	sft_open(f);
+	if (decision->cached.len)
+		sft_fetch(f, decision->cached.at, decision->cached.len);
+
+	if (!decision->ungranted)
+		safefetch_iter_grant(&iter);
+	if (!decision->unaudited)
+		safefetch_iter_elide(&iter);
+	SFT_EXPECT_COUNTED(f, ELIDED, decision->elided);
+
+	for (size_t i = 0; i < count; i++) {
+		KUNIT_ASSERT_EQ(test, copy_from_iter(f->got, spans[i].len, &iter), spans[i].len);
+		sft_verify(f, spans[i].at, f->got, spans[i].len);
+		sft_freeze(f, spans[i].at, decision->elided ? 0 : spans[i].len);
+	}
+	KUNIT_EXPECT_EQ(test, !sft_counted(f, SAFEFETCH_COPIED), decision->elided);
+	sft_fetch(f, 0, 2 * PAGE_SIZE);
+}
+
+/* Offer @count unordered segments. Segment @alias, if there is one, reaches into the first. */
+static bool elides_many(struct sft *f, size_t count, size_t alias)
+{
+	struct iovec *iov = (struct iovec *)f->got;
+	struct iov_iter iter;
+
+	for (size_t i = 0; i < count; i++)
+		iov[i] = (struct iovec){ f->user + (i + 7) * 633 % UIO_MAXIOV * 16, 16 };
+	if (alias < count)
+		iov[alias] = (struct iovec){ iov[0].iov_base + 15, 1 };
+	iov_iter_init(&iter, ITER_SOURCE, iov, count, iov_length(iov, count));
+
+	sft_open(f);
+	offer(&iter);
+	return sft_counted(f, SAFEFETCH_ELIDED);
+}
+
+static void many_unordered_segments(struct kunit *test)
+{
+	static const size_t counts[] = { 4, 8, 9, 100, UIO_MAXIOV };
+	struct sft *f = test->priv;
+
+	sft_set(f, "elide", "1");
+	for (int i = 0; i < ARRAY_SIZE(counts); i++) {
+		const size_t count = counts[i];
+
+		KUNIT_EXPECT_TRUE_MSG(test, elides_many(f, count, count), "%zu", count);
+		for (size_t alias = count - 1; alias; alias /= 2)
+			KUNIT_EXPECT_FALSE_MSG(test, elides_many(f, count, alias),
+					       "%zu of %zu", alias, count);
+	}
+}
+
+static void no_memory_hides_no_alias(struct kunit *test)
+{
+	struct sft *f = test->priv;
+
+	sft_set(f, "elide", "1");
+	for (int allowed = 0; allowed < 3; allowed++) {
+		sft_open_cold(f);
+		safefetch_test_fail_after(allowed);
+		KUNIT_EXPECT_FALSE(test, elides_many(f, UIO_MAXIOV, UIO_MAXIOV - 1));
+		KUNIT_EXPECT_FALSE(test, safefetch_refused());
+	}
+	safefetch_test_fail_after(-1);
+	KUNIT_EXPECT_TRUE(test, elides_many(f, UIO_MAXIOV, UIO_MAXIOV));
+}
+
+/* A second sink, such as the fallback of a direct write, does not reopen the question. */
+static void decision_is_made_once(struct kunit *test)
+{
+	struct sft *f = test->priv;
+	struct iov_iter iter = sft_source(f->user, 100);
+
+	sft_set(f, "elide", "1");
+	sft_open(f);
+	sft_fetch(f, 0, 10);
+	offer(&iter);
+	KUNIT_ASSERT_EQ(test, copy_from_iter(f->got, 50, &iter), 50);
+	sft_freeze(f, 0, 50);
+
+	safefetch_iter_elide(&iter);
+	SFT_EXPECT_COUNTED(f, ELIDED, 0);
+	iov_iter_revert(&iter, 50);
+	KUNIT_ASSERT_EQ(test, copy_from_iter(f->got, 100, &iter), 100);
+	sft_verify(f, 0, f->got, 100);
+}
+
+static void write_to_a_pipe_needs_no_cache(struct kunit *test)
+{
+	struct sft *f = test->priv;
+	struct file *ends[2];
+
+	sft_pipe(f, ends);
+	sft_set(f, "elide", "1");
+	sft_set(f, "iter_budget", "0");
+	sft_set(f, "strict", "1");
+	sft_open(f);
+	KUNIT_ASSERT_EQ(test, vfs_write(ends[1], f->user, f->size, NULL), f->size);
+	SFT_EXPECT_COUNTED(f, ELIDED, 1);
+	KUNIT_EXPECT_EQ(test, sft_check(f).bytes, 0);
+
+	KUNIT_ASSERT_EQ(test, kernel_read(ends[0], f->got, f->size, NULL), f->size);
+	sft_verify(f, 0, f->got, f->size);
+}
+
+static struct kunit_case elision_cases[] = {
+	KUNIT_CASE_PARAM(decides, decision_gen_params),
+	KUNIT_CASE(many_unordered_segments),
+	KUNIT_CASE(no_memory_hides_no_alias),
+	KUNIT_CASE(decision_is_made_once),
+	KUNIT_CASE(write_to_a_pipe_needs_no_cache),
+	{}
+};
+SFT_SUITE(elision);
