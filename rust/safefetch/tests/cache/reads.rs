@@ -3,7 +3,7 @@
 //! How user memory is accessed.
 
 use crate::common::{copy, model::Model, request, rig::Entry, BASE, LIMITS, PAGE};
-use safefetch::{Events, Kind, Limits, HEAD_SIZE, PAGE_SIZE};
+use safefetch::{Events, Kind, Limits, Request, HEAD_SIZE, PAGE_SIZE};
 
 #[test]
 fn a_word_is_read_in_one_access_wherever_a_buffer_ends() {
@@ -75,4 +75,15 @@ fn the_last_address_faults_and_nothing_wraps() {
     }
     assert_eq!(model.write(u64::MAX - 3, &[7; 12]), Events::WROTE);
     model.audit();
+}
+
+#[test]
+fn a_stream_stops_at_its_first_fault() {
+    let mut model = Model::new(LIMITS);
+    model.rig.user.holes.push(BASE + 10..BASE + 11);
+    let got = model.fetch(Request {
+        once: true,
+        ..copy(BASE, 48)
+    });
+    assert_eq!((got.done, got.reads), (10, vec![(BASE, 48)]));
 }
