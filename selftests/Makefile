@@ -8,7 +8,7 @@ KERNEL_TREE := $(shell PYTHONPATH=../scripts python3 -c \
 	'from tooling.tree import Tree; print(Tree.selected().pristine)')
 
 CC := gcc
-CPPFLAGS := -D_GNU_SOURCE= -I. -isystem $(KERNEL_TREE)/tools/testing/selftests -MMD -MP
+CPPFLAGS := -D_GNU_SOURCE= -I. -isystem $(KERNEL_TREE)/tools/testing/selftests
 CFLAGS := -O1 -g -Wall -Werror -pthread
 
 percent := %
@@ -16,25 +16,26 @@ tests := $(patsubst %.c,$(OUT)/%,$(wildcard */*_test.c))
 programs32 := $(patsubst %.c,$(OUT)/%,$(wildcard */*_32.c))
 library := $(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))
 
-.PHONY: all
+.PHONY: all race
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 
-all: $(tests)
+all: $(tests) race
+race: $(OUT)/demo/race
 
 $(OUT)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(OUT)/lib.a: $(library)
 	$(RM) $@
 	$(AR) rcs $@ $^
 
-$(tests): %: %.o $(OUT)/lib.a | $$(filter $$(@D)/$$(percent),$(programs32))
+$(tests) $(OUT)/demo/race: %: %.o $(OUT)/lib.a | $$(filter $$(@D)/$$(percent),$(programs32))
 	$(CC) $(CFLAGS) -static -o $@ $^
 
-$(programs32): $(OUT)/%: %.c Makefile
+$(programs32): $(OUT)/%: %.c lib/hold.c lib/steps.c lib/util.c $(wildcard driver/*.h lib/*.h) Makefile
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -m32 -static -o $@ $<
+	$(CC) $(CPPFLAGS) $(CFLAGS) -m32 -static -o $@ $(filter %.c,$^)
 
 -include $(wildcard $(OUT)/*/*.d)

@@ -9,7 +9,11 @@
  * protection test to fail here, and not merely somewhere in its set-up.
  */
 #define EXPECT_PROTECTED(condition)					\
-	EXPECT_TRUE(condition)						\
-		TH_LOG("unprotected: %s", #condition)
+do {									\
+	const int protected = !!(condition);				\
+									\
+	EXPECT_TRUE(protected)						\
+		TH_LOG("unprotected: %s", #condition);			\
+} while (0)
 
 #endif /* SELFTESTS_PROTECTED_H */

@@ -17,7 +17,7 @@
 ({									\
 	__auto_type __result = (call);					\
 									\
-	if ((long)__result < 0)						\
+	if ((unsigned long)__result > -PAGE)				\
 		err(1, "%s:%d: %s", __FILE__, __LINE__, #call);		\
 	__result;							\
 })
