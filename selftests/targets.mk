@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 
-TEST_STAGES += selftests
+TEST_STAGES += demo selftests
 
-.PHONY: selftests
+.PHONY: demo selftests
+
+demo: kernel ## Race a real double fetch with SafeFetch off, then on [ROUNDS=]
+	@$(MAKE) -s -C selftests race
+	@selftests/demo/compare --config $(IMAGE_NAME) $(ROUNDS:%=--rounds %)
 
 selftests: kernel ## Run the selftests in guests [FILTER=scope/exec] [CONFIG=]
 	@selftests/run --config $(IMAGE_NAME) $(FILTER:%='%')
