@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The largest write that Linux allows succeeds in bounded memory, on every path. */
+
+#include <fcntl.h>
+#include <sys/uio.h>
+
+#include "kselftest_harness.h"
+#include "lib/counters.h"
+#include "lib/params.h"
+#include "lib/sink.h"
+
+#define GIB		(KIB * MIB)
+#define MAX_RW_COUNT	(2 * GIB - PAGE)
+
+static const char *const paths[] = { "iter_elided", "iter_pinned", "iter_copied" };
+
+FIXTURE(huge) {
+	struct sink pipe;
+	pid_t reader;
+	void *zeros;
+};
+
+/* Two segments over the same bytes cannot be elided. */
+FIXTURE_VARIANT(huge) {
+	const char *path;
+	bool aliased;
+	const char *pin;
+};
+
+FIXTURE_VARIANT_ADD(huge, elided) { "iter_elided", false, "1" };
+FIXTURE_VARIANT_ADD(huge, pinned) { "iter_pinned", true, "1" };
+FIXTURE_VARIANT_ADD(huge, copied) { "iter_copied", true, "0" };
+
+static int discard(struct sink pipe)
+{
+	int null = must(open("/dev/null", O_WRONLY));
+	size_t total = 0, moved;
+
+	close(pipe.writer);
+	while ((moved = must(splice(pipe.reader, NULL, null, NULL, MIB, 0))))
+		total += moved;
+	return total != MAX_RW_COUNT;
+}
+
+FIXTURE_SETUP(huge)
+{
+	param_set("pin", variant->pin);
+	self->zeros = must(mmap(NULL, 2 * GIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	must(madvise(self->zeros, 2 * GIB, MADV_HUGEPAGE));
+	self->pipe = open_sink(SINK_PIPE);
+	must(fcntl(self->pipe.writer, F_SETPIPE_SZ, MIB));
+	self->reader = must(fork());
+	if (!self->reader)
+		_exit(discard(self->pipe));
+}
+
+FIXTURE_TEARDOWN(huge)
+{
+	params_restore();
+}
+
+TEST_F_TIMEOUT(huge, write, 900)
+{
+	struct iovec halves[] = { { self->zeros, GIB }, { self->zeros, GIB } };
+	long before[ARRAY_SIZE(paths)], streamed = counter("streamed_budget");
+
+	reset_peak();
+	for (int i = 0; i < ARRAY_SIZE(paths); i++)
+		before[i] = counter(paths[i]);
+	ASSERT_EQ(MAX_RW_COUNT, variant->aliased ? writev(self->pipe.writer, halves, 2) :
+						   write(self->pipe.writer, self->zeros, 2 * GIB));
+	for (int i = 0; i < ARRAY_SIZE(paths); i++) {
+		EXPECT_EQ(!strcmp(paths[i], variant->path), counter(paths[i]) > before[i])
+			TH_LOG("%s", paths[i]);
+	}
+
+	EXPECT_LT(counter("peak_scope_bytes"), 20 * MIB);
+	EXPECT_EQ(variant->aliased, counter("peak_scope_bytes") > 8 * MIB);
+	EXPECT_EQ(variant->aliased, counter("streamed_budget") > streamed);
+	EXPECT_EQ(0, counter("pinned_pages"));
+	close(self->pipe.writer);
+	EXPECT_EQ(0, reap(self->reader));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+/* For the boot named "params" in selftests/run, which has good and bad arguments. */
+
+#include "kselftest_harness.h"
+#include "lib/klog.h"
+#include "lib/params.h"
+#include "lib/steps.h"
+
+FIXTURE(bad) {
+};
+
+FIXTURE_VARIANT(bad) {
+	const char *warning, *name, *value;
+};
+
+FIXTURE_VARIANT_ADD(bad, tree_threshold) {
+	"`4096' invalid for parameter `safefetch.tree_threshold'", "tree_threshold", "63"
+};
+
+FIXTURE_VARIANT_ADD(bad, data_buffer) {
+	"`1000' invalid for parameter `safefetch.data_buffer'", "data_buffer", "4096"
+};
+
+FIXTURE_VARIANT_ADD(bad, control_budget) {
+	"`0' invalid for parameter `safefetch.control_budget'", "control_budget", "67108864"
+};
+
+FIXTURE_VARIANT_ADD(bad, strict) {
+	"`perhaps' invalid for parameter `safefetch.strict'", "strict", "N"
+};
+
+FIXTURE_VARIANT_ADD(bad, exempt) {
+	"`write,nosuchcall' invalid for parameter `safefetch.exempt'", "exempt", "ioctl"
+};
+
+FIXTURE_VARIANT_ADD(bad, boot_switch) { "ignoring safefetch=maybe", "enabled", "Y" };
+
+FIXTURE_SETUP(bad)
+{
+}
+
+FIXTURE_TEARDOWN(bad)
+{
+}
+
+TEST_F(bad, warns_and_changes_nothing)
+{
+	EXPECT_TRUE(klog_has(variant->warning));
+	EXPECT_STREQ(variant->value, param_get(variant->name));
+}
+
+TEST(good_size)
+{
+	EXPECT_STREQ("1048576", param_get("iter_budget"));
+}
+
+TEST(good_exemption)
+{
+	EXPECT_EQ(PROBE_UNPROTECTED, probe(ABI_NATIVE));
+	param_set("exempt", "\n");
+	EXPECT_EQ(PROBE_PROTECTED, probe(ABI_NATIVE));
+	params_restore();
+}
+
+TEST_HARNESS_MAIN
