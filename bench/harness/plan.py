@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What is measured, on which kernels, and by which clock."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from . import parse
+
+TIMED_ROUNDS = 11
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """An image under build/, and its arguments."""
+
+    name: str
+    image: str = "default"
+    arguments: str = ""
+
+
+BASELINE = Kernel("baseline", "baseline")
+DEFAULT = Kernel("default")
+OFF = Kernel("off", arguments="safefetch=off")
+NO_ELISION = Kernel("no-elision", arguments="safefetch.elide=0")
+COPY_ONLY = Kernel("copy-only", arguments="safefetch.elide=0 safefetch.pin=0")
+WHITELIST = Kernel("whitelist", arguments="safefetch.exempt=futex,execve,write,writev,pwrite64")
+TREE_ONLY = Kernel("tree-only", arguments="safefetch.tree_threshold=0")
+LIST_LIMIT = 4095
+LINEAR_ONLY = Kernel("linear-only", "long-list", f"safefetch.tree_threshold={LIST_LIMIT}")
+SWITCHES = Kernel("switches", "ablations")
+NO_HEADS = Kernel("no-heads", "ablations", "safefetch.ablate_heads=1")
+NO_REGIONS = Kernel("no-regions", "ablations", "safefetch.ablate_regions=1")
+DATA_PATHS = (WHITELIST, NO_ELISION, COPY_ONLY)
+ABLATIONS = (*DATA_PATHS, TREE_ONLY, LINEAR_ONLY, SWITCHES, NO_HEADS, NO_REGIONS)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A workload. The first of its kernels is the reference for the others."""
+
+    name: str
+    kernels: Sequence[Kernel]
+    parser: Callable[[str], parse.Samples] = parse.plain
+    # How many samples a counting guest takes.
+    samples: int = 3
+
+
+COST = Suite("cost", (BASELINE, DEFAULT, OFF, *ABLATIONS), samples=15)
+MEMORY = Suite("memory", (DEFAULT,))
+LATENCY = Suite(
+    "lmbench-latency", (BASELINE, DEFAULT, WHITELIST, NO_HEADS, NO_REGIONS), parse.lmbench
+)
+BANDWIDTH = Suite("lmbench-bandwidth", (BASELINE, DEFAULT, *DATA_PATHS), parse.lmbench)
+OSBENCH = Suite("osbench", (BASELINE, DEFAULT, WHITELIST))
+APPLICATIONS = Suite("applications", (BASELINE, DEFAULT, *DATA_PATHS))
+# These two need the driver, which the baseline lacks.
+SCALING = Suite("scaling", (OFF, DEFAULT, TREE_ONLY, LINEAR_ONLY))
+THREADS = Suite("threads", (OFF, DEFAULT))
+CORE = Suite("core", (DEFAULT,), parse.divan)
+
+QUICK = (replace(COST, kernels=(BASELINE, DEFAULT, OFF, NO_ELISION)), MEMORY)
+FULL = (COST, MEMORY, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, SCALING, THREADS, CORE)
+PACKAGED = (LATENCY, BANDWIDTH, APPLICATIONS)
+TIMED = (COST, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, SCALING, THREADS)
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A way to measure."""
+
+    name: str
+    unit: str
+    suites: Sequence[Suite]
+    # Without this, the suite's own.
+    kernels: Sequence[Kernel] | None = None
+    rounds: int = TIMED_ROUNDS
+    # A multiplier for the length of a sample.
+    scale: int = 1
+    # Without this, the workload runs on the host.
+    accel: str | None = None
+    counting: bool = False
+
+
+PLAIN = (BASELINE, OFF, DEFAULT)
+COUNT = Mode("count", "instructions", (*TIMED, MEMORY), rounds=1, accel="tcg", counting=True)
+PROFILE = replace(COUNT, name="profile", suites=(*PACKAGED, OSBENCH), kernels=(DEFAULT,))
+KVM = Mode("kvm", "ns of native time under KVM", TIMED, scale=30, accel="kvm")
+EMULATED = Mode("emulated", "ns of emulated time", (COST, THREADS), PLAIN, accel="tcg")
+HOST = Mode("host", "ns of native time on the host's kernel", TIMED, PLAIN, scale=30)
+NATIVE = Mode("native", "ns of native time", (CORE,))
+MODES = {mode.name: mode for mode in (COUNT, PROFILE, KVM, EMULATED, HOST, NATIVE)}
+
+
+@dataclass(frozen=True)
+class Job:
+    """The suites that one kernel runs in one round. In a guest, that is one boot."""
+
+    mode: Mode
+    round: int
+    kernel: Kernel
+    suites: Sequence[Suite]
+
+
+def jobs(mode: Mode, suites: Collection[Suite]) -> Iterator[Job]:
+    """Interleave the kernels, starting each round with another, so that drift favours none."""
+    work: dict[Kernel, list[Suite]] = {}
+    for suite in suites:
+        if suite.name in (known.name for known in mode.suites):
+            for kernel in suite.kernels:
+                if kernel in (mode.kernels or suite.kernels):
+                    work.setdefault(kernel, []).append(suite)
+    kernels = list(work)
+    for number in range(mode.rounds):
+        for position in range(len(kernels)):
+            kernel = kernels[(number + position) % len(kernels)]
+            yield Job(mode, number, kernel, work[kernel])

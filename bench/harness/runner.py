@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run jobs: in a guest, on the host's own kernel, or under cargo."""
+
+import os
+import shlex
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tooling.host import CHECKOUT, Failure, say
+from tooling.qemu import Guest
+
+from . import plan
+from .paths import BENCH, OUTPUT, PACKAGES, PROGRAMS, WORKLOADS
+from .plan import Job, Kernel, Suite
+from .store import Store, digest
+
+# One nanosecond of the guest's clock is then one instruction.
+COUNTING_QEMU = ("-icount", "shift=0,sleep=off", "-cpu", "qemu64")
+MAX_CPUS = 8
+BOOT_SECONDS = 3600
+PARAMETERS = Path("/sys/module/safefetch/parameters")
+DRIVER = Path("/sys/kernel/debug/safefetch_bench")
+CORE_SOURCES = (BENCH / "core", CHECKOUT / "rust/safefetch/src", CHECKOUT / "Cargo.toml")
+# A list of 100,000 ranges takes seconds for each scope.
+DIVAN = "cargo bench -q -p safefetch-bench -- --max-time 0.05 --skip ::100000::100000$"
+
+
+def host_kernel() -> Kernel:
+    if not PARAMETERS.exists():
+        return plan.BASELINE
+    return plan.DEFAULT if (PARAMETERS / "enabled").read_text().strip() == "Y" else plan.OFF
+
+
+def runnable(job: Job) -> Sequence[Suite]:
+    """Leave out what needs another kernel than the one that the host is running."""
+    if job.mode != plan.HOST:
+        return job.suites
+    if job.kernel != host_kernel():
+        return ()
+    return [s for s in job.suites if DRIVER.exists() or s not in (plan.SCALING, plan.THREADS)]
+
+
+def environment(job: Job, suite: Suite) -> list[str]:
+    return [
+        f"PROGRAMS={PROGRAMS}",
+        f"PACKAGES={PACKAGES}",
+        f"SAMPLES={suite.samples if job.mode == plan.COUNT else 1}",
+        f"SCALE={job.mode.scale}",
+        *(["COUNTING=1"] if job.mode.counting else []),
+    ]
+
+
+def workload_sources(suite: Suite) -> list[Path]:
+    """Return every file that does not belong to another suite."""
+    others = {other.name for other in plan.FULL} - {suite.name}
+    return [path for path in WORKLOADS.iterdir() if path.stem not in others]
+
+
+class Runner:
+    def __init__(self, store: Store, images: dict[str, Path]) -> None:
+        self.store = store
+        self.images = images
+        self.digests = {name: digest([image]) for name, image in images.items()}
+
+    def run(self, jobs: Sequence[Job]) -> None:
+        pending = [rest for rest in map(self._unfinished, jobs) if rest.suites]
+        if len(pending) < len(jobs):
+            say(f"{len(pending)} of {len(jobs)} jobs are left. To repeat all: rm -r {OUTPUT}")
+        start = time.monotonic()
+        for number, job in enumerate(pending, 1):
+            minutes, seconds = divmod(int(time.monotonic() - start), 60)
+            say(
+                f"[{number}/{len(pending)}, {minutes}:{seconds:02}] {job.mode.name},"
+                f" round {job.round + 1} of {job.mode.rounds}, {job.kernel.name}"
+            )
+            if job.mode.accel:
+                self._in_guest(job, job.mode.accel)
+            elif job.mode == plan.HOST:
+                self._on_host(job)
+            else:
+                self._under_cargo(job)
+
+    def _unfinished(self, job: Job) -> Job:
+        left = [s for s in runnable(job) if not self.store.is_done(job, s, self._inputs(job, s))]
+        return replace(job, suites=left)
+
+    def _inputs(self, job: Job, suite: Suite) -> str:
+        if job.mode == plan.NATIVE:
+            return digest(CORE_SOURCES)
+        if job.mode == plan.HOST:
+            kernel = digest([Path("/proc/version"), PARAMETERS])
+        else:
+            kernel = f"{self.digests[job.kernel.image]} {job.kernel.arguments}"
+        return "\n".join([kernel, digest(workload_sources(suite)), *environment(job, suite)])
+
+    def _script(self, job: Job) -> str:
+        steps = []
+        for suite in job.suites:
+            script = WORKLOADS / suite.name
+            command = [
+                *("env", *environment(job, suite), WORKLOADS / "isolate"),
+                *(["--profile"] if job.mode == plan.PROFILE else []),
+                self.store.output(job, suite),
+                script if script.exists() else PROGRAMS / suite.name,
+            ]
+            if job.mode.counting:
+                steps.append(f"echo '    {suite.name}' >&2")
+            steps.append(shlex.join(map(str, command)))
+        return " && ".join(steps)
+
+    def _in_guest(self, job: Job, accel: str) -> None:
+        counting = job.mode.counting
+        guest = Guest(
+            image=self.images[job.kernel.image],
+            log=OUTPUT / f"{job.mode.name}.log",
+            command=self._script(job),
+            append=[job.kernel.arguments, "quiet", "mitigations=off" if counting else ""],
+            cpus=1 if counting else min(len(os.sched_getaffinity(0)), MAX_CPUS),
+            timeout=BOOT_SECONDS,
+            accel=accel,
+            qemu=COUNTING_QEMU if counting else (),
+            results=self.store.root,
+        )
+        try:
+            status = guest.run()
+        except Failure:
+            # Figures from a kernel in trouble must not be resumed from.
+            for suite in job.suites:
+                self.store.output(job, suite).unlink(missing_ok=True)
+            raise
+        if status:
+            raise Failure(f"a workload failed on the {job.kernel.name} kernel")
+
+    def _on_host(self, job: Job) -> None:
+        if subprocess.run(["bash", "-c", self._script(job)]).returncode:
+            raise Failure("a workload failed on the host")
+
+    def _under_cargo(self, job: Job) -> None:
+        cargo = subprocess.run(DIVAN.split(), cwd=CHECKOUT, stdout=subprocess.PIPE)
+        if cargo.returncode:
+            raise Failure("the benchmarks of the core failed")
+        self.store.output(job, plan.CORE).write_bytes(cargo.stdout)
