@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-y += safefetch.o
-obj-$(CONFIG_SAFEFETCH_TEST) += selftests/driver/
+obj-$(CONFIG_SAFEFETCH_TEST) += selftests/driver/ bench/driver/
 obj-$(CONFIG_SAFEFETCH_KUNIT_TEST) += kunit-tests/
 
 # The name of this object is the prefix of the parameters.

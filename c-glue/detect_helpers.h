@@ -21,6 +21,7 @@ static const char *const safefetch_helpers[] = {
 	"safefetch_get_user",
 	"safefetch_strn",
 	"strncpy_slowly",
+	"get_user_slowly",
 	"unusual_fetch",
 
 	/* Copies and scans */

@@ -56,6 +56,7 @@ void safefetch_handle_events(u32 events);
 /* uaccess.c */
 struct safefetch_result safefetch_fetch(void *to, const void __user *from,
 					size_t n, u32 how, size_t pin_segment);
+size_t safefetch_fetch_iter(void *to, const void __user *from, size_t n);
 
 #ifdef CONFIG_SAFEFETCH_DETECT
 /* detect.c: the tag for a fetch, which is zero unless the detector reports. */
@@ -68,11 +69,11 @@ static inline u32 safefetch_detect_tag(void) { return 0; }
 /* profile.c */
 void safefetch_profile_fetch(struct safefetch_result result);
 void safefetch_profile_elided(size_t bytes);
-void safefetch_profile_scope(void);
+void safefetch_profile_scope(struct safefetch_cache *cache);
 #else
 static inline void safefetch_profile_fetch(struct safefetch_result result) { }
 static inline void safefetch_profile_elided(size_t bytes) { }
-static inline void safefetch_profile_scope(void) { }
+static inline void safefetch_profile_scope(struct safefetch_cache *cache) { }
 #endif
 
 /*

@@ -53,8 +53,11 @@ static __always_inline size_t fetch_step(void __user *from, size_t progress,
 		return len;
 	to += progress;
 	instrument_copy_from_user_before(to, from, len);
-	left = len - safefetch_fetch(to, from, len, SAFEFETCH_KIND_ITER,
-				     (size_t)pin_segment).done;
+	if (pin_segment)
+		left = len - safefetch_fetch(to, from, len, SAFEFETCH_KIND_ITER,
+					     (size_t)pin_segment).done;
+	else
+		left = safefetch_fetch_iter(to, from, len);
 	instrument_copy_from_user_after(to, from, len, left);
 	return left;
 }

@@ -10,8 +10,6 @@
 #include <linux/vmalloc.h>
 #include <trace/events/syscalls.h>
 
-#include "test.h"
-
 enum metric {
 	CALLS, FETCH_BYTES, DOUBLE_FETCH_BYTES, ELIDED_BYTES,
 	RANGES, CACHED_BYTES, ALLOCATED_BYTES, PINNED_BYTES, NR_METRICS
@@ -71,14 +69,15 @@ void safefetch_profile_elided(size_t bytes)
 	record(ELIDED_BYTES, bytes);
 }
 
-void safefetch_profile_scope(void)
+/* Called with the cache entered. */
+void safefetch_profile_scope(struct safefetch_cache *cache)
 {
 	struct safefetch_summary summary;
 	size_t allocated = 0;
 
 	if (!READ_ONCE(recording))
 		return;
-	summary = safefetch_test_check();
+	summary = safefetch_cache_check(cache, SAFEFETCH_CORRUPT_NOTHING, 0);
 	if (WARN_ON_ONCE(!summary.sound) || !summary.ranges)
 		return;
 	for (int class = 0; class < SAFEFETCH_NR_CLASSES; class++)

@@ -122,13 +122,22 @@ u32 safefetch_prepare(u32 how)
 /* The slow half of safefetch_close(). SAFEFETCH_RELEASE implies a cache. */
 void __safefetch_release(void)
 {
-	if (current->safefetch.state & SAFEFETCH_WATCHED)
-		safefetch_profile_scope();
-	safefetch_count_scope(safefetch_cache_release(safefetch_enter(), false,
+	struct safefetch_cache *cache = safefetch_enter();
+
+	safefetch_profile_scope(cache);
+	safefetch_count_scope(safefetch_cache_release(cache, false,
 						      (struct safefetch_limits){}));
 	if (ablating_heads())
 		safefetch_task_exit();
-	safefetch_leave();
+	safefetch_change_state(~0U, 0);
+}
+
+/* End the scope, whose state the profile may still look at, and start another. */
+static void switch_scope(u32 state)
+{
+	if (current->safefetch.state & SAFEFETCH_RELEASE)
+		__safefetch_release();
+	safefetch_change_state(~0U, state);
 }
 
 u32 __safefetch_request_begin(void)
@@ -140,18 +149,14 @@ u32 __safefetch_request_begin(void)
 		return outer;
 
 	outer &= SAFEFETCH_OPEN | SAFEFETCH_EXEMPT | SAFEFETCH_DETACHED;
-	safefetch_close();
-	current->safefetch.state = outer & SAFEFETCH_OPEN ? outer :
-				   SAFEFETCH_OPEN | SAFEFETCH_DETACHED;
+	switch_scope(outer & SAFEFETCH_OPEN ? outer : SAFEFETCH_OPEN | SAFEFETCH_DETACHED);
 	return outer;
 }
 
 void __safefetch_request_end(u32 outer)
 {
-	if (outer & SAFEFETCH_BUSY)
-		return;
-	safefetch_close();
-	current->safefetch.state = outer;
+	if (!(outer & SAFEFETCH_BUSY))
+		switch_scope(outer);
 }
 
 /**

@@ -80,7 +80,8 @@ cached_fetch(void *to, const void __user *from, size_t n, u32 how,
 	safefetch_leave();
 	safefetch_count(SAFEFETCH_FETCHES, 1);
 	safefetch_count(SAFEFETCH_BYTES, result.done);
-	handle_events(result.events, SAFEFETCH_HIT);
+	handle_events(result.events, (how & SAFEFETCH_KIND_MASK) == SAFEFETCH_KIND_ITER ?
+				     SAFEFETCH_COPIED : SAFEFETCH_HIT);
 	return result;
 }
 
@@ -132,6 +133,24 @@ safefetch_fetch(void *to, const void __user *from, size_t n, u32 how,
 			    pin_segment, 0);
 }
 
+/* Like safefetch_fetch(), with a copy of the cache's code for a constant @how. */
+static __always_inline struct safefetch_result
+fetch_as(void *to, const void __user *from, size_t n, u32 how)
+{
+	const u32 harmless = SAFEFETCH_RELEASE | SAFEFETCH_UNRECORDED | SAFEFETCH_DETACHED;
+
+	if (unlikely(!in_task() || (current->safefetch.state & ~harmless) !=
+				   (SAFEFETCH_OPEN | SAFEFETCH_FILLED)))
+		return safefetch_fetch(to, from, n, how, 0);
+	return cached_fetch(to, from, n, how, 0, 0);
+}
+
+/* Fetch iterator data that cannot be pinned. Returns the bytes that are left. */
+__hot_hook size_t safefetch_fetch_iter(void *to, const void __user *from, size_t n)
+{
+	return n - fetch_as(to, from, n, SAFEFETCH_KIND_ITER).done;
+}
+
 /*
  * Try the common case: a miss, in task context, that fits in the head buffers.
  * The state must be SAFEFETCH_OPEN alone if @first, and else with SAFEFETCH_FILLED.
@@ -162,9 +181,9 @@ try_fetch(void *to, const void __user *from, size_t n, u32 how, bool first)
 }
 
 /* Each step is a function of its own, so that it saves only the registers it needs. */
-static noinline size_t copy_slowly(void *to, const void __user *from, size_t n)
+static noinline __hot_hook size_t copy_slowly(void *to, const void __user *from, size_t n)
 {
-	return n - safefetch_fetch(to, from, n, SAFEFETCH_KIND_COPY, 0).done;
+	return n - fetch_as(to, from, n, SAFEFETCH_KIND_COPY).done;
 }
 
 static noinline __hot_hook size_t copy_first(void *to, const void __user *from, size_t n)
@@ -189,14 +208,38 @@ size_t safefetch_copy_from_user(void *to, const void __user *from, size_t n)
 }
 EXPORT_SYMBOL(safefetch_copy_from_user);
 
-__no_stack_protector struct safefetch_word
-safefetch_get_user(const void __user *from, size_t size)
+static noinline __no_stack_protector struct safefetch_word
+get_user_slowly(const void __user *from, size_t size)
 {
 	u64 value = 0;
 
-	if (unlikely(safefetch_copy_from_user(&value, from, size)))
+	if (unlikely(copy_slowly(&value, from, size)))
 		return (struct safefetch_word){ 0, -EFAULT };
 	return (struct safefetch_word){ value, 0 };
+}
+
+/* With a constant @size, the word stays in a register. */
+static __always_inline struct safefetch_word
+get_user_sized(const void __user *from, size_t size)
+{
+	u32 state = current->safefetch.state;
+	u64 value = 0;
+
+	if (state == SAFEFETCH_OPEN ?
+	    try_fetch(&value, from, size, SAFEFETCH_KIND_COPY, true) :
+	    state == (SAFEFETCH_OPEN | SAFEFETCH_FILLED) &&
+	    try_fetch(&value, from, size, SAFEFETCH_KIND_COPY, false))
+		return (struct safefetch_word){ value, 0 };
+	return get_user_slowly(from, size);
+}
+
+__hot_hook struct safefetch_word safefetch_get_user(const void __user *from, size_t size)
+{
+	if (size == 8)
+		return get_user_sized(from, 8);
+	if (size == 4)
+		return get_user_sized(from, 4);
+	return get_user_slowly(from, size);
 }
 EXPORT_SYMBOL(safefetch_get_user);
 
@@ -231,10 +274,10 @@ __hot_hook long safefetch_strncpy_from_user(char *to, const char __user *from,
 	return done ? done - 1 : strncpy_slowly(to, from, count);
 }
 
-long safefetch_strnlen_user(const char __user *from, long count)
+__hot_hook long safefetch_strnlen_user(const char __user *from, long count)
 {
 	const u32 how = SAFEFETCH_KIND_STRING | SAFEFETCH_HOW_DISCARD;
-	struct safefetch_result result = safefetch_fetch(NULL, from, count, how, 0);
+	struct safefetch_result result = fetch_as(NULL, from, count, how);
 
 	if (likely(result.events & BIT(SAFEFETCH_FOUND)))
 		return result.done;

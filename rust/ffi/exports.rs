@@ -107,6 +107,7 @@ unsafe extern "C" fn safefetch_cache_fetch(
         } else {
             n
         },
+        pinnable: pin_segment != 0,
         tag,
     };
     let request = Request {

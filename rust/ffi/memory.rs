@@ -4,7 +4,6 @@
 
 use crate::{abi, tag::Tag};
 use core::{
-    ffi::c_void,
     mem::{align_of, size_of, size_of_val, ManuallyDrop, MaybeUninit},
     ops::{Deref, DerefMut},
     ptr::NonNull,
@@ -106,26 +105,11 @@ impl<T> Drop for Block<T> {
 ///
 /// # Invariants
 ///
-/// `page` lies in `backing.folio`, to which this value holds a reference.
+/// `page` lies in `backing.folio`, to which this value holds a reference. Once the page has been
+/// filled, nothing writes to it.
 pub(crate) struct PinnedPage {
-    page: *const [u8; PAGE_SIZE],
-    backing: abi::safefetch_backing,
-}
-
-impl PinnedPage {
-    /// Takes a reference to the page at `page`, unless it is no such thing.
-    ///
-    /// It is not `unsafe`, because C checks the address. It must only be given a destination that
-    /// was passed to `safefetch_cache_fetch` as pinnable.
-    pub(crate) fn new(page: *const c_void) -> Option<Self> {
-        // SAFETY: `page` is a buffer that the C caller keeps alive during the fetch.
-        let backing = unsafe { abi::safefetch_pin(page) };
-        // INVARIANT: A folio is returned only with a reference, and only for an aligned page in it.
-        (!backing.folio.is_null()).then(|| Self {
-            page: page.cast(),
-            backing,
-        })
-    }
+    pub(crate) page: *const [u8; PAGE_SIZE],
+    pub(crate) backing: abi::safefetch_backing,
 }
 
 impl Pin for PinnedPage {
@@ -139,9 +123,9 @@ impl Deref for PinnedPage {
 
     #[inline(always)]
     fn deref(&self) -> &[u8] {
-        // SAFETY: By the type invariant the page is alive. The core keeps a pin, and looks at it,
-        // only after `stream` has written the whole page. From then on nothing writes to it, which
-        // the caller of `safefetch_cache_fetch` promised by marking it pinnable.
+        // SAFETY: By the type invariant the page is alive, and unchanging once filled. The core is
+        // trusted for one thing here: `pin.rs` fills the page before it stores the pin, and only a
+        // stored pin is read.
         unsafe { &*self.page }
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     tag::Tag,
 };
 use core::ffi::c_void;
-use safefetch::{Source, Transfer};
+use safefetch::{Source, Transfer, PAGE_SIZE};
 
 /// Returns whether `offset..offset + count` lies within `0..len`.
 #[inline(always)]
@@ -20,10 +20,12 @@ fn within(offset: usize, count: usize, len: usize) -> bool {
 ///
 /// # Invariants
 ///
-/// `to` is valid for writes of `len` bytes, and is no part of any cache.
+/// `to` is valid for writes of `len` bytes, and is no part of any cache. If `pinnable`, nothing
+/// else writes to a page that the fetch fills while there is a reference to it.
 pub(crate) struct Destination {
     pub(crate) to: *mut c_void,
     pub(crate) len: usize,
+    pub(crate) pinnable: bool,
     pub(crate) tag: Tag,
 }
 
@@ -55,7 +57,16 @@ impl Transfer<Kernel> for Destination {
     }
 
     fn pin(&mut self) -> Option<PinnedPage> {
-        PinnedPage::new(self.to)
+        if !self.pinnable || self.len != PAGE_SIZE {
+            return None;
+        }
+        // SAFETY: By the type invariant `to` is a live buffer of a page's length.
+        let backing = unsafe { abi::safefetch_pin(self.to) };
+        // INVARIANT: A folio comes with a reference, and only if `to` is a page of it.
+        (!backing.folio.is_null()).then(|| PinnedPage {
+            page: self.to.cast(),
+            backing,
+        })
     }
 
     #[inline(always)]

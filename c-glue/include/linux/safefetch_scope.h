@@ -13,24 +13,22 @@ void __safefetch_request_end(u32 outer);
 bool safefetch_suspend(void);
 void safefetch_task_exit(void);
 
-/* Open a scope. None may be open. On the path of every system call. */
+/*
+ * These two are on the path of every system call. They are no dearer than a
+ * test of the static key, so they run even with SafeFetch off, when every hook
+ * ignores the state.
+ */
 static __always_inline void safefetch_open(void)
 {
-	if (static_branch_likely(&safefetch_key))
-		current->safefetch.state = SAFEFETCH_OPEN;
+	current->safefetch.state = SAFEFETCH_OPEN;
 }
 
-/*
- * Close the scope, if there is one. On the path of every system call, so the
- * head buffers are left for the next scope's first fetch to empty.
- */
+/* There need be no scope. The next first fetch will empty the head buffers. */
 static __always_inline void safefetch_close(void)
 {
-	if (static_branch_likely(&safefetch_key)) {
-		if (unlikely(current->safefetch.state & SAFEFETCH_RELEASE))
-			__safefetch_release();
-		current->safefetch.state = 0;
-	}
+	current->safefetch.state &= SAFEFETCH_RELEASE;
+	if (unlikely(current->safefetch.state))
+		__safefetch_release();
 }
 
 /**

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The cache: its life cycle, and the common fetch.
+//! The cache: its life cycle.
 
 use crate::{
-    data::Data, heap::Heap, index::Index, Events, Kind, Limits, Outcome, Platform, Request,
+    data::Data, heap::Heap, index::Index, range::Range, Events, Limits, Outcome, Platform, Request,
     Transfer, LIST_CAPACITY,
 };
 
@@ -28,12 +28,15 @@ pub(crate) enum Stage {
 /// - The ranges in `index` are not empty, and their bytes are committed in `data`.
 /// - A cached byte changes only by [`write`](Self::write), and is forgotten only with its scope or
 ///   when a write ends its pin.
-/// - In [`Stage::Heads`], nothing is allocated.
+/// - Each of `recent` is vacant, or is part of a range in `index` that is not pinned.
+/// - In [`Stage::Heads`], nothing is allocated and `recent` is vacant.
 pub struct Cache<P: Platform, const N: usize = LIST_CAPACITY> {
     pub(crate) stage: Stage,
     pub(crate) heap: Heap<P>,
     /// The identity of the allocation behind the newest pin.
     pub(crate) last_backing: Option<usize>,
+    /// Copies of the ranges last recorded and last searched for, which are the likeliest hits.
+    pub(crate) recent: [Range<P::Tag>; 2],
     pub(crate) index: Index<P, N>,
     pub(crate) data: Data<P>,
 }
@@ -49,6 +52,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
                 spent: [0; 3],
             },
             last_backing: None,
+            recent: [Range::vacant(P::NO_TAG); 2],
             index: Index::new(),
             data: Data::new(),
         }
@@ -77,6 +81,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         self.heap.limits = limits;
         self.heap.spent = [0; 3];
         self.last_backing = None;
+        self.forget_recent();
         // INVARIANT: Both regions have freed their buffers.
         self.stage = Stage::Heads;
         held
@@ -86,68 +91,18 @@ impl<P: Platform, const N: usize> Cache<P, N> {
     /// memory, recording them.
     #[inline(always)]
     pub fn fetch(&mut self, mut io: impl Transfer<P>, request: Request<P::Tag>) -> Outcome {
-        match self.try_fetch(&mut io, request) {
-            Some(outcome) => outcome,
-            None => self.fetch_in_pieces(io, request),
+        if let Some(outcome) = self.try_fetch(&mut io, request) {
+            return outcome;
         }
+        if let Some(outcome) = self.try_whole(&mut io, request) {
+            return outcome;
+        }
+        self.fetch_in_pieces(io, request)
     }
 
-    /// Like [`begin`](Self::begin) and then [`try_fetch`](Self::try_fetch), unless the last scope
-    /// has yet to be released. Since the list is known to be empty, there is no search.
-    #[inline(always)]
-    pub fn try_first_fetch(
-        &mut self,
-        io: &mut impl Transfer<P>,
-        request: Request<P::Tag>,
-    ) -> Option<Outcome> {
-        if self.stage != Stage::Heads {
-            return None;
-        }
-        self.begin();
-        self.try_fetch(io, request)
-    }
-
-    /// Does a [`fetch`](Self::fetch) only in the common case: a miss that fits in the heads and
-    /// does not fault. On `None`, nothing has been delivered or recorded.
-    #[inline(always)]
-    pub fn try_fetch(
-        &mut self,
-        io: &mut impl Transfer<P>,
-        request: Request<P::Tag>,
-    ) -> Option<Outcome> {
-        let Request { addr, kind, .. } = request;
-        if self.stage != Stage::Heads || request.once {
-            return None;
-        }
-        #[cfg(feature = "ablations")]
-        if self.heap.limits.per_range {
-            return None;
-        }
-        let mut slot = self.index.seek_list(addr);
-        let place = self.data.head_next();
-        if slot.covering().is_some() || !slot.has_room(place, request.tag) {
-            return None;
-        }
-        let gap = slot.gap_end().ok()?.wrapping_sub(addr) as usize;
-        let len = match kind.is_scan() {
-            true => kind.step(addr, gap.min(request.len), 0),
-            false => request.len,
-        };
-        let (space, used) = self.data.head_space(len)?;
-        if len == 0 || len > gap || io.read(addr, space) != len {
-            return None;
-        }
-        let (bytes, events) = match kind {
-            Kind::String | Kind::Zeros => (kind.ending(space)?, Events::FOUND),
-            Kind::Iter => (&*space, Events::COPIED),
-            Kind::Copy | Kind::Control => (&*space, Events::NONE),
-        };
-        let done = bytes.len();
-        slot.record(done, place, request.tag);
-        // INVARIANT: The range that was just recorded is committed.
-        *used = place.plus(done).offset;
-        io.deliver(0, bytes);
-        Some(Outcome { done, events })
+    #[inline]
+    pub(crate) fn forget_recent(&mut self) {
+        self.recent = [Range::vacant(P::NO_TAG); 2];
     }
 
     /// Refuses the rest of the scope, and returns the events to report.

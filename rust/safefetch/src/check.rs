@@ -40,15 +40,12 @@ impl<P: Platform, const N: usize> Cache<P, N> {
             spent: self.heap.spent,
             ..Summary::default()
         };
-        let mut end = 0;
         let ranges_sound = self.index.check(&mut |range| {
-            let in_order = end <= range.start && range.start < range.end();
             let pinned = self.data.is_pinned(range.place());
-            end = range.end();
             summary.ranges = summary.ranges.wrapping_add(1);
             summary.bytes = summary.bytes.wrapping_add(range.len());
             summary.pins = summary.pins.wrapping_add(pinned.into());
-            in_order && self.data.holds(range)
+            range.start < range.end() && self.data.holds(range)
         });
         let held = self.heap.total();
         let mut budgets = self.heap.spent.iter().zip(self.heap.limits.budgets);
@@ -61,6 +58,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
 
     /// Damages the range that holds `addr`, and returns whether there was one.
     pub fn corrupt(&mut self, addr: u64, how: Corruption) -> bool {
+        self.forget_recent();
         let Ok(mut slot) = self.index.seek(addr) else {
             return false;
         };

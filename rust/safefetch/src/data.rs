@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The size of the head buffer. With the linear index, a cache then fits in one page.
-pub const HEAD_SIZE: usize = 2048;
+pub const HEAD_SIZE: usize = 1536;
 
 /// The size of the buffer for peeks: the longest path.
 pub const PEEK_ROOM: usize = 4096;
@@ -29,10 +29,27 @@ enum Buffer<P: Platform> {
     Pinned(P::Pin),
 }
 
+/// Free bytes at the end of what a buffer holds.
+pub(crate) struct Space<'a> {
+    pub(crate) place: Place,
+    pub(crate) bytes: &'a mut [u8],
+    mark: &'a mut u16,
+}
+
+impl<'a> Space<'a> {
+    /// Keeps the first `len` of the bytes, and returns them.
+    #[inline(always)]
+    pub(crate) fn commit(self, len: usize) -> Option<&'a [u8]> {
+        let kept = self.bytes.get(..len)?;
+        *self.mark = self.place.plus(len).offset;
+        Some(kept)
+    }
+}
+
 /// The head buffer, which outlives the scope, and the buffers added to it, which do not.
 ///
-/// A piece goes to the head if it fits there whole. Otherwise it goes to the newest buffer and is
-/// split where that ends, so no other buffer is ever left with a word to spare.
+/// A piece goes to the head if it fits there whole. Otherwise it goes to the newest buffer of its
+/// class and is split where that ends, so no other buffer is ever left with a word to spare.
 ///
 /// # Invariants
 ///
@@ -41,9 +58,9 @@ pub(crate) struct Data<P: Platform> {
     head_used: u16,
     peek_used: u16,
     peek: Option<P::Block<u8>>,
-    /// The first free byte of the newest owned buffer, if one has been added.
-    next: Option<Place>,
-    buffers: Table<P, Buffer<P>>,
+    /// The first free byte of the newest buffer that each class has paid for.
+    next: [Option<Place>; 3],
+    buffers: Table<P, Buffer<P>, 8>,
     head: [u8; HEAD_SIZE],
 }
 
@@ -53,7 +70,7 @@ impl<P: Platform> Data<P> {
             head_used: 0,
             peek_used: 0,
             peek: None,
-            next: None,
+            next: [None; 3],
             buffers: Table::new(),
             head: [0; HEAD_SIZE],
         }
@@ -69,7 +86,7 @@ impl<P: Platform> Data<P> {
     pub(crate) fn release(&mut self, wipe: Option<u8>) {
         self.rewind();
         self.peek_used = 0;
-        self.next = None;
+        self.next = [None; 3];
         self.buffers = Table::new();
         if let Some(byte) = wipe {
             self.head.fill(byte);
@@ -101,10 +118,15 @@ impl<P: Platform> Data<P> {
         Place::ZERO.plus(self.head_used.into())
     }
 
+    #[inline]
+    fn next_of(&self, class: Class) -> Option<Place> {
+        *self.next.get(class as usize)?
+    }
+
     /// Returns whether `place` is the first free byte of a buffer that is being filled.
     #[inline]
     pub(crate) fn is_next(&self, place: Place) -> bool {
-        place == self.head_next() || Some(place) == self.next
+        place == self.head_next() || self.next.contains(&Some(place))
     }
 
     /// Returns a place with room for the start of a piece of `len` bytes.
@@ -115,9 +137,8 @@ impl<P: Platform> Data<P> {
         class: Class,
         len: usize,
     ) -> Result<Place> {
-        #[cfg(feature = "ablations")]
-        if heap.limits.per_range {
-            return match self.next {
+        if heap.limits.per_range() {
+            return match self.next_of(class) {
                 Some(next) if next.offset == 0 => Ok(next),
                 _ => self.grow(heap, class, len),
             };
@@ -125,7 +146,7 @@ impl<P: Platform> Data<P> {
         if len <= HEAD_SIZE.saturating_sub(self.head_used.into()) {
             return Ok(self.head_next());
         }
-        if let Some(next) = self.next {
+        if let Some(next) = self.next_of(class) {
             if self.tail_mut(next).ok_or(Error::Broken)?.len() >= len.min(WORD) {
                 return Ok(next);
             }
@@ -139,7 +160,7 @@ impl<P: Platform> Data<P> {
         let size = size.clamp(WORD, MAX_BUFFER);
         let block = heap.allocate(Pool::Data, class, size, || 0)?;
         let place = self.push(Buffer::Owned(block))?;
-        self.next = Some(place);
+        *self.next.get_mut(class as usize).ok_or(Error::Broken)? = Some(place);
         Ok(place)
     }
 
@@ -150,7 +171,16 @@ impl<P: Platform> Data<P> {
         match place.buffer {
             HEAD => self.head_used = place.plus(len).offset,
             PEEK => self.peek_used = place.plus(len).offset,
-            _ => self.next = Some(place.plus(len)),
+            _ => {
+                for next in self
+                    .next
+                    .iter_mut()
+                    .flatten()
+                    .filter(|next| **next == place)
+                {
+                    *next = place.plus(len);
+                }
+            }
         }
     }
 
@@ -208,11 +238,31 @@ impl<P: Platform> Data<P> {
         buffer.get(place.offset.into()..)?.get(..range.len())
     }
 
-    /// Returns the next `len` free bytes of the head, and the mark to move past those that are kept.
+    /// Returns the next `len` free bytes of the head.
     #[inline(always)]
-    pub(crate) fn head_space(&mut self, len: usize) -> Option<(&mut [u8], &mut u16)> {
-        let space = self.head.get_mut(self.head_used.into()..)?.get_mut(..len)?;
-        Some((space, &mut self.head_used))
+    pub(crate) fn head_space(&mut self, len: usize) -> Option<Space<'_>> {
+        Some(Space {
+            place: self.head_next(),
+            bytes: self.head.get_mut(self.head_used.into()..)?.get_mut(..len)?,
+            mark: &mut self.head_used,
+        })
+    }
+
+    /// Returns `len` free bytes in a row, if there are any without allocating.
+    #[inline(always)]
+    pub(crate) fn space(&mut self, class: Class, len: usize) -> Option<Space<'_>> {
+        if len <= HEAD_SIZE.saturating_sub(self.head_used.into()) {
+            return self.head_space(len);
+        }
+        let next = self.next.get_mut(class as usize)?.as_mut()?;
+        let Buffer::Owned(block) = self.buffers.get_mut(next.buffer.wrapping_sub(1))? else {
+            return None;
+        };
+        Some(Space {
+            place: *next,
+            bytes: block.get_mut(next.offset.into()..)?.get_mut(..len)?,
+            mark: &mut next.offset,
+        })
     }
 
     /// Like [`tail_mut`](Self::tail_mut), for a place that is known to be in the head.
@@ -222,7 +272,7 @@ impl<P: Platform> Data<P> {
     }
 
     /// Returns the bytes from `place` to the end of its buffer, unless that is pinned.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn tail_mut(&mut self, place: Place) -> Option<&mut [u8]> {
         let buffer: &mut [u8] = match place.buffer {
             HEAD => &mut self.head,
@@ -242,8 +292,10 @@ impl<P: Platform> Data<P> {
         let before = |next: Place| next.buffer != end.buffer || end.offset <= next.offset;
         self.bytes(range).is_some()
             && before(self.head_next())
-            && [self.next, self.peek_next()]
+            && self
+                .next
                 .into_iter()
+                .chain([self.peek_next()])
                 .flatten()
                 .all(before)
     }

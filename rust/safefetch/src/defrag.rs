@@ -23,6 +23,8 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         io: impl Transfer<P>,
         request: Request<P::Tag>,
     ) -> Outcome {
+        // INVARIANT: A recent range may be about to move.
+        self.forget_recent();
         let mut walk = Walk::new(io, request);
         while walk.left() != 0 {
             if let Err(error) = self.fetch_piece(&mut walk) {
@@ -48,6 +50,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
                 absorb(&mut self.data, slot, &range);
             } else if kind != Kind::Iter && self.data.is_pinned(range.place()) {
                 // A write can end a pin, and must not take these bytes with it.
+                self.last_backing = None;
                 if let Err(error) = self.data.unpin(&mut self.heap, range.place()) {
                     walk.events |= self.refuse(refusal(error, Class::Control));
                 }

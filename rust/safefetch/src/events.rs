@@ -47,7 +47,7 @@ impl Events {
     pub const SPILLED: Self = Self(1 << 16);
     /// A scan found the byte that ends it. That byte is the last one done.
     pub const FOUND: Self = Self(1 << 17);
-    /// A peek delivered bytes that it had no room to record.
+    /// A peek delivered bytes that the call may not go on to see.
     pub const UNTIED: Self = Self(1 << 18);
 
     /// Returns the set as a bit mask.

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The range index: a short sorted list that becomes a B+ tree when it fills.
+//! The range index: a short list that becomes a B+ tree when it fills.
 //!
-//! Both forms answer a search with a [`Slot`], and all reading and editing is done through that.
+//! Both forms answer a search with a [`Slot`], through which it is read and edited. The list can
+//! also be scanned and appended to in any order, and is sorted when it is next searched.
 
 mod run;
 mod tree;
@@ -14,6 +15,7 @@ use crate::{
     range::{Place, Range},
     Class, Error, Events, Platform, Result,
 };
+use core::mem::take;
 use run::Run;
 use tree::Tree;
 
@@ -21,10 +23,11 @@ use tree::Tree;
 ///
 /// # Invariants
 ///
-/// `list` is empty if there is a `tree`.
+/// `list` is empty if there is a `tree`, and in order unless `unsorted`.
 pub(crate) struct Index<P: Platform, const N: usize> {
     /// How much of `list` may be used.
     threshold: usize,
+    unsorted: bool,
     tree: Option<Tree<P>>,
     /// The head buffer of the metadata region.
     list: Run<P::Tag, N>,
@@ -34,6 +37,7 @@ impl<P: Platform, const N: usize> Index<P, N> {
     pub(crate) const fn new() -> Self {
         Self {
             threshold: 0,
+            unsorted: false,
             tree: None,
             list: Run::new(P::NO_TAG),
         }
@@ -55,23 +59,43 @@ impl<P: Platform, const N: usize> Index<P, N> {
         }
     }
 
-    /// Finds the position of `addr` in an index that is not a tree.
+    /// Returns a range of the list that overlaps `addr..end`.
     #[inline(always)]
-    pub(crate) fn seek_list(&mut self, addr: u64) -> Slot<'_, P::Tag> {
-        let rank = self.list.rank_linear(addr);
-        self.list.slot(addr, rank, self.threshold, u64::MAX)
+    pub(crate) fn list_overlap(&self, addr: u64, end: u64) -> Option<&Range<P::Tag>> {
+        self.list.any_overlap(addr, end)
+    }
+
+    /// Returns the length of the list, if a range can be appended to it.
+    #[inline(always)]
+    pub(crate) fn list_vacancy(&self) -> Option<usize> {
+        let count = self.list.len();
+        (count < self.threshold && count < N).then_some(count)
+    }
+
+    /// Adds a range that overlaps none, given the result of [`list_vacancy`](Self::list_vacancy).
+    #[inline(always)]
+    pub(crate) fn append(&mut self, count: usize, range: Range<P::Tag>) {
+        if count != 0 {
+            // INVARIANT: The list may be out of order from here on.
+            self.unsorted = true;
+        }
+        self.list.append(count, range);
     }
 
     /// Finds the position of `addr`, which must be below `u64::MAX`.
     #[inline(always)]
     pub(crate) fn seek(&mut self, addr: u64) -> Result<Slot<'_, P::Tag>> {
-        match self.tree {
-            Some(ref mut tree) => tree.seek(addr).ok_or(Error::Broken),
-            None => Ok(self.seek_list(addr)),
+        if let Some(ref mut tree) = self.tree {
+            return tree.seek(addr).ok_or(Error::Broken);
         }
+        if take(&mut self.unsorted) {
+            self.list.sort();
+        }
+        let rank = self.list.rank_linear(addr);
+        Ok(self.list.slot(addr, rank, self.threshold, u64::MAX))
     }
 
-    /// Makes room in the full slot for `addr`. On failure the index holds the same ranges.
+    /// Makes room in the full slot just found for `addr`. On failure the index holds the same ranges.
     #[inline(never)]
     pub(crate) fn make_room(
         &mut self,
@@ -99,7 +123,7 @@ impl<P: Platform, const N: usize> Index<P, N> {
         self.tree.is_none() && self.threshold < N
     }
 
-    /// Records bytes of a gap in such an entry, so that the conversion comes no sooner.
+    /// Records bytes of the gap just found in such an entry, so that the conversion comes no sooner.
     pub(crate) fn record_in_spare(&mut self, addr: u64, len: usize, place: Place, tag: P::Tag) {
         let before = self.list.len();
         let rank = self.list.rank_linear(addr);
@@ -137,11 +161,20 @@ impl<P: Platform, const N: usize> Index<P, N> {
     /// Calls `visit` on each range in turn, and returns whether the structure is sound.
     #[cfg(feature = "testing")]
     pub(crate) fn check(&self, visit: &mut impl FnMut(&Range<P::Tag>) -> bool) -> bool {
+        let mut end = 0;
+        let mut in_order = |range: &Range<P::Tag>| {
+            core::mem::replace(&mut end, range.end()) <= range.start && visit(range)
+        };
+        let ranges = self.list.ranges();
+        let alone = |a: &Range<P::Tag>| {
+            let overlaps = |b: &&Range<P::Tag>| a.start < b.end() && b.start < a.end();
+            ranges.iter().filter(overlaps).count() == 1
+        };
         match &self.tree {
-            Some(tree) => self.list.len() == 0 && tree.check(visit),
-            None => {
-                self.list.len() <= self.threshold.min(N) && self.list.ranges().iter().all(visit)
-            }
+            Some(tree) => self.list.len() == 0 && tree.check(&mut in_order),
+            None if self.list.len() > self.threshold.min(N) => false,
+            None if self.unsorted => ranges.iter().all(|range| alone(range) && visit(range)),
+            None => ranges.iter().all(in_order),
         }
     }
 }

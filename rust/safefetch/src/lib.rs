@@ -34,6 +34,7 @@ mod limits;
 mod peek;
 mod pin;
 mod platform;
+mod quick;
 mod range;
 mod request;
 mod table;

@@ -62,4 +62,13 @@ impl Limits {
         #[cfg(feature = "ablations")]
         per_range: false,
     };
+
+    /// Returns whether each range gets a buffer of its own, which only a benchmark can ask for.
+    #[inline(always)]
+    pub(crate) fn per_range(&self) -> bool {
+        #[cfg(feature = "ablations")]
+        return self.per_range;
+        #[cfg(not(feature = "ablations"))]
+        false
+    }
 }

@@ -42,6 +42,10 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         let addr = walk.addr();
         let slot = self.index.seek(addr)?;
         if let Some(range) = slot.covering() {
+            // A write can end a pin, and a peek may not allocate a copy.
+            if self.data.is_pinned(range.place()) {
+                walk.events |= Events::UNTIED;
+            }
             return walk.replay(&self.data, &range).map(drop);
         }
         let wanted = walk.step(walk.left_before(slot.gap_end()?));

@@ -32,6 +32,9 @@ pub trait Platform {
     const NO_TAG: Self::Tag;
 
     /// Allocates `len` elements, each made by `init`, for data of the given class.
+    ///
+    /// `init` must be called once for each element, in order, and not at all on failure: it may
+    /// move values out of an older block.
     fn allocate<T>(
         &self,
         pool: Pool,

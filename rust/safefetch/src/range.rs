@@ -78,6 +78,11 @@ impl<T: Copy + Eq> Range<T> {
         self.start.wrapping_add(self.len.into())
     }
 
+    #[inline]
+    pub(crate) fn holds(&self, addr: u64) -> bool {
+        addr.wrapping_sub(self.start) < self.len.into()
+    }
+
     /// Returns whether bytes at `addr`, stored at `place`, can become part of this range.
     #[inline]
     pub(crate) fn continues(&self, addr: u64, place: Place, tag: T) -> bool {

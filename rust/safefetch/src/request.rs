@@ -5,7 +5,7 @@
 use crate::{Class, PAGE_SIZE};
 
 /// The least that a scan reads at a time. Most paths and names end within it.
-const SCAN_STEP: usize = 128;
+const SCAN_STEP: usize = 64;
 
 /// What is being fetched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

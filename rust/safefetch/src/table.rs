@@ -11,40 +11,57 @@ type Slots<P, T> = <P as Platform>::Block<Option<T>>;
 
 /// An array that only grows.
 ///
-/// It has two levels so that even a full budget needs no large allocation, which could fail on a
+/// The first `NEAR` entries are part of the value, which is all that most scopes need. The rest have
+/// two levels, so that even a full budget needs no large allocation, which could fail on a
 /// fragmented machine.
 ///
 /// # Invariants
 ///
 /// Exactly the first `len` entries are `Some`.
-pub(crate) struct Table<P: Platform, T> {
+pub(crate) struct Table<P: Platform, T, const NEAR: usize> {
+    near: [Option<T>; NEAR],
     chunks: Option<Slots<P, Slots<P, T>>>,
     len: u32,
 }
 
-impl<P: Platform, T> Table<P, T> {
+impl<P: Platform, T, const NEAR: usize> Table<P, T, NEAR> {
+    const UNUSED: Option<T> = None;
+
     pub(crate) const fn new() -> Self {
         Self {
+            near: [Self::UNUSED; NEAR],
             chunks: None,
             len: 0,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> Option<&T> {
-        let chunk = self.chunks.as_ref()?.get(index as usize / CHUNK)?;
-        chunk.as_ref()?.get(index as usize % CHUNK)?.as_ref()
+        match self.near.get(index as usize) {
+            Some(slot) => slot.as_ref(),
+            None => self.far(index)?.as_ref(),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get_mut(&mut self, index: u32) -> Option<&mut T> {
         self.slot(index)?.as_mut()
     }
 
-    #[inline]
+    #[inline(always)]
+    fn far(&self, index: u32) -> Option<&Option<T>> {
+        let index = (index as usize).wrapping_sub(NEAR);
+        let chunk = self.chunks.as_ref()?.get(index / CHUNK)?;
+        chunk.as_ref()?.get(index % CHUNK)
+    }
+
+    #[inline(always)]
     fn slot(&mut self, index: u32) -> Option<&mut Option<T>> {
-        let chunk = self.chunks.as_mut()?.get_mut(index as usize / CHUNK)?;
-        chunk.as_mut()?.get_mut(index as usize % CHUNK)
+        let Some(index) = (index as usize).checked_sub(NEAR) else {
+            return self.near.get_mut(index as usize);
+        };
+        let chunk = self.chunks.as_mut()?.get_mut(index / CHUNK)?;
+        chunk.as_mut()?.get_mut(index % CHUNK)
     }
 
     /// Makes sure that the next [`push`](Self::push) succeeds.
@@ -52,7 +69,7 @@ impl<P: Platform, T> Table<P, T> {
         if self.slot(self.len).is_some() {
             return Ok(());
         }
-        let index = self.len as usize / CHUNK;
+        let index = (self.len as usize).wrapping_sub(NEAR) / CHUNK;
         let old = self.chunks.as_deref_mut().unwrap_or_default();
         if index == old.len() {
             let len = index.wrapping_mul(2).max(1);

@@ -16,8 +16,7 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         }
         // Most writes touch no range, and most of the others lie inside one.
         if self.stage == Stage::Heads {
-            let mut slot = self.index.seek_list(end.wrapping_sub(1));
-            let Some(range) = slot.current().filter(|range| range.end() > addr) else {
+            let Some(range) = self.index.list_overlap(addr, end) else {
                 return Events::NONE;
             };
             if range.start <= addr && end <= range.end() {

@@ -12,7 +12,7 @@ use core::mem::replace;
 ///
 /// # Invariants
 ///
-/// `len <= N`, and the first `len` ranges are in ascending order.
+/// `len <= N`. The first `len` ranges are in ascending order whenever a [`Slot`] is made.
 #[derive(Clone, Copy)]
 pub(super) struct Run<T, const N: usize> {
     len: usize,
@@ -61,6 +61,48 @@ impl<T: Copy + Eq, const N: usize> Run<T, N> {
         upper.len = moved.len();
         self.vacate(keep, no_tag);
         upper
+    }
+
+    /// Puts the ranges in order. This is an insertion sort: most of them already are.
+    #[inline(never)]
+    pub(super) fn sort(&mut self) {
+        for count in 1..self.len {
+            let Some(&range) = self.entries.get(count) else {
+                break;
+            };
+            self.len = count;
+            let rank = self.rank_linear(range.start);
+            self.slot(range.start, rank, N, u64::MAX).insert(range);
+        }
+    }
+
+    /// Returns a range that overlaps `addr..end`, whatever their order.
+    #[inline(always)]
+    pub(super) fn any_overlap(&self, addr: u64, end: u64) -> Option<&Range<T>> {
+        let mut left = self.len;
+        loop {
+            left = left.wrapping_sub(1);
+            let range = self.entries.get(left)?;
+            if range.start < end && addr < range.end() {
+                return Some(range);
+            }
+        }
+    }
+
+    /// Adds `range` after the `count` that there are, out of order, or joins it to the last.
+    #[inline(always)]
+    pub(super) fn append(&mut self, count: usize, range: Range<T>) {
+        match self.entries.get_mut(count.wrapping_sub(1)) {
+            Some(last) if last.continues(range.start, range.place(), range.tag) => {
+                last.extend(range.len());
+            }
+            _ => {
+                if let Some(entry) = self.entries.get_mut(count) {
+                    *entry = range;
+                    self.len = count.wrapping_add(1);
+                }
+            }
+        }
     }
 
     /// Counts the ranges that start at or before `addr`.

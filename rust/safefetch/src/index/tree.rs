@@ -29,9 +29,11 @@ type Node<P> = Run<<P as Platform>::Tag, FANOUT>;
 #[inline(always)]
 fn rank<T>(node: &Run<T, FANOUT>, addr: u64) -> usize {
     [8, 4, 2, 1].into_iter().fold(0, |rank: usize, step| {
-        let probe = node.entries.get(rank.wrapping_add(step).wrapping_sub(1));
-        let passed = probe.is_some_and(|entry| entry.start <= addr);
-        rank.wrapping_add(usize::from(passed).wrapping_mul(step))
+        let further = rank.wrapping_add(step);
+        match node.entries.get(further.wrapping_sub(1)) {
+            Some(entry) if entry.start <= addr => further,
+            _ => rank,
+        }
     })
 }
 
@@ -42,7 +44,7 @@ fn rank<T>(node: &Run<T, FANOUT>, addr: u64) -> usize {
 pub(super) struct Tree<P: Platform> {
     root: Place,
     height: usize,
-    buffers: Table<P, P::Block<Node<P>>>,
+    buffers: Table<P, P::Block<Node<P>>, 16>,
     /// The first unused node, which may be just past the end of the newest buffer.
     next: Place,
 }

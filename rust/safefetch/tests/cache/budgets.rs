@@ -104,3 +104,15 @@ fn once_needs_no_budget_even_if_strict() {
         (LEN, Events::ONCE | Events::PARTIAL_HIT)
     );
 }
+
+#[test]
+fn iterator_data_does_not_fill_buffers_that_control_data_paid_for() {
+    let mut model = Model::new(Limits {
+        budgets: [128 << 10, 0, 0],
+        ..LIMITS
+    });
+    for n in 0..200 {
+        assert_eq!(model.fetch(copy(BASE - 64 * (n + 1), 56)).done, 56);
+        model.fetch(request(Kind::Iter, BASE + n * PAGE, PAGE_SIZE));
+    }
+}
