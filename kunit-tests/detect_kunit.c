@@ -1,0 +1,417 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The detector, judged by what it logs. Every function that fetches is named
+ * detect_case_*, which is how scripts/kunit tells these reports from real ones.
+ */
+
+#include "fixture.h"
+
+#include <linux/seq_buf.h>
+#include <linux/skbuff.h>
+#include <trace/events/printk.h>
+#include <trace/events/safefetch.h>
+
+#include "../c-glue/detect.h"
+
+#define TITLE	"BUG: SafeFetch: double fetch in "
+#define RULE	"==================================================================\n"
+
+/* What the case's thread has logged and traced. The text keeps the first reports. */
+static struct {
+	struct task_struct *task;
+	struct seq_buf log;
+	char text[SZ_8K];
+	int reports;
+	int events;
+	size_t bytes;
+	size_t changed;
+} seen;
+
+static void probe_console(void *unused, const char *line, size_t len)
+{
+	if (current != seen.task || !in_task())
+		return;
+	seen.reports += !!strnstr(line, TITLE, len);
+	seq_buf_printf(&seen.log, "%.*s\n", (int)len, line);
+}
+
+static void probe_event(void *unused, const char *syscall, u64 addr, size_t len,
+			size_t changed, unsigned long first, unsigned long second)
+{
+	if (current != seen.task)
+		return;
+	seen.events++;
+	seen.bytes += len;
+	seen.changed += changed;
+}
+
+static void stop_watching(void *unused)
+{
+	unregister_trace_console(probe_console, NULL);
+	unregister_trace_safefetch_double_fetch(probe_event, NULL);
+	tracepoint_synchronize_unregister();
+	safefetch_report_clear();
+}
+
+/* Open a scope with safefetch.report=@mode, and with nothing reported yet. */
+static struct sft *watch(struct kunit *test, const char *mode)
+{
+	struct sft *f = test->priv;
+
+	sft_set(f, "report", mode);
+	safefetch_report_clear();
+	memset(&seen, 0, sizeof(seen));
+	seen.task = current;
+	seq_buf_init(&seen.log, seen.text, sizeof(seen.text));
+	KUNIT_ASSERT_EQ(test, kunit_add_action(test, stop_watching, NULL), 0);
+	KUNIT_ASSERT_EQ(test, register_trace_console(probe_console, NULL), 0);
+	KUNIT_ASSERT_EQ(test, register_trace_safefetch_double_fetch(probe_event, NULL), 0);
+	sft_open(f);
+	return f;
+}
+
+static __printf(1, 2) bool logged(const char *format, ...)
+{
+	char text[200];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	return strstr(seq_buf_str(&seen.log), text);
+}
+
+static bool logged_range(struct sft *f, size_t at, size_t len, size_t changed, size_t absent)
+{
+	unsigned long addr = (unsigned long)f->user + at;
+
+	return logged("System call (none) fetched %zu %s at %#lx-%#lx twice (%zu changed, %zu not resident).\n",
+		      len, len == 1 ? "byte" : "bytes", addr, addr + len - 1, changed, absent);
+}
+
+static bool logged_sites(const void *first, const void *second)
+{
+	return logged("\n" TITLE "%ps+", second) && logged("Second fetch:\n %ps+", second) &&
+	       logged("First fetch:\n %ps+", first);
+}
+
+/* Define a site. The check after @success keeps it from being a tail call. */
+#define DEFINE_SITE(name, success)						\
+static noinline void detect_case_##name(struct sft *f, size_t at, size_t len)	\
+{										\
+	struct iov_iter iter __maybe_unused = sft_source(f->user + at, len);	\
+	u8 __user *from __maybe_unused = f->user + at;				\
+										\
+	KUNIT_EXPECT_TRUE(f->test, success);					\
+}
+
+static __wsum checksum;
+
+static bool free_copy(void *copy)
+{
+	if (IS_ERR(copy))
+		return false;
+	kfree(copy);
+	return true;
+}
+
+DEFINE_SITE(check, !copy_from_user(f->got, from, len))
+DEFINE_SITE(use, !__copy_from_user(f->got, from, len))
+DEFINE_SITE(word, !get_user(*(u64 *)f->got, (u64 __user *)from))
+DEFINE_SITE(structure, !copy_struct_from_user(f->got, len, from, len))
+DEFINE_SITE(string, strncpy_from_user(f->got, from, len) > 0)
+DEFINE_SITE(length, strnlen_user(from, len) > 0)
+DEFINE_SITE(zeros, !check_zeroed_user(from, len))
+DEFINE_SITE(duplicate, free_copy(memdup_user(from, len)))
+DEFINE_SITE(iovec, !IS_ERR(iovec_from_user((void __user *)from, 1, 1, (void *)f->got, false)))
+DEFINE_SITE(iter, copy_from_iter_full(f->got, len, &iter))
+DEFINE_SITE(page, copy_page_from_iter(virt_to_page(f->got), 0, len, &iter) == len)
+DEFINE_SITE(checksum, csum_and_copy_from_iter_full(f->got, len, &checksum, &iter))
+
+#define SITE(name) { #name, detect_case_##name }
+
+static const struct site {
+	const char *name;
+	void (*fetch)(struct sft *f, size_t at, size_t len);
+} sites[] = {
+	SITE(check), SITE(use), SITE(word), SITE(structure), SITE(string), SITE(length),
+	SITE(zeros), SITE(duplicate), SITE(iovec), SITE(iter), SITE(page), SITE(checksum),
+};
+
+KUNIT_ARRAY_PARAM_DESC(site, sites, name);
+
+static void report_gives_overlap_and_both_stacks(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, 100, 40);
+	detect_case_use(f, 130, 40);
+
+	KUNIT_EXPECT_EQ(test, seen.reports, 1);
+	KUNIT_EXPECT_TRUE(test, logged(RULE TITLE));
+	KUNIT_EXPECT_TRUE(test, logged_range(f, 130, 10, 0, 0));
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_check, detect_case_use));
+	KUNIT_EXPECT_TRUE(test, logged("\n %s+", __func__));
+}
+
+static void title_names_the_caller_of_each_primitive(struct kunit *test)
+{
+	const struct site *site = test->param_value;
+	struct sft *f = watch(test, "all");
+
+	site->fetch(f, 0, 16);
+	site->fetch(f, 0, 16);
+	KUNIT_EXPECT_EQ(test, seen.reports, 1);
+	KUNIT_EXPECT_TRUE(test, logged_sites(site->fetch, site->fetch));
+}
+
+static void one_shared_byte_is_the_least_overlap(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, 101, 2);
+	detect_case_use(f, 103, 2);
+	detect_case_use(f, 99, 2);
+	KUNIT_EXPECT_EQ(test, seen.reports, 0);
+	KUNIT_EXPECT_EQ(test, seen.events, 0);
+
+	detect_case_check(f, 104, 2);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, 104, 1, 0, 0));
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_use, detect_case_check));
+}
+
+static void string_ends_at_its_nul(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	f->live[5] = 0;
+	detect_case_string(f, 0, 64);
+	detect_case_check(f, 6, 8);
+	KUNIT_EXPECT_EQ(test, seen.reports, 0);
+
+	detect_case_length(f, 2, 64);
+	KUNIT_EXPECT_EQ(test, seen.reports, 1);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, 2, 4, 0, 0));
+}
+
+static void neighbours_keep_their_own_stacks(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, 0, 8);
+	detect_case_word(f, 8, 8);
+	detect_case_use(f, 0, 16);
+
+	KUNIT_EXPECT_EQ(test, seen.reports, 2);
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_check, detect_case_use));
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_word, detect_case_use));
+}
+
+static void changed_needs_a_difference_in_the_overlap(struct kunit *test)
+{
+	struct sft *f = watch(test, "changed");
+	u8 first = f->live[599];
+
+	detect_case_check(f, 0, 1000);
+	f->live[99]++;
+	f->live[600]++;
+	detect_case_use(f, 100, 500);
+	KUNIT_EXPECT_EQ(test, seen.reports, 0);
+	KUNIT_EXPECT_EQ(test, seen.events, 0);
+
+	f->live[100]++;
+	f->live[599]++;
+	detect_case_use(f, 100, 500);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, 100, 500, 2, 0));
+	KUNIT_EXPECT_EQ_MSG(test, f->got[499], first, "protection must stay on");
+}
+
+static void own_write_is_no_change(struct kunit *test)
+{
+	struct sft *f = watch(test, "changed");
+
+	detect_case_check(f, 0, 8);
+	KUNIT_ASSERT_EQ(test, clear_user(f->user, 8), 0);
+	detect_case_use(f, 0, 8);
+	SFT_EXPECT_COUNTED(f, HIT, 1);
+	KUNIT_EXPECT_EQ(test, seen.reports, 0);
+}
+
+static void absent_page_is_not_faulted_in(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, PAGE_SIZE - 3, 8);
+	sft_mmap(f, f->user, PAGE_SIZE, PROT_READ);
+	f->live[PAGE_SIZE]++;
+	detect_case_use(f, PAGE_SIZE - 3, 8);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, PAGE_SIZE - 3, 8, 1, 3));
+}
+
+static void long_overlap_is_traced_whole(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, 1, 20000);
+	sft_change(f);
+	detect_case_use(f, 0, SFT_SIZE);
+
+	KUNIT_EXPECT_EQ(test, seen.reports, 1);
+	KUNIT_EXPECT_EQ(test, seen.bytes, 20000);
+	KUNIT_EXPECT_EQ(test, seen.changed, 20000);
+}
+
+static void pair_is_logged_once_and_traced_always(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, 0, 8);
+	/* Another stack, another range and another scope, but the same sites. */
+	detect_case_use(f, 0, 8);
+	detect_case_use(f, 2, 4);
+	sft_open(f);
+	detect_case_check(f, 64, 8);
+	detect_case_use(f, 64, 8);
+	KUNIT_EXPECT_EQ(test, seen.reports, 1);
+	KUNIT_EXPECT_EQ(test, seen.events, 3);
+
+	safefetch_report_clear();
+	detect_case_use(f, 64, 8);
+	KUNIT_EXPECT_EQ(test, seen.reports, 2);
+}
+
+static void report_under_all_does_not_hide_a_change(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, 0, 8);
+	detect_case_use(f, 0, 8);
+	sft_set(f, "report", "changed");
+	sft_change(f);
+	detect_case_use(f, 0, 8);
+	detect_case_use(f, 0, 8);
+	KUNIT_EXPECT_EQ(test, seen.reports, 2);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, 0, 8, 8, 0));
+}
+
+static void reports_are_rate_limited(struct kunit *test)
+{
+	unsigned long end = jiffies + SAFEFETCH_REPORT_INTERVAL;
+	struct sft *f = watch(test, "all");
+	const int side = 8;
+
+	for (int i = 0; i < side * side; i++) {
+		sft_open(f);
+		sites[i / side].fetch(f, 0, 16);
+		sites[i % side].fetch(f, 0, 16);
+	}
+	KUNIT_EXPECT_EQ(test, seen.events, side * side);
+	KUNIT_EXPECT_GE(test, seen.reports, SAFEFETCH_REPORT_BURST);
+	if (time_before(jiffies, end))
+		KUNIT_EXPECT_EQ(test, seen.reports, SAFEFETCH_REPORT_BURST);
+}
+
+static void report_has_no_data_and_no_kernel_address(struct kunit *test)
+{
+	struct sft *f = watch(test, "changed");
+
+	memset(f->live, 'Z', 16);
+	detect_case_check(f, 0, 16);
+	memset(f->live, 'Q', 16);
+	detect_case_use(f, 0, 16);
+
+	KUNIT_ASSERT_EQ(test, seen.reports, 1);
+	KUNIT_EXPECT_FALSE(test, logged("ZZ") || logged("5a5a5a") || logged("5a 5a"));
+	KUNIT_EXPECT_FALSE(test, logged("QQ") || logged("515151") || logged("51 51"));
+	KUNIT_EXPECT_FALSE(test, logged("0xffff") || logged(" ffff"));
+}
+
+/* A sink that promises to read each byte once, and then reads its header again. */
+static noinline void detect_case_wrong_sink(struct sft *f)
+{
+	struct iov_iter iter = sft_source(f->user, 256);
+
+	safefetch_iter_grant(&iter);
+	safefetch_iter_elide(&iter);
+	KUNIT_EXPECT_TRUE(f->test, copy_from_iter_full(f->got, 12, &iter));
+	iov_iter_revert(&iter, 12);
+	KUNIT_EXPECT_TRUE(f->test, copy_from_iter_full(f->got, 256, &iter));
+}
+
+static void sink_that_reads_elided_data_twice_is_caught(struct kunit *test)
+{
+	struct sft *f = watch(test, "off");
+
+	sft_set(f, "elide", "1");
+	detect_case_wrong_sink(f);
+	SFT_EXPECT_COUNTED(f, ELIDED, 1);
+	KUNIT_EXPECT_EQ(test, seen.reports, 0);
+
+	sft_set(f, "report", "all");
+	sft_open(f);
+	detect_case_wrong_sink(f);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, 0, 12, 0, 0));
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_wrong_sink, detect_case_wrong_sink));
+}
+
+static void reports_with_interrupts_off(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, 0, 8);
+	pagefault_disable();
+	local_irq_disable();
+	detect_case_use(f, 0, 8);
+	local_irq_enable();
+	pagefault_enable();
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_check, detect_case_use));
+}
+
+static void switching_in_a_scope_is_safe(struct kunit *test)
+{
+	struct sft *f = watch(test, "off");
+
+	detect_case_check(f, 0, 8);
+	sft_set(f, "report", "all");
+	detect_case_use(f, 0, 8);
+
+	sft_open(f);
+	detect_case_check(f, 0, 8);
+	sft_set(f, "report", "off");
+	detect_case_use(f, 0, 8);
+	SFT_EXPECT_COUNTED(f, HIT, 1);
+	KUNIT_EXPECT_EQ(test, seen.events, 0);
+}
+
+static void bad_mode_changes_nothing(struct kunit *test)
+{
+	static const char *const bad[] = { "", "on", "1", "al", "all,changed", "allx" };
+	struct sft *f = watch(test, "changed\n");
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		KUNIT_EXPECT_EQ(test, sft_try_set(f, "report", bad[i]), -EINVAL);
+	KUNIT_EXPECT_STREQ(test, sft_get(f, "report"), "changed");
+}
+
+static struct kunit_case detect_cases[] = {
+	KUNIT_CASE(report_gives_overlap_and_both_stacks),
+	KUNIT_CASE_PARAM(title_names_the_caller_of_each_primitive, site_gen_params),
+	KUNIT_CASE(one_shared_byte_is_the_least_overlap),
+	KUNIT_CASE(string_ends_at_its_nul),
+	KUNIT_CASE(neighbours_keep_their_own_stacks),
+	KUNIT_CASE(changed_needs_a_difference_in_the_overlap),
+	KUNIT_CASE(own_write_is_no_change),
+	KUNIT_CASE(absent_page_is_not_faulted_in),
+	KUNIT_CASE(long_overlap_is_traced_whole),
+	KUNIT_CASE(pair_is_logged_once_and_traced_always),
+	KUNIT_CASE(report_under_all_does_not_hide_a_change),
+	KUNIT_CASE(reports_are_rate_limited),
+	KUNIT_CASE(report_has_no_data_and_no_kernel_address),
+	KUNIT_CASE(sink_that_reads_elided_data_twice_is_caught),
+	KUNIT_CASE(reports_with_interrupts_off),
+	KUNIT_CASE(switching_in_a_scope_is_safe),
+	KUNIT_CASE(bad_mode_changes_nothing),
+	{}
+};
+
+SFT_SUITE(detect);
