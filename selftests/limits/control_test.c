@@ -76,12 +76,12 @@ TEST_F_TIMEOUT(control, million_scattered_bytes, 900)
 /* A refusal lasts for the scope, and spares what is cached. */
 TEST_F(control, refusal)
 {
-	char *bytes = memset(map_low(MIB), 'o', MIB), seen[2];
+	char *bytes = memset(map_low(MIB), 'o', MIB), written = 'w', seen[2];
 	struct step steps[] = {
 		STEP(GET, bytes, 2, NULL),
 		STEP(STRNLEN, bytes + PAGE, MIB - PAGE, NULL),
 		STEP(GET, bytes + 2, 1, NULL),
-		STEP(WRITE, bytes, 1, "w"),
+		STEP(WRITE, bytes, 1, &written),
 		STEP(GET, bytes, 2, seen),
 		{}
 	};
