@@ -168,7 +168,7 @@ impl<P: Platform, const N: usize> Index<P, N> {
         let ranges = self.list.ranges();
         let alone = |a: &Range<P::Tag>| {
             let overlaps = |b: &&Range<P::Tag>| a.start < b.end() && b.start < a.end();
-            ranges.iter().filter(overlaps).count() == 1
+            ranges.iter().filter(overlaps).nth(1).is_none()
         };
         match &self.tree {
             Some(tree) => self.list.len() == 0 && tree.check(&mut in_order),
