@@ -36,6 +36,9 @@ def lmbench(output: str) -> Samples:
     """Yield nanoseconds for an operation or a megabyte, by a clock of the true rate."""
     for line in output.splitlines():
         name, rate, text = match(r"(.+)\t(\d+)\t *(.*?) *", line).groups()
+        if not text:
+            # Some rows are the difference of two times, and print nothing unless it is positive.
+            continue
         if found := LMBENCH_LATENCY.fullmatch(text):
             yield name, float(found[1]) * 1e3 / int(rate)
         elif (found := LMBENCH_BANDWIDTH.fullmatch(text)) and float(found[1]):

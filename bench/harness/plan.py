@@ -54,7 +54,7 @@ BANDWIDTH = Suite("lmbench-bandwidth", (BASELINE, DEFAULT, *DATA_PATHS), parse.l
 OSBENCH = Suite("osbench", (BASELINE, DEFAULT, WHITELIST))
 APPLICATIONS = Suite("applications", (BASELINE, DEFAULT, *DATA_PATHS))
 # These two need the driver, which the baseline lacks.
-SCALING = Suite("scaling", (OFF, DEFAULT, TREE_ONLY, LINEAR_ONLY))
+SCALING = Suite("scaling", (OFF, DEFAULT, TREE_ONLY, LINEAR_ONLY), samples=1)
 THREADS = Suite("threads", (OFF, DEFAULT))
 CORE = Suite("core", (DEFAULT,), parse.divan)
 

@@ -23,10 +23,11 @@ COMPARISONS = {
 def comparison(results: Results, mode: Mode, suite: Suite, kernels: Sequence[Kernel]) -> str:
     """Give the first kernel's figures, and the overheads of the others."""
     reference, *others = (results.series(mode, suite, kernel) for kernel in kernels)
-    overheads = [{name: side[name].overhead(reference[name]) for name in side} for side in others]
+    names = [name for name in reference if all(name in side for side in others)]
+    overheads = [{name: side[name].overhead(reference[name]) for name in names} for side in others]
     rows = [
-        [name, amount(figure.median), *(markdown.overhead(side[name]) for side in overheads)]
-        for name, figure in reference.items()
+        [name, amount(reference[name].median), *(markdown.overhead(s[name]) for s in overheads)]
+        for name in names
     ]
     if others:
         means = (geomean(figure.median for figure in side.values()) for side in overheads)

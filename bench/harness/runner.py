@@ -66,6 +66,7 @@ class Runner:
         self.digests = {name: digest([image]) for name, image in images.items()}
 
     def run(self, jobs: Sequence[Job]) -> None:
+        jobs = [job for job in jobs if runnable(job)]
         pending = [rest for rest in map(self._unfinished, jobs) if rest.suites]
         if len(pending) < len(jobs):
             say(f"{len(pending)} of {len(jobs)} jobs are left. To repeat all: rm -r {OUTPUT}")

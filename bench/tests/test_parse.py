@@ -39,9 +39,12 @@ class Parsers(unittest.TestCase):
                 self.assertAlmostEqual(dict(parse.lmbench(f"x\t200\t{text}"))["x"], nanoseconds)
 
     def test_lmbench_can_fail_with_status_zero(self):
-        for text in ("localhost: Resource temporarily unavailable", "2.10 0.00", ""):
+        for text in ("localhost: Resource temporarily unavailable", "2.10 0.00"):
             with self.subTest(text), self.assertRaises(Failure):
                 dict(parse.lmbench(f"x\t1\t{text}"))
+
+    def test_a_silent_lmbench_gives_no_sample(self):
+        self.assertEqual(list(parse.lmbench("x\t1\t\n")), [])
 
     def test_divan_leaves_are_named_by_their_paths(self):
         self.assertEqual(
