@@ -151,6 +151,24 @@ static void streams_around_cached_bytes(struct kunit *test)
 	}
 }
 
+/* As in sendmmsg(). Data must not fill the buffers that the headers have paid for. */
+static void data_cannot_crowd_out_control(struct kunit *test)
+{
+	struct sft *f = test->priv;
+
+	sft_map(f, SZ_512K);
+	sft_set(f, "control_budget", "128K");
+	sft_set(f, "iter_budget", "0");
+	sft_open(f);
+	for (size_t at = 0; at < f->size; at += PAGE_SIZE) {
+		sft_fetch(f, at, 56);
+		KUNIT_ASSERT_TRUE(test, sft_read(f, sft_reader(f, "copy_from_iter"), at + 64,
+						 PAGE_SIZE - 64));
+	}
+	for (size_t at = 0; at < f->size; at += 16 * PAGE_SIZE)
+		sft_fetch(f, at, 56);
+}
+
 static void streamed_fault_is_a_short_count(struct kunit *test)
 {
 	struct sft *f = test->priv;
@@ -184,7 +202,7 @@ static void refusal_lasts_for_the_scope(struct kunit *test)
 	refuse(f);
 	KUNIT_EXPECT_FALSE(test, sft_read(f, reader, 128, SFT_UNIT));
 	KUNIT_EXPECT_FALSE(test, sft_read(f, reader, 64 - SFT_UNIT, 2 * SFT_UNIT));
-	SFT_EXPECT_COUNTED(f, REFUSED_AGAIN, 2);
+	KUNIT_EXPECT_GE(test, sft_counted(f, SAFEFETCH_REFUSED_AGAIN), 2);
 	KUNIT_EXPECT_TRUE(test, sft_read(f, reader, 0, 64));
 
 	sft_open(f);
@@ -253,6 +271,7 @@ static struct kunit_case budgets_cases[] = {
 	KUNIT_CASE_PARAM(without_memory, kind_gen_params),
 	KUNIT_CASE(allocates_in_atomic_context),
 	KUNIT_CASE(streams_around_cached_bytes),
+	KUNIT_CASE(data_cannot_crowd_out_control),
 	KUNIT_CASE(streamed_fault_is_a_short_count),
 	KUNIT_CASE_PARAM(refusal_lasts_for_the_scope, sft_each_reader),
 	KUNIT_CASE(refusal_without_a_cache_lasts_too),

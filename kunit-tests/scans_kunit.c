@@ -21,9 +21,10 @@ static long measure_string(struct sft *f, size_t at, long count)
 	return min(strnlen_user(f->user + at, count), max(count, 0) + 1);
 }
 
+/* Its count is unsigned. */
 static long check_zeros(struct sft *f, size_t at, long count)
 {
-	return check_zeroed_user(f->user + at, count);
+	return check_zeroed_user(f->user + at, max(count, 0));
 }
 
 /* A scan passes over @filler, and ends at @stop. */
