@@ -14,15 +14,15 @@ FIXTURE_VARIANT(bad) {
 };
 
 FIXTURE_VARIANT_ADD(bad, tree_threshold) {
-	"`4096' invalid for parameter `safefetch.tree_threshold'", "tree_threshold", "63"
+	"`4096' invalid for parameter `safefetch.tree_threshold'", "tree_threshold", "7"
 };
 
 FIXTURE_VARIANT_ADD(bad, data_buffer) {
-	"`1000' invalid for parameter `safefetch.data_buffer'", "data_buffer", "4096"
+	"`1000' invalid for parameter `safefetch.data_buffer'", "data_buffer", "2048"
 };
 
 FIXTURE_VARIANT_ADD(bad, control_budget) {
-	"`0' invalid for parameter `safefetch.control_budget'", "control_budget", "67108864"
+	"`0' invalid for parameter `safefetch.control_budget'", "control_budget", "2097152"
 };
 
 FIXTURE_VARIANT_ADD(bad, strict) {
