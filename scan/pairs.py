@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Read the kernel's table of double fetches, and sum it by place in the source."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tooling.host import Failure
+
+HEADER = "count\tchanged\tbytes\tsyscall\tfirst\tsecond"
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of the debugfs file double_fetches. The sites are as %pS prints them."""
+
+    count: int
+    changed: int
+    bytes: int
+    syscall: str
+    first: str
+    second: str
+
+
+@dataclass(frozen=True)
+class Site:
+    function: str
+    file: str | None = None
+    line: int | None = None
+    # The kernel's name for the site, if its line is unknown.
+    symbol: str | None = None
+
+    def __str__(self) -> str:
+        return self.symbol or f"{self.file}:{self.line} {self.function}"
+
+
+@dataclass
+class Pair:
+    first: Site
+    second: Site
+    syscalls: list[str] = field(default_factory=list)
+    count: int = 0
+    changed: int = 0
+    bytes: int = 0
+    # Why the pair is harmless, if a suppression says so.
+    reason: str | None = None
+
+
+def read_table(path: Path) -> tuple[list[Row], int]:
+    """Return the rows, and the number of fetches that the kernel had no room for."""
+    lines = path.read_text(errors="replace").splitlines()
+    lost = lines[0].removeprefix("lost\t") if lines else ""
+    if not lost.isdecimal() or lines[1:2] != [HEADER]:
+        raise Failure(f"{path} is not a copy of /sys/kernel/debug/safefetch/double_fetches")
+    rows = []
+    for number, line in enumerate(lines[2:], start=3):
+        try:
+            count, changed, size, syscall, first, second = line.split("\t")
+            rows.append(Row(int(count), int(changed), int(size), syscall, first, second))
+        except ValueError:
+            raise Failure(f"{path}:{number}: expected {', '.join(HEADER.split())}") from None
+    return rows, int(lost)
+
+
+def merge(rows: Iterable[Row], sites: Mapping[str, Site]) -> list[Pair]:
+    """One line of source can be many sites in the binary. The commonest pair comes first."""
+    pairs: dict[tuple[Site, Site], Pair] = {}
+    for row in rows:
+        key = sites[row.first], sites[row.second]
+        pair = pairs.setdefault(key, Pair(*key))
+        pair.syscalls = sorted({*pair.syscalls, row.syscall})
+        pair.count += row.count
+        pair.changed += row.changed
+        pair.bytes += row.bytes
+    return sorted(pairs.values(), key=lambda pair: (-pair.count, str(pair.first), str(pair.second)))

@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The detector and scan/run, on unmodified kernel code in the kernel named by GUEST_CONFIG."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from tooling.host import BUILD, CHECKOUT
+from tooling.tree import Tree
+
+CONFIG = os.environ.get("GUEST_CONFIG", "default")
+WORKLOAD = BUILD / "selftests/detect/workload"
+TITLE = "BUG: SafeFetch: double fetch in "
+
+
+def setUpModule():
+    WORKLOAD.parent.mkdir(parents=True, exist_ok=True)
+    sources = ["detect/workload.c", "lib/hold.c", "lib/util.c"]
+    flags = ["-D_GNU_SOURCE=", "-I.", "-O1", "-Wall", "-Werror", "-pthread", "-static"]
+    subprocess.run(
+        ["gcc", *flags, "-o", WORKLOAD, *sources], cwd=CHECKOUT / "selftests", check=True
+    )
+
+
+def run(program, *arguments):
+    command = [CHECKOUT / program, "--config", CONFIG, *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def scan(steps, *options):
+    result = run("scan/run", "--format=json", *options, f"{WORKLOAD} forget {steps}")
+    if result.returncode:
+        raise AssertionError(result.stderr)
+    return json.loads(result.stdout)
+
+
+def source_of(site):
+    if not site["line"]:
+        raise AssertionError(f"no line for {site}")
+    return (Tree.selected().path / site["file"]).read_text().splitlines()[site["line"] - 1]
+
+
+class KnownDoubleFetchTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.result = scan("dedupe dedupe dedupe sched sched adjacent overlap exec")
+
+    def check(self, first, second, syscall, count, size):
+        """The sites are given as a file, a function, and some text of the line."""
+        [pair] = [
+            pair
+            for pair in self.result["pairs"]
+            if (pair["first"]["function"], pair["second"]["function"]) == (first[1], second[1])
+        ]
+        for site, (file, _, text) in ((pair["first"], first), (pair["second"], second)):
+            self.assertEqual(site["file"], file)
+            self.assertIn(text, source_of(site))
+        self.assertEqual(pair["syscalls"], [syscall])
+        self.assertEqual((pair["count"], pair["bytes"], pair["changed"]), (count, size, 0))
+
+    def test_dedupe_ioctl(self):
+        place = ("fs/ioctl.c", "ioctl_file_dedupe_range")
+        self.check((*place, "get_user(count"), (*place, "memdup_user("), "ioctl", 3, 3 * 2)
+
+    def test_sched_copy_attr(self):
+        place = ("kernel/sched/syscalls.c", "sched_copy_attr")
+        second = (*place, "copy_struct_from_user(")
+        self.check((*place, "get_user(size"), second, "sched_setattr", 2, 2 * 4)
+
+    def test_exec_pointers(self):
+        first = ("fs/exec.c", "count", "get_user_arg_ptr(")
+        self.check(first, ("fs/exec.c", "copy_strings", "get_user_arg_ptr("), "execve", 3, 3 * 8)
+
+    def test_exec_strings(self):
+        place = ("fs/exec.c", "copy_strings")
+        size = len("zero\0one\0two\0")
+        self.check((*place, "strnlen_user("), (*place, "copy_from_user("), "execve", 3, size)
+
+    def test_one_shared_byte_of_data_that_is_otherwise_elided(self):
+        site = ("fs/pipe.c", "pipe_write", "")
+        self.check(site, site, "writev", 1, 1)
+
+    def test_nothing_else_is_found_or_lost(self):
+        self.assertEqual(len(self.result["pairs"]), 5)
+        self.assertEqual((self.result["version"], self.result["lost"]), (1, 0))
+
+
+class ScanTest(unittest.TestCase):
+    def test_adjacent_fetches_yield_nothing_and_failure_is_passed_on(self):
+        result = run("scan/run", f"echo noise; {WORKLOAD} forget adjacent && exit 3")
+        self.assertEqual(result.stdout, "0 pairs of sites, 0 more suppressed\n")
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, r"(?s)noise\n.*with status 3")
+
+    def test_shipped_suppressions_leave_only_the_race(self):
+        result = scan("dedupe sched race exec", f"--suppressions={CHECKOUT}/scan/harmless.supp")
+        found = [(pair["second"]["function"], pair["changed"]) for pair in result["pairs"]]
+        self.assertEqual(found, [("pipe_write", 1)])
+        self.assertEqual(len(result["suppressed"]), 4)
+
+
+class BootTest(unittest.TestCase):
+    def boot(self, arguments, command):
+        log = Path(self.enterContext(tempfile.TemporaryDirectory()), "kernel.log")
+        options = ["--log", log, "--allow", f"^{TITLE}", "--append", arguments]
+        return run("scripts/guest", *options, command), log.read_text()
+
+    def test_all_logs_once_traces_always_and_never_panics(self):
+        events = "/sys/kernel/tracing/events/safefetch"
+        result, log = self.boot(
+            "safefetch.report=all panic_on_warn=1",
+            f"echo 1 >{events}/enable; {WORKLOAD} race race; cat /sys/kernel/tracing/trace",
+        )
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(log.count(f"{TITLE}pipe_write+"), 1)
+        self.assertRegex(log, r"System call writev fetched 1 byte at (\w+)-\1 twice \(1 changed")
+        event = r"syscall=writev addr=0x\w+ len=1 changed=1 first=pipe_write\S+ second=pipe_write"
+        self.assertEqual(len(re.findall(event, result.stdout)), 2)
+
+    def test_changed_panics_on_a_race_and_not_before(self):
+        result, log = self.boot(
+            "safefetch.report=changed panic_on_warn=1",
+            f"{WORKLOAD} dedupe sched overlap && echo calm >/dev/kmsg && {WORKLOAD} race",
+        )
+        self.assertEqual(result.returncode, 125)
+        before, after = log.split("] calm\n")
+        self.assertNotIn(TITLE, before)
+        self.assertRegex(after, rf"(?s){TITLE}pipe_write\+.*SafeFetch: panic_on_warn set")
+
+    def test_bad_boot_value_leaves_it_off(self):
+        result, log = self.boot(
+            "safefetch.report=everything",
+            f"{WORKLOAD} race && cat /sys/module/safefetch/parameters/report",
+        )
+        self.assertEqual(result.stdout, "off\n", result.stderr)
+        self.assertIn("invalid for parameter `safefetch.report'", log)
+        self.assertNotIn(TITLE, log)
