@@ -11,46 +11,62 @@
 
 #include <linux/export.h>
 
-#define __hot_hook __flatten __no_stack_protector
+#define HOT_HOOK __flatten __no_stack_protector
 
 /* For a helper that is inlined into Rust where that is possible. */
-#define __inline_helper __flatten __attribute__((__always_inline__))
+#define INLINE_HELPER __flatten __attribute__((__always_inline__))
 
-__inline_helper void safefetch_copy(void *to, const void *from, size_t n)
+/*
+ * Most arguments are a few words, for which a string instruction is slow to
+ * start. Move 9 to 32 bytes with @move, as words from both ends that may overlap.
+ */
+#define move_words(move, n)						\
+do {									\
+	move(0);							\
+	if ((n) > 16) {							\
+		move(8);						\
+		move((n) - 16);						\
+	}								\
+	move((n) - 8);							\
+} while (0)
+
+INLINE_HELPER void safefetch_copy(void *to, const void *from, size_t n)
 {
-	if (n >= 8 && n <= 32) {
-		/* Four words, which overlap unless there are 32 bytes. */
-		size_t inner = n > 16 ? 8 : 0, last = n - 8;
-
-		__builtin_memcpy(to, from, 8);
-		__builtin_memcpy(to + inner, from + inner, 8);
-		__builtin_memcpy(to + last - inner, from + last - inner, 8);
-		__builtin_memcpy(to + last, from + last, 8);
-	} else if (n == 4) {
+#define copy_word(offset) __builtin_memcpy(to + (offset), from + (offset), 8)
+	if (n > 8 && n <= 32)
+		move_words(copy_word, n);
+	else if (n == 8)
+		copy_word(0);
+	else if (n == 4)
 		__builtin_memcpy(to, from, 4);
-	} else {
+	else
 		__builtin_memcpy(to, from, n);
-	}
 }
 
-__inline_helper size_t safefetch_read_user(void *to, u64 from, size_t n)
+INLINE_HELPER size_t safefetch_read_user(void *to, u64 from, size_t n)
 {
 	const void __user *src = mask_user_address((const void __user *)from);
 
-	/* Like get_user(), read a word in one access, so that it cannot tear. */
-	if (unlikely(n <= sizeof(u64))) {
+#define read_as(type, offset) \
+	unsafe_get_user(*(type *)(to + (offset)), (type __user *)(src + (offset)), bytes)
+#define read_word(offset) read_as(u64, offset)
+	if (n <= 32) {
+		/* Like get_user(), read a lone word in one access, so that it cannot tear. */
 		__uaccess_begin();
-		if (n == 8)
-			unsafe_get_user(*(u64 *)to, (u64 __user *)src, bytes);
+		if (n > 8)
+			move_words(read_word, n);
+		else if (n == 8)
+			read_word(0);
 		else if (n == 4)
-			unsafe_get_user(*(u32 *)to, (u32 __user *)src, bytes);
+			read_as(u32, 0);
 		else if (n == 2)
-			unsafe_get_user(*(u16 *)to, (u16 __user *)src, bytes);
+			read_as(u16, 0);
 		else
 			goto bytes;
 		user_access_end();
 		return n;
 bytes:
+		/* After a fault, this finds out how many bytes come before it. */
 		user_access_end();
 	}
 	return n - copy_user_generic(to, (__force const void *)src, n);
@@ -111,7 +127,7 @@ unusual_fetch(void *to, const void __user *from, size_t n, u32 how,
  *
  * Return: What was done. A scan that is SAFEFETCH_BYPASSED has read nothing.
  */
-noinline __hot_hook struct safefetch_result
+noinline HOT_HOOK struct safefetch_result
 safefetch_fetch(void *to, const void __user *from, size_t n, u32 how,
 		size_t pin_segment)
 {
@@ -146,7 +162,7 @@ fetch_as(void *to, const void __user *from, size_t n, u32 how)
 }
 
 /* Fetch iterator data that cannot be pinned. Returns the bytes that are left. */
-__hot_hook size_t safefetch_fetch_iter(void *to, const void __user *from, size_t n)
+HOT_HOOK size_t safefetch_fetch_iter(void *to, const void __user *from, size_t n)
 {
 	return n - fetch_as(to, from, n, SAFEFETCH_KIND_ITER).done;
 }
@@ -181,17 +197,17 @@ try_fetch(void *to, const void __user *from, size_t n, u32 how, bool first)
 }
 
 /* Each step is a function of its own, so that it saves only the registers it needs. */
-static noinline __hot_hook size_t copy_slowly(void *to, const void __user *from, size_t n)
+static noinline HOT_HOOK size_t copy_slowly(void *to, const void __user *from, size_t n)
 {
 	return n - fetch_as(to, from, n, SAFEFETCH_KIND_COPY).done;
 }
 
-static noinline __hot_hook size_t copy_first(void *to, const void __user *from, size_t n)
+static noinline HOT_HOOK size_t copy_first(void *to, const void __user *from, size_t n)
 {
 	return try_fetch(to, from, n, SAFEFETCH_KIND_COPY, true) ? 0 : copy_slowly(to, from, n);
 }
 
-static noinline __hot_hook size_t copy_next(void *to, const void __user *from, size_t n)
+static noinline HOT_HOOK size_t copy_next(void *to, const void __user *from, size_t n)
 {
 	return try_fetch(to, from, n, SAFEFETCH_KIND_COPY, false) ? 0 : copy_slowly(to, from, n);
 }
@@ -233,7 +249,7 @@ get_user_sized(const void __user *from, size_t size)
 	return get_user_slowly(from, size);
 }
 
-__hot_hook struct safefetch_word safefetch_get_user(const void __user *from, size_t size)
+HOT_HOOK struct safefetch_word safefetch_get_user(const void __user *from, size_t size)
 {
 	if (size == 8)
 		return get_user_sized(from, 8);
@@ -264,7 +280,7 @@ static noinline long strncpy_slowly(char *to, const char __user *from, long coun
 	return result.done == count ? count : -EFAULT;
 }
 
-__hot_hook long safefetch_strncpy_from_user(char *to, const char __user *from,
+HOT_HOOK long safefetch_strncpy_from_user(char *to, const char __user *from,
 					    long count)
 {
 	size_t done = 0;
@@ -274,7 +290,7 @@ __hot_hook long safefetch_strncpy_from_user(char *to, const char __user *from,
 	return done ? done - 1 : strncpy_slowly(to, from, count);
 }
 
-__hot_hook long safefetch_strnlen_user(const char __user *from, long count)
+HOT_HOOK long safefetch_strnlen_user(const char __user *from, long count)
 {
 	const u32 how = SAFEFETCH_KIND_STRING | SAFEFETCH_HOW_DISCARD;
 	struct safefetch_result result = fetch_as(NULL, from, count, how);
@@ -302,7 +318,7 @@ int safefetch_check_zeroed_user(const void __user *from, size_t size)
 }
 
 /* @from is NULL if zeros were written. */
-__hot_hook void __safefetch_wrote(void __user *to, const void *from, size_t n)
+HOT_HOOK void __safefetch_wrote(void __user *to, const void *from, size_t n)
 {
 	u32 events;
 
@@ -322,7 +338,7 @@ __no_stack_protector void __safefetch_wrote_word(void __user *to, u64 value,
 }
 EXPORT_SYMBOL(__safefetch_wrote_word);
 
-__hot_hook size_t safefetch_copy_to_user(void __user *to, const void *from,
+HOT_HOOK size_t safefetch_copy_to_user(void __user *to, const void *from,
 					 size_t n)
 {
 	size_t left = copy_user_generic((__force void *)to, from, n);

@@ -20,6 +20,9 @@ use core::mem::size_of;
 /// The entries in a node: the most that four halving steps can search.
 const FANOUT: usize = 15;
 
+/// The fewest entries that a split leaves in a leaf. An inner node is always halved.
+const LEAST: usize = 3;
+
 /// # Invariants
 ///
 /// The unused entries of a node are vacant.
@@ -37,13 +40,31 @@ fn rank<T>(node: &Run<T, FANOUT>, addr: u64) -> usize {
     })
 }
 
+/// A node, and the addresses `low..high` that belong to it.
+#[derive(Clone, Copy)]
+struct Bounded {
+    place: Place,
+    low: u64,
+    high: u64,
+}
+
+impl Bounded {
+    const EMPTY: Self = Self {
+        place: Place::ZERO,
+        low: 0,
+        high: 0,
+    };
+}
+
 /// # Invariants
 ///
 /// Every leaf is `height - 1` links below `root`. The ranges under a link lie between its start and
-/// the next link's.
+/// the next link's. `finger` is empty, or is a leaf with exactly its bounds.
 pub(super) struct Tree<P: Platform> {
     root: Place,
     height: usize,
+    /// The leaf that was found last. Fetches tend to be near each other.
+    finger: Bounded,
     buffers: Table<P, P::Block<Node<P>>, 16>,
     /// The first unused node, which may be just past the end of the newest buffer.
     next: Place,
@@ -55,6 +76,7 @@ impl<P: Platform> Tree<P> {
         let mut tree = Self {
             root: Place::ZERO,
             height: 1,
+            finger: Bounded::EMPTY,
             buffers: Table::new(),
             next: Place::ZERO,
         };
@@ -96,18 +118,27 @@ impl<P: Platform> Tree<P> {
     /// Finds the position of `addr` in its leaf.
     #[inline(always)]
     pub(super) fn seek(&mut self, addr: u64) -> Option<Slot<'_, P::Tag>> {
-        let mut place = self.root;
-        let mut fence = u64::MAX;
+        if !(self.finger.low..self.finger.high).contains(&addr) {
+            self.finger = self.descend(addr)?;
+        }
+        let Bounded { place, high, .. } = self.finger;
+        let leaf = self.node_mut(place).ok()?;
+        Some(leaf.slot(addr, rank(leaf, addr), FANOUT, high))
+    }
+
+    #[inline(always)]
+    fn descend(&self, addr: u64) -> Option<Bounded> {
+        let (mut place, mut low, mut high) = (self.root, 0, u64::MAX);
         for _ in 1..self.height {
             let node = self.node(place)?;
             let rank = rank(node, addr);
             if let Some(next) = node.entries.get(rank) {
-                fence = fence.min(next.start);
+                high = high.min(next.start);
             }
-            place = node.entries.get(rank.wrapping_sub(1))?.place();
+            let link = node.entries.get(rank.wrapping_sub(1))?;
+            (place, low) = (link.place(), link.start);
         }
-        let leaf = self.node_mut(place).ok()?;
-        Some(leaf.slot(addr, rank(leaf, addr), FANOUT, fence))
+        Some(Bounded { place, low, high })
     }
 
     /// Inserts a range that lies above all those in the tree.
@@ -131,6 +162,8 @@ impl<P: Platform> Tree<P> {
     ///
     /// Each split is complete before the next allocation, so a failure leaves a sound tree.
     pub(super) fn make_room(&mut self, heap: &mut Heap<P>, class: Class, addr: u64) -> Result {
+        // INVARIANT: The bounds of a leaf are about to change.
+        self.finger = Bounded::EMPTY;
         if self.node_mut(self.root)?.len() == FANOUT {
             let root = self.allocate(heap, class)?;
             self.link(root, 0, self.root)?;
@@ -139,13 +172,20 @@ impl<P: Platform> Tree<P> {
             self.height = self.height.wrapping_add(1);
         }
         let mut parent = self.root;
-        for _ in 1..self.height {
+        for level in (1..self.height).rev() {
             let node = self.node_mut(parent)?;
             let link = node.entries.get(rank(node, addr).wrapping_sub(1));
             let mut child = link.ok_or(Error::Broken)?.place();
             if self.node_mut(child)?.len() == FANOUT {
                 let sibling = self.allocate(heap, class)?;
-                let upper = self.node_mut(child)?.split_off(FANOUT / 2, P::NO_TAG);
+                let node = self.node_mut(child)?;
+                // A leaf that grows at one end is likely to go on doing so: leave that end room.
+                let keep = match (level, rank(node, addr)) {
+                    (1, 0 | 1) => LEAST,
+                    (1, FANOUT) => FANOUT - LEAST,
+                    _ => FANOUT / 2,
+                };
+                let upper = node.split_off(keep, P::NO_TAG);
                 let [Range { start: fence, .. }, ..] = upper.entries;
                 *self.node_mut(sibling)? = upper;
                 // INVARIANT: What stays in `child` ends at or before the first entry that moved.
