@@ -37,6 +37,12 @@ static const char *const names[SAFEFETCH_NR_STATS] = {
 	[SAFEFETCH_SKIPPED_INTERRUPT]	= "skipped_interrupt",
 	[SAFEFETCH_SKIPPED_BUSY]	= "skipped_busy",
 	[SAFEFETCH_SKIPPED_EXEMPT]	= "skipped_exempt",
+	[SAFEFETCH_TIED]		= "bpf_tied",
+	[SAFEFETCH_UNTIED_NO_ROOM]	= "bpf_untied_no_room",
+	[SAFEFETCH_UNTIED_FAULT]	= "bpf_untied_fault",
+	[SAFEFETCH_UNTIED_UNRECORDED]	= "bpf_untied_unrecorded",
+	[SAFEFETCH_UNTIED_BUSY]		= "bpf_untied_busy",
+	[SAFEFETCH_UNTIED_NO_SCOPE]	= "bpf_untied_no_scope",
 	[SAFEFETCH_MEMORY_BYTES]	= "memory_bytes",
 	[SAFEFETCH_PINNED_PAGES]	= "pinned_pages",
 };
