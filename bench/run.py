@@ -39,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def usual_modes(full: bool, kvm: bool) -> list[Mode]:
     if full:
-        return [plan.COUNT, plan.PROFILE, plan.KVM if kvm else plan.EMULATED, plan.NATIVE]
+        return [plan.COUNT, plan.PROFILE, plan.NATIVE, plan.KVM if kvm else plan.EMULATED]
     return [plan.COUNT, plan.KVM] if kvm else [plan.COUNT]
 
 

@@ -85,7 +85,7 @@ PLAIN = (BASELINE, OFF, DEFAULT)
 COUNT = Mode("count", "instructions", (*TIMED, MEMORY), rounds=1, accel="tcg", counting=True)
 PROFILE = replace(COUNT, name="profile", suites=(*PACKAGED, OSBENCH), kernels=(DEFAULT,))
 KVM = Mode("kvm", "ns of native time under KVM", TIMED, scale=30, accel="kvm")
-EMULATED = Mode("emulated", "ns of emulated time", (COST, THREADS), PLAIN, accel="tcg")
+EMULATED = Mode("emulated", "ns of emulated time", (COST, THREADS), (OFF, DEFAULT), accel="tcg")
 HOST = Mode("host", "ns of native time on the host's kernel", TIMED, PLAIN, scale=30)
 NATIVE = Mode("native", "ns of native time", (CORE,))
 MODES = {mode.name: mode for mode in (COUNT, PROFILE, KVM, EMULATED, HOST, NATIVE)}
