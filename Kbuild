@@ -4,13 +4,16 @@ obj-y += safefetch.o
 obj-$(CONFIG_SAFEFETCH_TEST) += selftests/driver/ bench/driver/
 obj-$(CONFIG_SAFEFETCH_KUNIT_TEST) += kunit-tests/
 
+monitor-$(CONFIG_BPF_EVENTS) += c-glue/monitor_bpf.o
+monitor-$(CONFIG_SECCOMP_FILTER) += c-glue/monitor_seccomp.o
+
 # The name of this object is the prefix of the parameters.
 safefetch-y := $(addprefix c-glue/, exempt.o iter.o memory.o params.o scope.o syscalls.o uaccess.o)
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
 safefetch-$(CONFIG_SAFEFETCH_TEST) += c-glue/test.o
 safefetch-$(CONFIG_SAFEFETCH_PROFILE) += c-glue/profile.o
 safefetch-$(CONFIG_SAFEFETCH_DETECT) += c-glue/detect.o c-glue/report.o
-safefetch-$(CONFIG_SAFEFETCH_MONITOR) += c-glue/monitor.o
+safefetch-$(CONFIG_SAFEFETCH_MONITOR) += $(monitor-y)
 
 # Tracers read user memory, so they must not be called from the hooks.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)

@@ -77,41 +77,44 @@ size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 	return iterate_iovec(i, bytes, to, (void *)pin_segment, fetch_step);
 }
 
-static noinline bool can_elide(const struct iov_iter *i)
+static __always_inline void elide(struct iov_iter *i)
+{
+	i->safefetch = SAFEFETCH_ITER_ELIDED;
+	safefetch_count(SAFEFETCH_ELIDED, 1);
+}
+
+/* Ask the core, once: a sink that calls another does not get a second answer. */
+static noinline void elide_if_disjoint(struct iov_iter *i)
 {
 	struct iovec rest = { i->ubuf + i->iov_offset, i->count };
 	const void *segments = iter_is_ubuf(i) ? &rest : iter_iov(i);
 	u32 how = 0;
-	bool elide;
 
+	i->safefetch = 0;
+	if (!safefetch_hooks_reads() || !user_backed_iter(i))
+		return;
 	if (!safefetch_ready()) {
 		if (safefetch_prepare(SAFEFETCH_KIND_ITER))
-			return false;
+			return;
 		how = SAFEFETCH_HOW_FIRST;
 	}
-	elide = safefetch_cache_can_elide(safefetch_enter(), how, segments,
-					  iter_is_ubuf(i) ? 1 : i->nr_segs,
-					  untagged_addr(~0UL));
-	safefetch_leave();
-	if (elide) {
+	if (safefetch_cache_can_elide(safefetch_enter(), how, segments,
+				      iter_is_ubuf(i) ? 1 : i->nr_segs,
+				      untagged_addr(~0UL))) {
 		safefetch_change_state(0, SAFEFETCH_UNRECORDED);
 		safefetch_profile_elided(i->count);
+		elide(i);
 	}
-	return elide;
+	safefetch_leave();
 }
 
 void __safefetch_iter_elide(struct iov_iter *i)
 {
-	u32 state = current->safefetch.state;
-
 	/* One buffer, and nothing fetched before it: there is no need for Rust. */
-	if (likely(state == SAFEFETCH_OPEN && iter_is_ubuf(i) &&
-		   READ_ONCE(safefetch_elide_at_once)) ||
-	    ((state & SAFEFETCH_OPEN) && user_backed_iter(i) && can_elide(i))) {
-		i->safefetch = SAFEFETCH_ITER_ELIDED;
-		safefetch_count(SAFEFETCH_ELIDED, 1);
-	} else {
-		i->safefetch = 0;
-	}
+	if (likely(current->safefetch.state == SAFEFETCH_OPEN && iter_is_ubuf(i) &&
+		   READ_ONCE(safefetch_elide_at_once)))
+		elide(i);
+	else
+		elide_if_disjoint(i);
 }
 EXPORT_SYMBOL_GPL(__safefetch_iter_elide);

@@ -88,7 +88,7 @@ static const struct kernel_param_ops size_ops = {
 	module_param_cb(name, &size_ops, &name, 0644)
 
 /* Name, default, least, most, and whether it must be a power of two. */
-SIZE_PARAM(tree_threshold, 24, 0, SAFEFETCH_LIST_CAPACITY);
+SIZE_PARAM(tree_threshold, 31, 0, SAFEFETCH_LIST_CAPACITY);
 SIZE_PARAM(data_buffer, PAGE_SIZE, 512, SAFEFETCH_MAX_BUFFER, true);
 SIZE_PARAM(meta_buffer, PAGE_SIZE, 512, SAFEFETCH_MAX_BUFFER, true);
 SIZE_PARAM(control_budget, SZ_64M, SZ_128K, SZ_1G);

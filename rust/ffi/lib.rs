@@ -23,7 +23,7 @@ mod testing;
 mod user;
 
 /// The list entries that are left for peeks at the highest threshold.
-const PEEK_ENTRIES: usize = 8;
+const PEEK_ENTRIES: usize = 4;
 
 /// The cache as the kernel uses it. C knows it as the opaque `struct safefetch_cache`.
 type Cache =

@@ -17,7 +17,8 @@ from typing import BinaryIO
 from . import initramfs, kernel_log
 from .host import CACHE, Failure, say, tail
 
-KERNEL_ARGS = "console=ttyS0 loglevel=7 oops=panic panic=-1 reboot=t kunit.enable=0"
+# On a busy host, the check of the timer at boot can fail and panic.
+KERNEL_ARGS = "console=ttyS0 loglevel=7 oops=panic panic=-1 reboot=t kunit.enable=0 no_timer_check"
 KVM_PROBE_SECONDS = 10
 
 

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The size of the head buffer. With the linear index, a cache then fits in one page.
-pub const HEAD_SIZE: usize = 1536;
+pub const HEAD_SIZE: usize = 1792;
 
 /// The size of the buffer for peeks: the longest path.
 pub const PEEK_ROOM: usize = 4096;
@@ -60,7 +60,7 @@ pub(crate) struct Data<P: Platform> {
     peek: Option<P::Block<u8>>,
     /// The first free byte of the newest buffer that each class has paid for.
     next: [Option<Place>; 3],
-    buffers: Table<P, Buffer<P>, 8>,
+    buffers: Table<P, Buffer<P>, 4>,
     head: [u8; HEAD_SIZE],
 }
 

@@ -3,10 +3,13 @@
 //! Deciding whether an iterator can be read without recording it.
 
 use crate::{cache::Stage, Cache, Class, Platform, Pool};
-use core::mem::{swap, take};
+use core::mem::replace;
 
-/// The most segments that are sorted by insertion, on the stack.
+/// The most segments that are sorted on the stack.
 const FEW: usize = 8;
+
+/// The size of the bitmap, in words for each segment.
+const MAP_WORDS: usize = 4;
 
 /// The first address of a segment, and the one after its last.
 type Span = (u64, u64);
@@ -38,93 +41,88 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         if !uncached((low, high)) && !spans.clone().all(uncached) {
             return false;
         }
-        apart || self.disjoint(spans, count)
+        apart
+            || count > FEW && self.apart_on_map(spans.clone(), count, (low, high))
+            || self.disjoint(spans, count)
+    }
+
+    /// Returns whether the spans mark different bits on a map of `hull`, which proves them disjoint.
+    ///
+    /// This takes linear time, and settles the common case of slices of one buffer or arena.
+    fn apart_on_map(
+        &self,
+        mut spans: impl Iterator<Item = Span>,
+        count: usize,
+        hull: Span,
+    ) -> bool {
+        let words = count.saturating_mul(MAP_WORDS);
+        let Some(mut map) = self
+            .heap
+            .platform
+            .allocate(Pool::Meta, Class::Iter, words, || 0)
+        else {
+            return false;
+        };
+        // A bit stands for the least power of two in bytes with which the map covers `hull`.
+        let excess = (hull.1.wrapping_sub(hull.0) / 64).checked_div(words as u64);
+        let shift = u64::BITS.wrapping_sub(excess.unwrap_or(0).leading_zeros());
+        let bit = |addr: u64| addr.wrapping_sub(hull.0).wrapping_shr(shift) as usize;
+        spans.all(|(start, end)| mark(&mut map, bit(start), bit(end.wrapping_sub(1))))
     }
 
     /// Returns whether at most `count` spans are known to be disjoint.
     fn disjoint(&self, mut spans: impl Iterator<Item = Span>, count: usize) -> bool {
         let mut next = || spans.next().unwrap_or((u64::MAX, u64::MAX));
         if count <= FEW {
-            let mut few = [(); FEW].map(|()| next());
-            insertion_sort(&mut few);
-            return ascend(&few);
+            return sort_and_compare(&mut [(); FEW].map(|()| next()));
         }
-        // Once `spans` runs out, `next` fills the spare half.
-        let scratch =
-            self.heap
-                .platform
-                .allocate(Pool::Meta, Class::Iter, count.saturating_mul(2), next);
-        scratch.is_some_and(|mut scratch| {
-            let (spans, spare) = split(&mut scratch, count);
-            ascend(merge_sort(spans, spare))
-        })
+        let scratch = self
+            .heap
+            .platform
+            .allocate(Pool::Meta, Class::Iter, count, next);
+        scratch.is_some_and(|mut scratch| sort_and_compare(&mut scratch))
     }
 }
 
-/// Returns whether each span ends at or before the start of the next.
-fn ascend(spans: &[Span]) -> bool {
+/// Sets the bits `first..=last`, and returns whether all were clear.
+#[inline(always)]
+fn mark(map: &mut [u64], first: usize, last: usize) -> bool {
+    let mut claim = |index: usize, mask: u64| {
+        map.get_mut(index)
+            .is_some_and(|word| replace(word, *word | mask) & mask == 0)
+    };
+    let mut mask = u64::MAX << (first % 64);
+    for index in first / 64..last / 64 {
+        if !claim(index, replace(&mut mask, u64::MAX)) {
+            return false;
+        }
+    }
+    claim(last / 64, mask & u64::MAX >> (!last % 64))
+}
+
+/// Sorts `spans` and returns whether they are disjoint.
+///
+/// This is a Shell sort with gaps for the kernel's 1,024 segments. The sorts in `core` can panic.
+fn sort_and_compare(spans: &mut [Span]) -> bool {
+    for gap in [301, 132, 57, 23, 10, 4, 1] {
+        for mut hole in gap..spans.len() {
+            let Some(&span) = spans.get(hole) else { break };
+            while let Some(&below) = spans.get(hole.wrapping_sub(gap)).filter(|s| s.0 > span.0) {
+                put(spans, hole, below);
+                hole = hole.wrapping_sub(gap);
+            }
+            put(spans, hole, span);
+        }
+    }
     spans
         .iter()
         .zip(spans.iter().skip(1))
         .all(|(a, b)| a.1 <= b.0)
 }
 
-/// Splits off the first `len` spans, or all of them if there are fewer.
 #[inline(always)]
-fn split(spans: &mut [Span], len: usize) -> (&mut [Span], &mut [Span]) {
-    spans.split_at_mut(len.min(spans.len()))
-}
-
-#[inline(always)]
-fn insertion_sort(spans: &mut [Span]) {
-    for end in 1..spans.len() {
-        let mut sorted = spans.get_mut(..=end).unwrap_or_default();
-        while let [.., below, top] = sorted {
-            if below.0 <= top.0 {
-                break;
-            }
-            swap(below, top);
-            let [rest @ .., _] = sorted else { break };
-            sorted = rest;
-        }
-    }
-}
-
-/// Sorts `from`, and returns whichever of the two equally long slices holds the result.
-///
-/// The sorts in `core` can panic.
-fn merge_sort<'a>(mut from: &'a mut [Span], mut to: &'a mut [Span]) -> &'a [Span] {
-    from.chunks_mut(FEW).for_each(insertion_sort);
-    let mut width = FEW;
-    while width < from.len() {
-        let (mut unread, mut unwritten) = (&mut *from, &mut *to);
-        while !unread.is_empty() {
-            let (left, rest) = split(take(&mut unread), width);
-            let (right, rest) = split(rest, width);
-            unread = rest;
-            let (merged, rest) = split(take(&mut unwritten), width.saturating_mul(2));
-            unwritten = rest;
-            merge(left, right, merged);
-        }
-        swap(&mut from, &mut to);
-        width = width.saturating_mul(2);
-    }
-    from
-}
-
-#[inline(always)]
-fn merge(mut left: &[Span], mut right: &[Span], merged: &mut [Span]) {
-    let mut merged = merged.iter_mut();
-    while let ([a, after_a @ ..], [b, after_b @ ..]) = (left, right) {
-        let Some(slot) = merged.next() else { return };
-        if a.0 <= b.0 {
-            (*slot, left) = (*a, after_a);
-        } else {
-            (*slot, right) = (*b, after_b);
-        }
-    }
-    let rest = if left.is_empty() { right } else { left };
-    for (slot, span) in merged.zip(rest) {
-        *slot = *span;
+fn put(spans: &mut [Span], index: usize, span: Span) {
+    if let Some(slot) = spans.get_mut(index) {
+        *slot = span;
     }
 }

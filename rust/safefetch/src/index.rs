@@ -117,6 +117,15 @@ impl<P: Platform, const N: usize> Index<P, N> {
         Ok(Events::CONVERTED)
     }
 
+    /// Splits the leaf for `addr`, which has just filled, so that the next fetch there is quick.
+    #[inline(always)]
+    pub(crate) fn split_early(&mut self, heap: &mut Heap<P>, class: Class, addr: u64) {
+        if let Some(tree) = &mut self.tree {
+            // After a failure, the fetch that needs the room tries again, and reports it.
+            let _ = tree.make_room(heap, class, addr);
+        }
+    }
+
     /// Returns whether the list has an entry that the threshold keeps from being used.
     #[inline]
     pub(crate) fn has_spare_entry(&self) -> bool {

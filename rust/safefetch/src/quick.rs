@@ -93,11 +93,16 @@ impl<P: Platform, const N: usize> Cache<P, N> {
                 }
                 let bytes = read_whole(io, &request, space)?;
                 // INVARIANT: The range is not empty, and its bytes have been committed.
-                slot.record(bytes.len(), place, tag);
+                let filled = slot.record(bytes.len(), place, tag);
                 if spilled && kind != Kind::Iter {
                     *recorded = Range::new(addr, bytes.len(), place, tag);
                 }
-                return Some(deliver_miss(io, kind, bytes));
+                let outcome = deliver_miss(io, kind, bytes);
+                if filled {
+                    self.index
+                        .split_early(&mut self.heap, request.class(), addr);
+                }
+                return Some(outcome);
             };
             if kind.is_scan() || self.data.is_pinned(range.place()) {
                 return None;

@@ -206,13 +206,21 @@ impl<T: Copy + Eq> Slot<'_, T> {
     }
 
     /// Records `len` bytes of the gap, for which [`has_room`](Self::has_room) holds.
+    ///
+    /// Returns whether that took the last free entry.
     #[inline(always)]
-    pub(crate) fn record(mut self, len: usize, place: Place, tag: T) {
+    pub(crate) fn record(mut self, len: usize, place: Place, tag: T) -> bool {
         let addr = self.addr;
-        match self.current() {
-            Some(range) if range.continues(addr, place, tag) => range.extend(len),
-            _ => self.insert(Range::new(addr, len, place, tag)),
+        if let Some(range) = self
+            .current()
+            .filter(|range| range.continues(addr, place, tag))
+        {
+            range.extend(len);
+            return false;
         }
+        let filled = self.count.wrapping_add(1) == self.capacity;
+        self.insert(Range::new(addr, len, place, tag));
+        filled
     }
 
     /// Inserts a range that starts at the address, into a slot that is not full.

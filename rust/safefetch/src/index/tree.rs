@@ -65,7 +65,7 @@ pub(super) struct Tree<P: Platform> {
     height: usize,
     /// The leaf that was found last. Fetches tend to be near each other.
     finger: Bounded,
-    buffers: Table<P, P::Block<Node<P>>, 16>,
+    buffers: Table<P, P::Block<Node<P>>, 12>,
     /// The first unused node, which may be just past the end of the newest buffer.
     next: Place,
 }
@@ -161,6 +161,7 @@ impl<P: Platform> Tree<P> {
     /// Splits each full node on the way down to `addr`, so that its leaf has room.
     ///
     /// Each split is complete before the next allocation, so a failure leaves a sound tree.
+    #[inline(never)]
     pub(super) fn make_room(&mut self, heap: &mut Heap<P>, class: Class, addr: u64) -> Result {
         // INVARIANT: The bounds of a leaf are about to change.
         self.finger = Bounded::EMPTY;
@@ -181,7 +182,7 @@ impl<P: Platform> Tree<P> {
                 let node = self.node_mut(child)?;
                 // A leaf that grows at one end is likely to go on doing so: leave that end room.
                 let keep = match (level, rank(node, addr)) {
-                    (1, 0 | 1) => LEAST,
+                    (1, 0..=2) => LEAST,
                     (1, FANOUT) => FANOUT - LEAST,
                     _ => FANOUT / 2,
                 };

@@ -38,7 +38,7 @@ fn a_conversion_that_fails_at_any_allocation_loses_nothing() {
         model.audit();
         if model.seen.any(Events::CONVERTED) {
             assert!(
-                failing > 8,
+                failing > LIST_CAPACITY / 15,
                 "the conversion took only {failing} allocations"
             );
             return;

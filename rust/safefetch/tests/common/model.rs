@@ -287,7 +287,9 @@ impl Model {
         });
         let failures = self.rig.ledger().failures;
         let answer = self.rig.cache.can_elide(segments.iter().copied());
-        let able = self.limits.elide && !self.refused && self.rig.ledger().failures == failures;
+        // A failed allocation may turn a yes into a no, and never the reverse.
+        let gave_up = !answer && self.rig.ledger().failures != failures;
+        let able = self.limits.elide && !self.refused && !gave_up;
         assert_eq!(answer, safe && able, "{segments:x?}");
         self.check(Events::NONE);
         answer
