@@ -3,7 +3,9 @@
 
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include "kselftest_harness.h"
@@ -395,6 +397,53 @@ TEST_F(peek, room_is_reserved_only_while_a_program_needs_it)
 		close(readers[i].program);
 	}
 	EXPECT_TRUE(idle_tasks_become_free());
+}
+
+#define CGROUPS "/sys/fs/cgroup/"
+#define STARVED CGROUPS "starved/"
+
+struct counting {
+	int event, go;
+	eventfd_t amount;
+};
+
+/* Make one call that fetches, to get a cache, and another when told to. */
+static int count_twice(void *arg)
+{
+	struct counting *counting = arg;
+
+	if (write(counting->event, &counting->amount, sizeof(eventfd_t)) < 0)
+		return errno;
+	while (!__atomic_load_n(&counting->go, __ATOMIC_ACQUIRE))
+		;
+	return write(counting->event, &counting->amount, sizeof(eventfd_t)) < 0 ? errno : 0;
+}
+
+TEST_F(peek, room_that_cannot_be_allocated_does_not_fail_the_call)
+{
+	struct counting counting = { must(eventfd(0, 0)), .amount = 7 };
+	struct bpf_read read = { READ, &counting.amount, sizeof(eventfd_t) };
+	struct tracer tracer;
+	eventfd_t total;
+	char pid[16];
+	pid_t child;
+
+	ASSERT_TRUE(idle_tasks_become_free());
+	child = must(clone(count_twice, self->memory + MEMORY_SIZE, CLONE_VM | SIGCHLD, &counting));
+	must(eventfd_read(counting.event, &total));
+	snprintf(pid, sizeof(pid), "%d", child);
+	ASSERT_EQ(0, write_text(CGROUPS "cgroup.subtree_control", "+memory"));
+	must(mkdir(STARVED, 0700));
+	ASSERT_EQ(0, write_text(STARVED "memory.max", "0"));
+	ASSERT_EQ(0, write_text(STARVED "cgroup.procs", pid));
+
+	tracer = attach_tracer("sys_enter", child, &read, 1);
+	arm(tracer);
+	__atomic_store_n(&counting.go, 1, __ATOMIC_RELEASE);
+	EXPECT_EQ(0, reap(child));
+	must(rmdir(STARVED));
+	EXPECT_EQ(0, memcmp(&counting.amount, tracer.trace->bytes[0], read.size));
+	EXPECT_EQ(1, counted(NO_ROOM));
 }
 
 TEST_HARNESS_MAIN
