@@ -73,7 +73,7 @@ def summary(results: Results) -> str:
         group("64 KiB writes, geomean of 4", "64 KiB", 0.01),
         group("The same without elision", "64 KiB", None, no_elision),
         goal_row("The latencies with `safefetch=off`", percent, None, 0.01, off),
-        goal_row("Operations dearer than in the prototype", amount, None, 0, len(dearer)),
+        goal_row("Operations that add more, `stat` aside", amount, None, 0, len(dearer)),
     ]
     if kept := results.series(plan.COUNT, plan.MEMORY, plan.DEFAULT):
         rows += [
