@@ -9,7 +9,9 @@
 #include "test.h"
 
 /* Slab caches of their own keep user-controlled bytes away from other objects. */
-static kmem_buckets *pools[SAFEFETCH_NR_POOLS] __ro_after_init;
+static struct {
+	kmem_buckets *buckets;
+} pools[SAFEFETCH_NR_POOLS] __ro_after_init;
 
 void *safefetch_alloc(enum safefetch_pool pool, enum safefetch_class class,
 		      size_t size)
@@ -27,7 +29,7 @@ void *safefetch_alloc(enum safefetch_pool pool, enum safefetch_class class,
 	else if (class == SAFEFETCH_CLASS_ITER)
 		gfp |= __GFP_NORETRY;
 
-	block = kmem_buckets_alloc(pools[pool], size,
+	block = kmem_buckets_alloc(pools[pool].buckets, size,
 				   gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 	if (block)
 		safefetch_count(SAFEFETCH_MEMORY_BYTES, size);
@@ -66,9 +68,9 @@ void safefetch_unpin(void *folio)
 /* A pool that is missing means kmalloc's own caches. */
 static int __init safefetch_memory_init(void)
 {
-	pools[SAFEFETCH_POOL_DATA] =
+	pools[SAFEFETCH_POOL_DATA].buckets =
 		kmem_buckets_create("safefetch_data", SLAB_ACCOUNT, 0, 0, NULL);
-	pools[SAFEFETCH_POOL_META] =
+	pools[SAFEFETCH_POOL_META].buckets =
 		kmem_buckets_create("safefetch_meta", SLAB_ACCOUNT, 0, 0, NULL);
 	return 0;
 }

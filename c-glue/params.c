@@ -12,7 +12,7 @@
 #include <linux/string_choices.h>
 #include <linux/sysfs.h>
 
-DEFINE_STATIC_KEY_TRUE_RO(safefetch_key);
+struct static_key_true safefetch_key __ro_after_init = STATIC_KEY_TRUE_INIT;
 EXPORT_SYMBOL(safefetch_key);
 
 /* Changes with every parameter. Never zero. */

@@ -2,19 +2,15 @@
 /*
  * The hooks behind the uaccess primitives, and the read that fills the cache.
  *
- * With CONFIG_SAFEFETCH_INLINE the Rust code is compiled into this object, and
- * __flatten gives the commonest hooks a copy that is specialised for a scope's
- * first fetch. Those have no arrays on their stacks, and skip the canary.
+ * With CONFIG_SAFEFETCH_INLINE the Rust code is compiled into this object. The
+ * two helpers that it calls here are then inlined into it, and __flatten gives
+ * the commonest hooks a specialised copy of it. Those hooks have no arrays on
+ * their stacks, and skip the canary.
  */
 
 #include "internal.h"
 
 #include <linux/export.h>
-
-#define HOT_HOOK __flatten __no_stack_protector
-
-/* For a helper that is inlined into Rust where that is possible. */
-#define INLINE_HELPER __flatten __attribute__((__always_inline__))
 
 /*
  * Most arguments are a few words, for which a string instruction is slow to
@@ -30,7 +26,8 @@ do {									\
 	move((n) - 8);							\
 } while (0)
 
-INLINE_HELPER void safefetch_copy(void *to, const void *from, size_t n)
+__always_inline __flatten
+void safefetch_copy(void *to, const void *from, size_t n)
 {
 #define copy_word(offset) __builtin_memcpy(to + (offset), from + (offset), 8)
 	if (n > 8 && n <= 32)
@@ -43,7 +40,8 @@ INLINE_HELPER void safefetch_copy(void *to, const void *from, size_t n)
 		__builtin_memcpy(to, from, n);
 }
 
-INLINE_HELPER size_t safefetch_read_user(void *to, u64 from, size_t n)
+__always_inline __flatten
+size_t safefetch_read_user(void *to, u64 from, size_t n)
 {
 	const void __user *src = mask_user_address((const void __user *)from);
 
@@ -127,7 +125,7 @@ unusual_fetch(void *to, const void __user *from, size_t n, u32 how,
  *
  * Return: What was done. A scan that is SAFEFETCH_BYPASSED has read nothing.
  */
-noinline HOT_HOOK struct safefetch_result
+noinline __flatten __no_stack_protector struct safefetch_result
 safefetch_fetch(void *to, const void __user *from, size_t n, u32 how,
 		size_t pin_segment)
 {
@@ -162,7 +160,8 @@ fetch_as(void *to, const void __user *from, size_t n, u32 how)
 }
 
 /* Fetch iterator data that cannot be pinned. Returns the bytes that are left. */
-HOT_HOOK size_t safefetch_fetch_iter(void *to, const void __user *from, size_t n)
+__flatten __no_stack_protector
+size_t safefetch_fetch_iter(void *to, const void __user *from, size_t n)
 {
 	return n - fetch_as(to, from, n, SAFEFETCH_KIND_ITER).done;
 }
@@ -197,17 +196,20 @@ try_fetch(void *to, const void __user *from, size_t n, u32 how, bool first)
 }
 
 /* Each step is a function of its own, so that it saves only the registers it needs. */
-static noinline HOT_HOOK size_t copy_slowly(void *to, const void __user *from, size_t n)
+static noinline __flatten __no_stack_protector
+size_t copy_slowly(void *to, const void __user *from, size_t n)
 {
 	return n - fetch_as(to, from, n, SAFEFETCH_KIND_COPY).done;
 }
 
-static noinline HOT_HOOK size_t copy_first(void *to, const void __user *from, size_t n)
+static noinline __flatten __no_stack_protector
+size_t copy_first(void *to, const void __user *from, size_t n)
 {
 	return try_fetch(to, from, n, SAFEFETCH_KIND_COPY, true) ? 0 : copy_slowly(to, from, n);
 }
 
-static noinline HOT_HOOK size_t copy_next(void *to, const void __user *from, size_t n)
+static noinline __flatten __no_stack_protector
+size_t copy_next(void *to, const void __user *from, size_t n)
 {
 	return try_fetch(to, from, n, SAFEFETCH_KIND_COPY, false) ? 0 : copy_slowly(to, from, n);
 }
@@ -249,7 +251,8 @@ get_user_sized(const void __user *from, size_t size)
 	return get_user_slowly(from, size);
 }
 
-HOT_HOOK struct safefetch_word safefetch_get_user(const void __user *from, size_t size)
+__flatten __no_stack_protector
+struct safefetch_word safefetch_get_user(const void __user *from, size_t size)
 {
 	if (size == 8)
 		return get_user_sized(from, 8);
@@ -280,8 +283,8 @@ static noinline long strncpy_slowly(char *to, const char __user *from, long coun
 	return result.done == count ? count : -EFAULT;
 }
 
-HOT_HOOK long safefetch_strncpy_from_user(char *to, const char __user *from,
-					    long count)
+__flatten __no_stack_protector
+long safefetch_strncpy_from_user(char *to, const char __user *from, long count)
 {
 	size_t done = 0;
 
@@ -290,7 +293,8 @@ HOT_HOOK long safefetch_strncpy_from_user(char *to, const char __user *from,
 	return done ? done - 1 : strncpy_slowly(to, from, count);
 }
 
-HOT_HOOK long safefetch_strnlen_user(const char __user *from, long count)
+__flatten __no_stack_protector
+long safefetch_strnlen_user(const char __user *from, long count)
 {
 	const u32 how = SAFEFETCH_KIND_STRING | SAFEFETCH_HOW_DISCARD;
 	struct safefetch_result result = fetch_as(NULL, from, count, how);
@@ -318,7 +322,8 @@ int safefetch_check_zeroed_user(const void __user *from, size_t size)
 }
 
 /* @from is NULL if zeros were written. */
-HOT_HOOK void __safefetch_wrote(void __user *to, const void *from, size_t n)
+__flatten __no_stack_protector
+void __safefetch_wrote(void __user *to, const void *from, size_t n)
 {
 	u32 events;
 
@@ -338,8 +343,8 @@ __no_stack_protector void __safefetch_wrote_word(void __user *to, u64 value,
 }
 EXPORT_SYMBOL(__safefetch_wrote_word);
 
-HOT_HOOK size_t safefetch_copy_to_user(void __user *to, const void *from,
-					 size_t n)
+__flatten __no_stack_protector
+size_t safefetch_copy_to_user(void __user *to, const void *from, size_t n)
 {
 	size_t left = copy_user_generic((__force void *)to, from, n);
 
