@@ -14,6 +14,8 @@ static const char *const safefetch_helpers[] = {
 	"copy_next",
 	"copy_slowly",
 	"fetch_step",
+	"get_user_sized",
+	"get_user_slowly",
 	"safefetch_check_zeroed_user",
 	"safefetch_copy_",
 	"safefetch_detect_tag",
@@ -21,12 +23,12 @@ static const char *const safefetch_helpers[] = {
 	"safefetch_get_user",
 	"safefetch_strn",
 	"strncpy_slowly",
-	"get_user_slowly",
 	"unusual_fetch",
 
 	/* Copies and scans */
 	"check_zeroed_",
 	"copy_from_bpfptr",
+	"copy_from_buffer",
 	"copy_from_sockptr",
 	"copy_from_user",
 	"copy_safe_from_sockptr",

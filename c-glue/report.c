@@ -29,15 +29,15 @@
 #define MAX_PAIRS 4096
 
 /**
- * struct site_pair - two places that have fetched the same bytes
+ * struct site_pair - two places that have fetched the same bytes, in one system call
  * @node: in pair_index
  * @first: the site that recorded the bytes
  * @second: the site that replayed them
- * @syscall: the name of the first system call in which they did
+ * @syscall: the name of the call
  * @count: how often they did
  * @changed: how often the bytes had changed in between
  * @bytes: the sum of the overlaps
- * @reported: a bit for each mode in which the pair has been logged
+ * @reported: a bit for each mode in which this entry has logged the pair
  */
 struct site_pair {
 	struct hlist_node node;
@@ -86,26 +86,28 @@ void safefetch_report_clear(void)
 	atomic_long_set(&lost, 0);
 }
 
-static struct site_pair *find_or_add_pair(unsigned long first, unsigned long second)
+/* Also adds to @reported the modes in which any system call has logged the pair. */
+static struct site_pair *find_or_add_pair(unsigned long first, unsigned long second,
+					  unsigned int *reported)
 {
+	const char *syscall = safefetch_syscall_name();
 	unsigned long key = first ^ rol64(second, 32);
-	struct site_pair *pair;
+	struct site_pair *pair, *own = NULL;
 
 	lockdep_assert_held(&pairs_lock);
 
 	hash_for_each_possible(pair_index, pair, node, key) {
-		if (pair->first == first && pair->second == second)
-			return pair;
+		if (pair->first != first || pair->second != second)
+			continue;
+		*reported |= pair->reported;
+		if (pair->syscall == syscall)
+			own = pair;
 	}
-	if (nr_pairs == MAX_PAIRS)
-		return NULL;
+	if (own || nr_pairs == MAX_PAIRS)
+		return own;
 
 	pair = &pairs[nr_pairs++];
-	*pair = (struct site_pair){
-		.first = first,
-		.second = second,
-		.syscall = safefetch_syscall_name(),
-	};
+	*pair = (struct site_pair){ .first = first, .second = second, .syscall = syscall };
 	hash_add(pair_index, &pair->node, key);
 	return pair;
 }
@@ -114,10 +116,11 @@ static struct site_pair *find_or_add_pair(unsigned long first, unsigned long sec
 static bool count_pair(const struct safefetch_double_fetch *found,
 		       enum safefetch_report_mode mode)
 {
+	unsigned int reported = 0;
 	struct site_pair *pair;
 
 	guard(raw_spinlock_irqsave)(&pairs_lock);
-	pair = find_or_add_pair(found->first.frames[0], found->second.frames[0]);
+	pair = find_or_add_pair(found->first.frames[0], found->second.frames[0], &reported);
 	if (!pair) {
 		safefetch_report_lost();
 		return false;
@@ -126,7 +129,7 @@ static bool count_pair(const struct safefetch_double_fetch *found,
 	pair->changed += !!found->changed;
 	pair->bytes += found->len;
 
-	if ((pair->reported & BIT(mode)) || !__ratelimit(&report_limit))
+	if ((reported & BIT(mode)) || !__ratelimit(&report_limit))
 		return false;
 	pair->reported |= BIT(mode);
 	return true;

@@ -116,7 +116,8 @@ class SourceLines:
             return None
         # A site is a return address, so the call is just before it.
         call = hex(function.address + int(offset, 16) - 1)
-        answer = self._run("llvm-symbolizer", "--output-style=JSON", f"--obj={function.file}", call)
+        options = ["--output-style=JSON", "--functions=short", f"--obj={function.file}"]
+        answer = self._run("llvm-symbolizer", *options, call)
         for frame in json.loads(answer)[0].get("Symbol", []):
             if frame["Line"] and not frame["FunctionName"].lstrip("_").startswith(HELPERS):
                 file = os.path.normpath(frame["FileName"]).removeprefix(f"{self.source}/")

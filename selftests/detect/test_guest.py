@@ -47,9 +47,9 @@ def source_of(site):
 class KnownDoubleFetchTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.result = scan("dedupe dedupe dedupe sched sched adjacent overlap exec")
+        cls.result = scan("dedupe dedupe dedupe sched sched adjacent overlap pwritev2 overlap exec")
 
-    def check(self, first, second, syscall, count, size):
+    def check(self, first, second, syscalls, count, size):
         """The sites are given as a file, a function, and some text of the line."""
         [pair] = [
             pair
@@ -59,7 +59,7 @@ class KnownDoubleFetchTest(unittest.TestCase):
         for site, (file, _, text) in ((pair["first"], first), (pair["second"], second)):
             self.assertEqual(site["file"], file)
             self.assertIn(text, source_of(site))
-        self.assertEqual(pair["syscalls"], [syscall])
+        self.assertEqual(pair["syscalls"], syscalls.split())
         self.assertEqual((pair["count"], pair["bytes"], pair["changed"]), (count, size, 0))
 
     def test_dedupe_ioctl(self):
@@ -82,7 +82,7 @@ class KnownDoubleFetchTest(unittest.TestCase):
 
     def test_one_shared_byte_of_data_that_is_otherwise_elided(self):
         site = ("fs/pipe.c", "pipe_write", "")
-        self.check(site, site, "writev", 1, 1)
+        self.check(site, site, "pwritev2 writev", 2, 2)
 
     def test_nothing_else_is_found_or_lost(self):
         self.assertEqual(len(self.result["pairs"]), 5)
@@ -113,7 +113,8 @@ class BootTest(unittest.TestCase):
         events = "/sys/kernel/tracing/events/safefetch"
         result, log = self.boot(
             "safefetch.report=all panic_on_warn=1",
-            f"echo 1 >{events}/enable; {WORKLOAD} race race; cat /sys/kernel/tracing/trace",
+            f"echo 1 >{events}/enable; {WORKLOAD} race race pwritev2 race; "
+            "cat /sys/kernel/tracing/trace",
         )
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertEqual(log.count(f"{TITLE}pipe_write+"), 1)

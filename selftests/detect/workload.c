@@ -45,6 +45,14 @@ static void execute(void)
 	must(execle("/bin/true", "zero", "one", "two", NULL, (char *[]){ NULL }));
 }
 
+static bool use_pwritev2;
+
+/* Reach the same code through another system call, from now on. */
+static void other_call(void)
+{
+	use_pwritev2 = true;
+}
+
 /* Returns the last byte that came through the pipe. */
 static char send_segments(const struct iovec *segments, int count)
 {
@@ -53,7 +61,8 @@ static char send_segments(const struct iovec *segments, int count)
 	int ends[2];
 
 	must(pipe(ends));
-	size = must(writev(ends[1], segments, count));
+	size = must(use_pwritev2 ? pwritev2(ends[1], segments, count, -1, 0) :
+				   writev(ends[1], segments, count));
 	read_all(ends[0], received, size);
 	close(ends[0]);
 	close(ends[1]);
@@ -101,6 +110,7 @@ static const struct {
 } steps[] = {
 	{ "forget", forget }, { "dedupe", dedupe }, { "sched", sched }, { "exec", execute },
 	{ "adjacent", adjacent }, { "overlap", overlap }, { "race", race },
+	{ "pwritev2", other_call },
 };
 
 static void run(const char *name)
