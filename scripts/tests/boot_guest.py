@@ -21,7 +21,8 @@ class GuestTest(unittest.TestCase):
         return subprocess.run(command, capture_output=True, text=True)
 
     def test_streams_and_status_stay_apart(self):
-        result = self.guest("seq 50000; echo e >/dev/stderr; echo k >/dev/kmsg; sleep 999 & exit 7")
+        script = "seq 50000; echo e >/dev/stderr; echo k >/dev/kmsg; sleep 999 & exit 7"
+        result = self.guest("--cpus", "1", script)
         self.assertEqual(result.returncode, 7, result.stderr)
         self.assertEqual(result.stdout, "".join(f"{n}\n" for n in range(1, 50001)))
         self.assertEqual(result.stderr, "e\n")
@@ -44,6 +45,12 @@ class GuestTest(unittest.TestCase):
         result = self.guest("echo '<4>WARNING: planted' >/dev/kmsg")
         self.assertEqual(result.returncode, 125)
         self.assertIn("WARNING: planted", result.stderr)
+
+    def test_a_stale_breakpoint_is_retried_but_not_for_ever(self):
+        result = self.guest("--accel", "tcg", "echo '<4>Oops: int3: planted' >/dev/kmsg")
+        self.assertEqual(result.returncode, 125)
+        self.assertEqual(result.stderr.count("Booting again"), 2)
+        self.assertIn("Oops: int3", result.stderr)
 
     def test_early_stop(self):
         result = self.guest("busybox reboot -f")

@@ -20,6 +20,10 @@ from .host import CACHE, Failure, say, tail
 # On a busy host, the check of the timer at boot can fail and panic.
 KERNEL_ARGS = "console=ttyS0 loglevel=7 oops=panic panic=-1 reboot=t kunit.enable=0 no_timer_check"
 KVM_PROBE_SECONDS = 10
+# While one emulated CPU patches kernel text, QEMU 7.2 can let another run a stale translation
+# of the temporary breakpoint. That happens to stock kernels too, so such a guest boots again.
+STALE_BREAKPOINT = "Oops: int3"
+RETRIES = 2
 
 
 class Timeout(Failure):
@@ -61,6 +65,16 @@ class Guest:
 
     def run(self) -> int:
         """Return the command's exit status, or raise Failure if the guest itself failed."""
+        for _ in range(RETRIES):
+            try:
+                return self._boot()
+            except Failure as failure:
+                if STALE_BREAKPOINT not in str(failure) or self.cpus == 1 or self._uses_kvm():
+                    raise
+                say("The emulator ran a stale breakpoint. Booting again.")
+        return self._boot()
+
+    def _boot(self) -> int:
         if not self.image.is_file():
             raise Failure(f"no kernel at {self.image}: run make kernel")
         self.log.parent.mkdir(parents=True, exist_ok=True)
