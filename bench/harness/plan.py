@@ -100,6 +100,11 @@ class Job:
     kernel: Kernel
     suites: Sequence[Suite]
 
+    def samples(self, suite: Suite) -> int:
+        """Timed modes repeat by rounds, and the ablations run a long suite only once."""
+        brief = self.kernel in ABLATIONS and suite.name != COST.name
+        return suite.samples if self.mode == COUNT and not brief else 1
+
 
 def jobs(mode: Mode, suites: Collection[Suite]) -> Iterator[Job]:
     """Interleave the kernels, starting each round with another, so that drift favours none."""

@@ -47,7 +47,7 @@ def environment(job: Job, suite: Suite) -> list[str]:
     return [
         f"PROGRAMS={PROGRAMS}",
         f"PACKAGES={PACKAGES}",
-        f"SAMPLES={suite.samples if job.mode == plan.COUNT else 1}",
+        f"SAMPLES={job.samples(suite)}",
         f"SCALE={job.mode.scale}",
         *(["COUNTING=1"] if job.mode.counting else []),
     ]
