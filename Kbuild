@@ -8,7 +8,8 @@ monitor-$(CONFIG_BPF_EVENTS) += c-glue/monitor_bpf.o
 monitor-$(CONFIG_SECCOMP_FILTER) += c-glue/monitor_seccomp.o
 
 # The name of this object is the prefix of the parameters.
-safefetch-y := $(addprefix c-glue/, exempt.o iter.o memory.o params.o scope.o syscalls.o uaccess.o)
+safefetch-y := $(addprefix c-glue/, exempt.o iter.o memory.o params.o quota.o \
+	scope.o syscalls.o uaccess.o)
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
 safefetch-$(CONFIG_SAFEFETCH_TEST) += c-glue/test.o
 safefetch-$(CONFIG_SAFEFETCH_PROFILE) += c-glue/profile.o

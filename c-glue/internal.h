@@ -37,6 +37,11 @@ extern unsigned int safefetch_watchers;
 void safefetch_set_watcher(enum safefetch_watcher watcher, bool on);
 void safefetch_params_changed(void);
 struct safefetch_limits safefetch_limits(void);
+unsigned int safefetch_user_percent(void);
+
+/* quota.c */
+bool safefetch_charge(enum safefetch_class class, size_t size);
+void safefetch_uncharge(size_t size);
 
 /* syscalls.c. The 64-bit and x32 calls are numbered first, then the ia32 ones. */
 #define SAFEFETCH_IA32_BASE	600

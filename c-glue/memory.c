@@ -20,7 +20,7 @@ void *safefetch_alloc(enum safefetch_pool pool, enum safefetch_class class,
 	void *block;
 
 	/* With interrupts off, the caller may hold a raw or a scheduler lock. */
-	if (irqs_disabled() || safefetch_test_should_fail())
+	if (irqs_disabled() || safefetch_test_should_fail() || !safefetch_charge(class, size))
 		return NULL;
 
 	/* Otherwise the read that follows could fault, and so enter reclaim too. */
@@ -33,12 +33,15 @@ void *safefetch_alloc(enum safefetch_pool pool, enum safefetch_class class,
 				   gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 	if (block)
 		safefetch_count(SAFEFETCH_MEMORY_BYTES, size);
+	else
+		safefetch_uncharge(size);
 	return block;
 }
 
 void safefetch_free(void *block, size_t size)
 {
 	safefetch_count(SAFEFETCH_MEMORY_BYTES, -size);
+	safefetch_uncharge(size);
 	kfree(block);
 }
 
@@ -51,7 +54,7 @@ struct safefetch_backing safefetch_pin(const void *page)
 
 	/* A reference to a slab's page does not keep an object in it alive. */
 	folio = virt_to_folio(page);
-	if (folio_test_slab(folio))
+	if (folio_test_slab(folio) || !safefetch_charge(SAFEFETCH_CLASS_ITER, folio_size(folio)))
 		return (struct safefetch_backing){};
 
 	folio_get(folio);
@@ -62,6 +65,7 @@ struct safefetch_backing safefetch_pin(const void *page)
 void safefetch_unpin(void *folio)
 {
 	safefetch_count(SAFEFETCH_PINNED_PAGES, -1);
+	safefetch_uncharge(folio_size(folio));
 	folio_put(folio);
 }
 

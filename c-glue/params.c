@@ -8,6 +8,7 @@
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/poison.h>
 #include <linux/sizes.h>
 #include <linux/string_choices.h>
 #include <linux/sysfs.h>
@@ -28,6 +29,7 @@ bool safefetch_elide_at_once __read_mostly = true;
 static bool elide = true;
 static bool pin = IS_ENABLED(CONFIG_SAFEFETCH_PIN);
 static bool strict;
+static bool poison;
 static bool ablate_regions;
 
 /* Called during boot, or with the lock of the built-in parameters held. */
@@ -95,6 +97,7 @@ SIZE_PARAM(control_budget, SZ_64M, SZ_128K, SZ_1G);
 SIZE_PARAM(bulk_budget, SZ_16M, 0, SZ_1G);
 SIZE_PARAM(iter_budget, SZ_16M, 0, SZ_1G);
 SIZE_PARAM(pin_min, PAGE_SIZE, PAGE_SIZE, SZ_1G);
+SIZE_PARAM(user_percent, 20, 1, 100);
 
 static int set_flag(const char *text, const struct kernel_param *kp)
 {
@@ -125,10 +128,18 @@ module_param_cb(enabled, &flag_ops, &safefetch_enabled,
 module_param_cb(elide, &flag_ops, &elide, 0644);
 module_param_cb(pin, &flag_ops, &pin, 0644);
 module_param_cb(strict, &flag_ops, &strict, 0644);
+#ifdef CONFIG_SAFEFETCH_TEST
+module_param_cb(poison, &flag_ops, &poison, 0644);
+#endif
 #ifdef CONFIG_SAFEFETCH_ABLATIONS
 module_param_cb(ablate_heads, &flag_ops, &safefetch_ablate_heads, 0644);
 module_param_cb(ablate_regions, &flag_ops, &ablate_regions, 0644);
 #endif
+
+unsigned int safefetch_user_percent(void)
+{
+	return READ_ONCE(user_percent.value);
+}
 
 struct safefetch_limits safefetch_limits(void)
 {
@@ -147,7 +158,8 @@ struct safefetch_limits safefetch_limits(void)
 		/* The detector checks the sinks' promise to read bytes once. */
 		.elide = READ_ONCE(elide) && !(watchers & SAFEFETCH_WATCH_DETECT),
 		.strict = READ_ONCE(strict),
-		.wipe = want_init_on_free(),
+		.wipe = want_init_on_free() || READ_ONCE(poison),
+		.wipe_with = READ_ONCE(poison) ? POISON_FREE : 0,
 		.peek_room = watchers & SAFEFETCH_WATCH_MONITOR,
 		.per_range = READ_ONCE(ablate_regions),
 	};

@@ -24,7 +24,7 @@ static void report_refusal(u32 events)
 	else if (events & BIT(SAFEFETCH_REFUSED_ITER))
 		why = "safefetch.iter_budget is spent and safefetch.strict is set";
 	else if (events & BIT(SAFEFETCH_REFUSED_NOMEM))
-		why = "out of memory";
+		why = "out of memory, or safefetch.user_percent is spent";
 	else
 		return;
 	pr_warn_ratelimited("%s[%d]: %s: fetch refused: %s\n", current->comm,

@@ -37,6 +37,7 @@ static const char *const names[SAFEFETCH_NR_STATS] = {
 	[SAFEFETCH_SKIPPED_INTERRUPT]	= "skipped_interrupt",
 	[SAFEFETCH_SKIPPED_BUSY]	= "skipped_busy",
 	[SAFEFETCH_SKIPPED_EXEMPT]	= "skipped_exempt",
+	[SAFEFETCH_USER_CAPPED]		= "user_capped",
 	[SAFEFETCH_TIED]		= "bpf_tied",
 	[SAFEFETCH_UNTIED_NO_ROOM]	= "bpf_untied_no_room",
 	[SAFEFETCH_UNTIED_FAULT]	= "bpf_untied_fault",

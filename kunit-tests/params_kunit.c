@@ -19,6 +19,7 @@ static const struct param {
 	{ "control_budget", { "131072", GIB }, { "0", "131071", "1073741825" } },
 	{ "bulk_budget", { "0", GIB }, { "1073741825", "4G" } },
 	{ "iter_budget", { "0", GIB }, { "1073741825", "4G" } },
+	{ "user_percent", { "1", "100" }, { "0", "101" } },
 	{ "elide", { "N", "Y" }, { "2" } },
 	{ "strict", { "N", "Y" }, { "2" } },
 	{ "enabled", { "N", "Y" }, { "2" } },

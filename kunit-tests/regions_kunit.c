@@ -3,6 +3,8 @@
 
 #include "fixture.h"
 
+#include <linux/poison.h>
+
 static long grown(struct sft *f)
 {
 	return sft_counted(f, SAFEFETCH_MEMORY_BYTES);
@@ -105,6 +107,42 @@ static void replay_allocates_nothing(struct kunit *test)
 		sft_fetch(f, at, PAGE_SIZE);
 }
 
+static size_t poisoned_bytes(void)
+{
+	const u8 *cache = (const u8 *)current->safefetch.cache;
+	size_t count = 0;
+
+	for (size_t at = 0; at < current->safefetch.held; at++)
+		count += cache[at] == POISON_FREE;
+	return count;
+}
+
+static void no_fetch_returns_poison(struct kunit *test)
+{
+	struct sft *f = test->priv;
+
+	open_warm(f);
+	for (size_t len = 1; len < SZ_4K; len += len / 3 + 1) {
+		sft_set(f, "poison", "Y");
+		sft_open(f);
+		sft_fetch(f, 0, 1024);
+		safefetch_close();
+		KUNIT_ASSERT_GE(test, poisoned_bytes(), 1024);
+
+		/* Poisoning keeps a scope off the fast paths: the second of these takes them. */
+		sft_set(f, "poison", "N");
+		sft_open(f);
+		sft_fetch(f, 0, 1);
+		sft_open(f);
+		sft_fetch(f, len, len);
+		sft_change(f);
+		sft_fetch(f, len / 2, 2 * len);
+		KUNIT_ASSERT_NE(test, copy_from_user(f->got, f->user + f->size - len, 2 * len), 0);
+		sft_verify(f, f->size - len, f->got, len);
+		KUNIT_ASSERT_NULL(test, memchr_inv(f->got + len, 0, len));
+	}
+}
+
 /* Fetch i has @len + i * @growth bytes at @at + i * @slide. */
 static const struct window {
 	const char *name;
@@ -137,6 +175,7 @@ static struct kunit_case regions_cases[] = {
 	KUNIT_CASE(request_releases_both_scopes),
 	KUNIT_CASE(exit_releases_everything),
 	KUNIT_CASE(replay_allocates_nothing),
+	KUNIT_CASE(no_fetch_returns_poison),
 	KUNIT_CASE_PARAM(memory_is_linear, window_gen_params),
 	{}
 };

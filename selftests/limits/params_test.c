@@ -40,6 +40,10 @@ FIXTURE_VARIANT_ADD(param, pin_min) {
 	"pin_min", { "4096", "1073741824" }, { "0", "4095", "2G" }
 };
 
+FIXTURE_VARIANT_ADD(param, user_percent) {
+	"user_percent", { "1", "100" }, { "0", "101", "1K", "20%" }
+};
+
 FIXTURE_VARIANT_ADD(param, elide) {
 	"elide", { "N", "Y" }, { "2", "\n" }
 };
