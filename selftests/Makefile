@@ -5,7 +5,7 @@
 
 OUT := ../build/selftests
 KERNEL_TREE := $(shell PYTHONPATH=../scripts python3 -c \
-	'from tooling.tree import Tree; print(Tree.selected().pristine)')
+	'from tooling.tree import Tree; print(Tree.selected().unpacked())')
 
 CC := gcc
 CPPFLAGS := -D_GNU_SOURCE= -I. -isystem $(KERNEL_TREE)/tools/testing/selftests

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from .host import CACHE, Failure, say
+from .host import CACHE, Failure, build_lock, say
 
 DEBIAN_SOURCE = Path("/usr/src/linux-source-6.12.tar.xz")
 OUR_DIR = Path("security/safefetch")
@@ -89,6 +89,7 @@ class Tree:
         self.pristine = self.home / "pristine"
         self.path = self.home / "linux"
         self.stamp = self.home / "fingerprint"
+        self.defconfig = self.path / "arch/x86/configs/x86_64_defconfig"
 
     @classmethod
     def selected(cls) -> "Tree":
@@ -106,6 +107,13 @@ class Tree:
 
     def is_unpacked(self) -> bool:
         return self.stamp.exists() and self.stamp.read_text() == fingerprint(self.source)
+
+    def unpacked(self) -> Path:
+        """Return the pristine tree, for a caller that does not hold the lock."""
+        if not self.is_unpacked():
+            with build_lock():
+                self.unpack()
+        return self.pristine
 
     def unpack(self) -> None:
         """Make the pristine tree, and start afresh if the source has changed."""

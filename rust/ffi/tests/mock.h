@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The helpers of abi.h, for a host program. They abort if they are misused. */
+#ifndef FFI_TESTS_MOCK_H
+#define FFI_TESTS_MOCK_H
+
+#include "abi.h"
+
+#define PAGE		4096UL
+#define USER		0x7f0000000000UL
+#define USER_SIZE	(8 * PAGE)
+
+/* What fresh memory is filled with. User memory never holds this byte. */
+#define POISON		0xa5
+
+/**
+ * struct mock - what a test sets, and what the helpers count
+ * @guard_before: put each new buffer against the guard page before it, not after
+ * @fault: the offset from USER at which reads fault
+ * @allocs_left: the allocations that succeed before all fail, or -1
+ * @live: the blocks that have not been freed
+ * @pins: the references that have not been given up
+ * @replayed: the bytes that have been reported to the detector
+ */
+extern struct mock {
+	bool guard_before;
+	size_t fault;
+	long allocs_left;
+	long live;
+	long pins;
+	size_t replayed;
+} mock;
+
+/* Poisoned bytes between two guard pages. Once freed, they fault for good. */
+void *guarded(size_t size);
+void guarded_free(void *buffer, size_t size);
+
+/* A sink is done with its page. It is now read-only, and goes with its last pin. */
+void put_page(void *page);
+
+#endif /* FFI_TESTS_MOCK_H */
