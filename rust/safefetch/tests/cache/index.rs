@@ -52,7 +52,7 @@ fn a_conversion_that_fails_at_any_allocation_loses_nothing() {
 fn the_height_is_logarithmic_in_any_order() {
     const COUNT: u64 = 1 << 15;
     let mut shuffled: Vec<u64> = (0..COUNT).collect();
-    Rng(1).shuffle(&mut shuffled);
+    Rng::new(1).shuffle(&mut shuffled);
     let inwards = |n: u64| [n / 2, COUNT - 1 - n / 2][n as usize % 2];
     let orders: [(&str, &dyn Fn(u64) -> u64); 7] = [
         ("ascending", &|n| n),

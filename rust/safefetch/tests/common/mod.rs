@@ -7,6 +7,7 @@ pub mod platform;
 pub mod rig;
 pub mod rng;
 pub mod user;
+pub mod workload;
 
 use safefetch::{Kind, Limits, Request, LIST_CAPACITY, PAGE_SIZE};
 

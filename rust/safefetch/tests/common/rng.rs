@@ -2,7 +2,7 @@
 
 //! A seeded generator, and a runner that names the seed of a failure.
 
-use std::{env, thread};
+use std::{env, thread, vec};
 
 /// Scrambles `value`, with the SplitMix64 finaliser.
 pub fn mix(value: u64) -> u64 {
@@ -12,16 +12,42 @@ pub fn mix(value: u64) -> u64 {
 }
 
 #[derive(Default)]
-pub struct Rng(pub u64);
+pub struct Rng {
+    state: u64,
+    script: Option<vec::IntoIter<u8>>,
+}
 
 impl Rng {
+    pub fn new(state: u64) -> Self {
+        Self {
+            state,
+            script: None,
+        }
+    }
+
+    /// Takes its choices from a fuzzer's bytes, as few as each needs.
+    pub fn scripted(bytes: &[u8]) -> Self {
+        Self {
+            state: 0,
+            script: Some(Vec::from(bytes).into_iter()),
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.script.as_ref().is_some_and(|rest| rest.len() == 0)
+    }
+
     pub fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        mix(self.0)
+        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        mix(self.state)
     }
 
     pub fn below(&mut self, bound: usize) -> usize {
-        (self.next() % bound as u64) as usize
+        let Some(script) = &mut self.script else {
+            return (self.next() % bound as u64) as usize;
+        };
+        let bytes = script.take(bound.ilog2() as usize / 8 + 1);
+        bytes.fold(0, |value, byte| value << 8 | usize::from(byte)) % bound
     }
 
     pub fn percent(&mut self, chance: usize) -> bool {
@@ -55,6 +81,6 @@ pub fn for_seeds(count: u64, mut test: impl FnMut(&mut Rng)) {
     let first = env::var("SEED").map_or(0, |seed| seed.parse().expect("SEED must be a number"));
     for seed in first..first + count {
         let _note = OnFailure(|| format!("To start from the failure, set SEED={seed}"));
-        test(&mut Rng(mix(seed)));
+        test(&mut Rng::new(mix(seed)));
     }
 }
