@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Count lines of code, without blank lines and comments."""
+
+import re
+import subprocess
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from fnmatch import fnmatch
+from pathlib import Path
+
+from tooling.host import Failure
+from tooling.tree import files_under
+
+LANGUAGES = {
+    "safe Rust": "rust/safefetch/*.rs",
+    "FFI crate": "rust/ffi/*.rs",
+    "C": "c-glue/*.[ch]",
+    "kernel edits": "c-glue/patches/*.patch",
+}
+TEST_OPTIONS = {"TEST", "KUNIT_TEST", "PROFILE", "ABLATIONS", "LIST_CAPACITY"}
+STRING_OR_COMMENT = re.compile(r"""('\\?.'|"(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/""", re.S)
+
+
+def without_comments(text: str) -> str:
+    """Keep each line's number."""
+    return STRING_OR_COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+
+
+def code_lines(text: str) -> int:
+    return sum(1 for line in without_comments(text).splitlines() if line.strip())
+
+
+def added_by(patch: str) -> str:
+    """Return the added lines, without those that continue a comment."""
+    added = re.findall(r"^\+(?!\+\+ )(.*)", patch, re.M)
+    return "\n".join(line for line in added if not re.match(r"\s*/?\*(/|\s|$)", line))
+
+
+def configured(path: Path, options: Mapping[str, bool]) -> str:
+    """Return a C file without what its conditionals leave out."""
+    flags = [f"-{'D' if on else 'U'}CONFIG_{name}" for name, on in options.items()]
+    result = subprocess.run(["unifdef", "-x2", *flags, path], stdout=subprocess.PIPE, text=True)
+    if result.returncode:
+        raise Failure(f"unifdef failed on {path}")
+    return result.stdout
+
+
+def matches(name: Path, patterns: Iterable[str]) -> bool:
+    return any(fnmatch(str(name), pattern) for pattern in patterns)
+
+
+def count(
+    checkout: Path, files: Mapping[str, list[str]], production: Collection[str]
+) -> Counter[str]:
+    """Return the lines by "part: language". production names the options that it sets."""
+    names = re.findall(r"^config (\w+)", (checkout / "Kconfig").read_text(), re.M)
+    least = {name: name in production for name in names}
+    most = {name: name.removeprefix("SAFEFETCH_") not in TEST_OPTIONS for name in names}
+
+    lines: Counter[str] = Counter()
+    for path in [*files_under(checkout / "rust"), *files_under(checkout / "c-glue")]:
+        name = path.relative_to(checkout)
+        language = next((each for each in LANGUAGES if matches(name, [LANGUAGES[each]])), None)
+        if not language or matches(name, files["tests"]):
+            continue
+        if language == "C":
+            kept, whole = (code_lines(configured(path, options)) for options in (least, most))
+        else:
+            text = path.read_text()
+            kept = whole = code_lines(added_by(text) if path.suffix == ".patch" else text)
+        if matches(name, files["optional"]):
+            kept = 0
+        lines[f"production: {language}"] += kept
+        lines[f"optional: {language}"] += max(whole - kept, 0)
+    return lines

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Compile SafeFetch's directory for production, and read the objects."""
+
+import json
+import re
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from tooling import kconfig
+from tooling.host import BUILD, CHECKOUT, Failure
+from tooling.kbuild import Kbuild
+from tooling.tree import OUR_DIR, Tree
+
+NAME = "tcb"
+# Each compiler then records its frames. The second flag is for our crates alone.
+FLAGS = ["KCFLAGS=-fstack-size-section", "RUSTFLAGS_KERNEL=-Zemit-stack-sizes"]
+
+
+def output(*command: str | Path) -> str:
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    if result.returncode:
+        raise Failure(f"{command[0]} failed")
+    return result.stdout
+
+
+def build(tree: Tree) -> Kbuild:
+    """Call this with the build lock held."""
+    tree.unpack()
+    tree.update(CHECKOUT)
+    kbuild = Kbuild(tree, NAME, BUILD / NAME / "build.log")
+    kbuild.configure(kconfig.requested("production", []), tree.defconfig)
+    kbuild.build([*FLAGS, f"{OUR_DIR}/"], [])
+    return kbuild
+
+
+def symbols(path: Path, which: str) -> list[str]:
+    return output("llvm-nm", "--extern-only", "--format=just-symbols", which, path).split()
+
+
+def frames(path: Path) -> dict[str, int]:
+    """Return each function's own stack, with its return address."""
+    (listing,) = json.loads(
+        output("llvm-readobj", "--stack-sizes", "--elf-output-style=JSON", "--demangle", path)
+    )
+    entries = (each["Entry"] for each in listing["StackSizes"])
+    return {name: entry["Size"] + 8 for entry in entries for name in entry["Functions"]}
+
+
+def calls(path: Path) -> dict[str, set[str]]:
+    """Return what each function calls or jumps to. path must be fully linked."""
+    graph: dict[str, set[str]] = {}
+    callees: set[str] = set()
+    for line in output("llvm-objdump", "-d", "--demangle", "--no-show-raw-insn", path).splitlines():
+        if match := re.fullmatch(r"[0-9a-f]+ <(.*)>:", line):
+            callees = graph.setdefault(match[1], set())
+        elif match := re.search(r"\t(?:callq?|j[a-z]+)\t0x[0-9a-f]+ <([^+]*)>$", line):
+            callees.add(match[1])
+    return graph
+
+
+def deepest(sizes: Mapping[str, int], graph: Mapping[str, set[str]]) -> list[str]:
+    """Return the chain of our functions that takes the most stack."""
+    known: dict[str, list[str]] = {}
+
+    def depth(chain: list[str]) -> int:
+        return sum(sizes[name] for name in chain)
+
+    def from_(name: str, callers: tuple[str, ...]) -> list[str]:
+        if name in callers:
+            raise Failure(f"{name} is recursive, so its stack has no bound")
+        if name not in known:
+            ours = sorted(callee for callee in graph.get(name, ()) if callee in sizes)
+            chains = (from_(callee, (*callers, name)) for callee in ours)
+            known[name] = [name, *max(chains, key=depth, default=[])]
+        return known[name]
+
+    return max((from_(name, ()) for name in sorted(sizes)), key=depth)
+
+
+def link(directory: Path, image: Path) -> None:
+    """Resolve the calls between our objects, so that the disassembly names them."""
+    options = ["--unresolved-symbols=ignore-all", "--entry=0", "--noinhibit-exec"]
+    output("ld.lld", *options, "--whole-archive", directory / "built-in.a", "-o", image)
