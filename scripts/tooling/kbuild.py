@@ -143,3 +143,15 @@ class Kbuild:
         """Copy the results out by rename, the image last, so that guests can keep booting."""
         for name in (".config", "System.map", "vmlinux", "arch/x86/boot/bzImage"):
             copy_if_different(self.objects / name, directory / Path(name).name)
+
+    def package(self, directory: Path) -> list[Path]:
+        """Make Debian packages, and return those that are now in the directory."""
+        self.make(["bindeb-pkg"])
+        shutil.rmtree(directory, ignore_errors=True)
+        directory.mkdir(parents=True)
+        for path in self.objects.parent.glob("linux-*_*"):
+            # This one would replace the distribution's headers for user space.
+            if path.suffix == ".deb" and not path.name.startswith("linux-libc-dev"):
+                shutil.copy(path, directory)
+            path.unlink()
+        return sorted(directory.iterdir())

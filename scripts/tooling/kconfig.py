@@ -15,7 +15,7 @@ FRAGMENTS = {
     "default": ("small", "guest", "safefetch", "test"),
     "baseline": ("small", "guest", "safefetch", "test"),
     "debug": ("small", "guest", "safefetch", "test", "debug"),
-    "production": ("guest", "safefetch"),
+    "production": ("guest", "safefetch", "production"),
 }
 
 

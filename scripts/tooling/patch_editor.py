@@ -55,11 +55,14 @@ class PatchEditor:
         self.git("reset", "--hard", BASE_TAG)
         self.git("clean", "-fd")
         for patch in series(self.checkout):
-            apply_patch(patch, self.repository)
-            self.git("add", "--force", "--", *map(str, patched_files([patch])))
-            message = patch.read_text().split("\ndiff --git ")[0].removeprefix("Subject: ")
-            self.git("commit", "--file=-", text=message)
+            self.commit(patch)
         self.origin.write_text(self._series_text())
+
+    def commit(self, patch: Path) -> None:
+        apply_patch(patch, self.repository)
+        self.git("add", "--force", "--", *map(str, patched_files([patch])))
+        message = patch.read_text().split("\ndiff --git ")[0].removeprefix("Subject: ")
+        self.git("commit", "--file=-", text=message)
 
     def save(self) -> None:
         state = self.repository / ".git"

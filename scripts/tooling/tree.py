@@ -22,8 +22,7 @@ OUR_SOURCES = (
     "c-glue",
     "kunit-tests",
     "rust",
-    "scripts",
-    "selftests",
+    "selftests/driver",
 )
 
 
