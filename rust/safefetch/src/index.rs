@@ -55,7 +55,7 @@ impl<P: Platform, const N: usize> Index<P, N> {
         self.tree = None;
         self.threshold = threshold;
         if wipe {
-            self.list.vacate(0, P::NO_TAG);
+            self.list.wipe(P::NO_TAG);
         }
     }
 

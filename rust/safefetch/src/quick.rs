@@ -68,10 +68,11 @@ impl<P: Platform, const N: usize> Cache<P, N> {
         } = request;
         let [recorded, searched] = &mut self.recent;
         let spilled = self.stage == Stage::Spilled;
+        let may_repeat = !kind.is_scan() && kind != Kind::Iter;
 
-        let range = if !kind.is_scan() && recorded.holds(addr) {
+        let range = if may_repeat && recorded.holds(addr) {
             *recorded
-        } else if !kind.is_scan() && searched.holds(addr) {
+        } else if may_repeat && searched.holds(addr) {
             *searched
         } else {
             let mut slot = self.index.seek(addr).ok()?;

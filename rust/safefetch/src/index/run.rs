@@ -43,24 +43,21 @@ impl<T: Copy + Eq, const N: usize> Run<T, N> {
         self.len = 0;
     }
 
-    /// Keeps the first `len` ranges, and overwrites all other entries with vacant ones.
-    pub(super) fn vacate(&mut self, len: usize, no_tag: T) {
-        self.len = len.min(self.len);
-        for entry in self.entries.iter_mut().skip(self.len) {
-            *entry = Range::vacant(no_tag);
-        }
+    /// Forgets every range, and overwrites every entry with a vacant one.
+    pub(super) fn wipe(&mut self, no_tag: T) {
+        self.clear();
+        self.entries.fill(Range::vacant(no_tag));
     }
 
-    /// Moves all but the first `keep` ranges to a new run.
-    pub(super) fn split_off(&mut self, keep: usize, no_tag: T) -> Self {
-        let mut upper = Self::new(no_tag);
-        let moved = self.ranges().get(keep..).unwrap_or_default();
-        for (to, from) in upper.entries.iter_mut().zip(moved) {
-            *to = *from;
+    /// Moves all but the first `keep` ranges to the empty run `to`, and leaves their entries vacant.
+    #[inline(always)]
+    pub(super) fn move_upper(&mut self, keep: usize, to: &mut Self, no_tag: T) {
+        let moved = self.entries.get_mut(keep..self.len).unwrap_or_default();
+        to.len = moved.len();
+        self.len = self.len.wrapping_sub(moved.len());
+        for (to, from) in to.entries.iter_mut().zip(moved) {
+            *to = replace(from, Range::vacant(no_tag));
         }
-        upper.len = moved.len();
-        self.vacate(keep, no_tag);
-        upper
     }
 
     /// Puts the ranges in order. This is an insertion sort: most of them already are.
@@ -226,19 +223,19 @@ impl<T: Copy + Eq> Slot<'_, T> {
     /// Inserts a range that starts at the address, into a slot that is not full.
     #[inline(always)]
     pub(super) fn insert(self, range: Range<T>) {
-        let mut moved = self
-            .entries
-            .get_mut(self.rank..=self.count)
-            .unwrap_or_default();
+        let len = self.count.wrapping_add(1);
+        let Some(mut moved) = self.entries.get_mut(self.rank..len) else {
+            return;
+        };
         while let [.., below, top] = moved {
             *top = *below;
             let [rest @ .., _] = moved else { break };
             moved = rest;
         }
-        if let Some(entry) = self.entries.get_mut(self.rank) {
+        if let [entry] = moved {
             // INVARIANT: The range goes after exactly those that start before it.
             *entry = range;
-            *self.len = self.count.wrapping_add(1);
+            *self.len = len;
         }
     }
 

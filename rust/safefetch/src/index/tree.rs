@@ -186,9 +186,11 @@ impl<P: Platform> Tree<P> {
                     (1, FANOUT) => FANOUT - LEAST,
                     _ => FANOUT / 2,
                 };
-                let upper = node.split_off(keep, P::NO_TAG);
+                // The two nodes cannot be borrowed together.
+                let mut upper = Run::new(P::NO_TAG);
+                node.move_upper(keep, &mut upper, P::NO_TAG);
                 let [Range { start: fence, .. }, ..] = upper.entries;
-                *self.node_mut(sibling)? = upper;
+                upper.move_upper(0, self.node_mut(sibling)?, P::NO_TAG);
                 // INVARIANT: What stays in `child` ends at or before the first entry that moved.
                 self.link(parent, fence, sibling)?;
                 if addr >= fence {
