@@ -45,7 +45,7 @@ static void *disturb(void *unused)
 	return NULL;
 }
 
-static void __attribute__((noreturn)) start_over(void)
+static _Noreturn void start_over(void)
 {
 	/* The timer outlives the handler. */
 	signal(SIGALRM, SIG_IGN);

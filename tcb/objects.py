@@ -80,5 +80,5 @@ def deepest(sizes: Mapping[str, int], graph: Mapping[str, set[str]]) -> list[str
 
 def link(directory: Path, image: Path) -> None:
     """Resolve the calls between our objects, so that the disassembly names them."""
-    options = ["--unresolved-symbols=ignore-all", "--entry=0", "--noinhibit-exec"]
+    options = ["--unresolved-symbols=ignore-all", "--entry=0", "--noinhibit-exec", "--no-warnings"]
     output("ld.lld", *options, "--whole-archive", directory / "built-in.a", "-o", image)

@@ -6,7 +6,8 @@
 
 #include "mock.h"
 
-#define BUDGET	(1 << 20)
+#define BUDGET		(1 << 20)
+#define FFI_DATA	FIXTURE_DATA(ffi)
 
 FIXTURE(ffi) {
 	struct safefetch_cache *cache;
@@ -23,7 +24,7 @@ FIXTURE_VARIANT_ADD(ffi, guard_after) { false };
 FIXTURE_VARIANT_ADD(ffi, guard_before) { true };
 
 /* Strict limits, so that every byte that arrives has been recorded. */
-static void new_scope(FIXTURE_DATA(ffi) *self)
+static void new_scope(FFI_DATA *self)
 {
 	safefetch_cache_release(self->cache, true, (struct safefetch_limits){
 		.threshold = random() % 20,
@@ -55,7 +56,7 @@ FIXTURE_TEARDOWN(ffi)
 }
 
 /* Fetch into an exact buffer, and check the bytes against what the scope has seen. */
-static size_t fetch(struct __test_metadata *_metadata, FIXTURE_DATA(ffi) *self,
+static size_t fetch(struct __test_metadata *_metadata, FFI_DATA *self,
 		    size_t offset, size_t n, u32 how, bool pin)
 {
 	u8 *to = guarded(n), *seen = self->seen + offset;
@@ -77,7 +78,7 @@ static size_t fetch(struct __test_metadata *_metadata, FIXTURE_DATA(ffi) *self,
 	return result.done;
 }
 
-static void write_through(FIXTURE_DATA(ffi) *self, size_t offset, size_t n, u8 value)
+static void write_through(FFI_DATA *self, size_t offset, size_t n, u8 value)
 {
 	u8 *from = memset(guarded(n), value, n);
 	u32 events = safefetch_cache_write(self->cache, USER + offset, value ? from : NULL, n);
@@ -91,7 +92,7 @@ static void write_through(FIXTURE_DATA(ffi) *self, size_t offset, size_t n, u8 v
 	guarded_free(from, n);
 }
 
-static bool is_sound(FIXTURE_DATA(ffi) *self)
+static bool is_sound(FFI_DATA *self)
 {
 	return safefetch_cache_check(self->cache, SAFEFETCH_CORRUPT_NOTHING, 0).sound;
 }

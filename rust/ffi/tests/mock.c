@@ -84,7 +84,7 @@ struct safefetch_backing safefetch_pin(const void *page)
 void safefetch_unpin(void *folio)
 {
 	/* This faults if the reference is already gone. */
-	(void)*(volatile char *)folio;
+	__atomic_load_n((char *)folio, __ATOMIC_ACQUIRE);
 	mock.pins--;
 	if (folio == pinned)
 		pinned = NULL;
