@@ -51,7 +51,7 @@ LATENCY = Suite(
     "lmbench-latency", (BASELINE, DEFAULT, WHITELIST, NO_HEADS, NO_REGIONS), parse.lmbench
 )
 BANDWIDTH = Suite("lmbench-bandwidth", (BASELINE, DEFAULT, *DATA_PATHS), parse.lmbench)
-OSBENCH = Suite("osbench", (BASELINE, DEFAULT, WHITELIST))
+OSBENCH = Suite("osbench", (BASELINE, DEFAULT, WHITELIST), samples=15)
 APPLICATIONS = Suite("applications", (BASELINE, DEFAULT, *DATA_PATHS))
 # These two need the driver, which the baseline lacks.
 SCALING = Suite("scaling", (OFF, DEFAULT, TREE_ONLY, LINEAR_ONLY), samples=1)
@@ -118,4 +118,8 @@ def jobs(mode: Mode, suites: Collection[Suite]) -> Iterator[Job]:
     for number in range(mode.rounds):
         for position in range(len(kernels)):
             kernel = kernels[(number + position) % len(kernels)]
-            yield Job(mode, number, kernel, work[kernel])
+            if mode == COUNT:
+                # One boot has no rounds to even out the state that an earlier suite leaves.
+                yield from (Job(mode, number, kernel, [suite]) for suite in work[kernel])
+            else:
+                yield Job(mode, number, kernel, work[kernel])

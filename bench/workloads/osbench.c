@@ -4,14 +4,22 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "measure.h"
 
 #define BATCH		50
 #define ALLOCATIONS	20000
+#define PROGRAM		"./osbench"
 
-static char *program;
+/* To launch a program from the host's files, a guest would wait for the host. */
+static void copy_self(void)
+{
+	int self = open("/proc/self/exe", O_RDONLY), copy = creat(PROGRAM, 0700);
+
+	must(sendfile(copy, self, NULL, 1 << 30) > 0 && !close(copy) && !close(self));
+}
 
 static void create_files(void)
 {
@@ -60,7 +68,7 @@ static void create_processes(void)
 
 static void launch_programs(void)
 {
-	run_children(program);
+	run_children(PROGRAM);
 }
 
 static void allocate_memory(void)
@@ -82,7 +90,7 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		return 0;
 
-	program = argv[0];
+	copy_self();
 	measure("create a file", create_files, 4, BATCH);
 	measure("create a thread", create_threads, 2, BATCH);
 	measure("create a process", create_processes, 1, BATCH);
