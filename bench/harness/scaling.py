@@ -43,10 +43,10 @@ def crossovers(results: Results, mode: Mode) -> str:
     def describe(order: str) -> str:
         kernels = (plan.LINEAR_ONLY, plan.TREE_ONLY)
         least = crossover(*(added_per_range(results, mode, kernel, order) for kernel in kernels))
-        where = f"from {least:,}" if least else f"nowhere up to {plan.LIST_LIMIT:,}"
+        where = f"from {least:,}" if least else f"from no size up to {plan.LIST_LIMIT:,}"
         return f"{where} ranges in {order} order"
 
-    return f"The tree is cheaper than the list {', '.join(map(describe, ORDERS))}."
+    return f"The tree stays cheaper than the list {', '.join(map(describe, ORDERS))}."
 
 
 def range_panels(results: Results, mode: Mode) -> list[Panel]:
