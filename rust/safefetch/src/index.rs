@@ -82,7 +82,7 @@ impl<P: Platform, const N: usize> Index<P, N> {
         self.list.append(count, range);
     }
 
-    /// Finds the position of `addr`, which must be below `u64::MAX`.
+    /// Finds the position of `addr`. `u64::MAX` has none in a tree, and no gap in the list.
     #[inline(always)]
     pub(crate) fn seek(&mut self, addr: u64) -> Result<Slot<'_, P::Tag>> {
         if let Some(ref mut tree) = self.tree {

@@ -128,6 +128,10 @@ impl<P: Platform> Tree<P> {
 
     #[inline(always)]
     fn descend(&self, addr: u64) -> Option<Bounded> {
+        // No leaf has this address, and `rank` would count vacant entries for it.
+        if addr == u64::MAX {
+            return None;
+        }
         let (mut place, mut low, mut high) = (self.root, 0, u64::MAX);
         for _ in 1..self.height {
             let node = self.node(place)?;

@@ -120,3 +120,23 @@ fn a_structure_absorbs_its_fields_only_if_their_tags_are_equal() {
         model.audit();
     }
 }
+
+/// That address sorts with the vacant entries. Following them took a full leaf for an inner node.
+#[test]
+fn a_fetch_at_the_last_address_misleads_no_later_search() {
+    let mut model = Model::new(Limits {
+        threshold: 0,
+        ..LIMITS
+    });
+    for count in 0..400 {
+        model.fetch(copy(BASE + 64 * count, 4));
+    }
+    assert_eq!(model.rig.summary().height, 3);
+    for count in 0..12 {
+        // A partial hit can fill the first leaf and leave it unsplit.
+        model.fetch(copy(BASE + 64 * count + 2, 4));
+        assert_eq!(model.fetch(copy(u64::MAX, 8)).done, 0);
+        model.write(BASE + 64 * 399, &[1; 4]);
+    }
+    model.audit();
+}
