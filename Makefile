@@ -8,6 +8,7 @@ IMAGE_NAME = $(or $(NAME),$(CONFIG))
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/safefetch/tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/llvm/bin:$(PATH)
 export KERNEL_SRC
+export SLOWDOWN ?= $(if $(filter debug,$(CONFIG)),10,1)
 
 # A command is passed on as typed, with its quotes and dollar signs.
 unexport CMD

@@ -30,6 +30,14 @@ class Timeout(Failure):
     """The guest was still running at its deadline."""
 
 
+def slowdown() -> int:
+    """The factor by which time-outs grow, for a slow kernel or host."""
+    value = os.environ.get("SLOWDOWN") or "1"
+    if not value.isdecimal() or not int(value):
+        raise Failure(f"SLOWDOWN must be a positive whole number, not {value}")
+    return int(value)
+
+
 def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
@@ -79,9 +87,10 @@ class Guest:
             raise Failure(f"no kernel at {self.image}: run make kernel")
         self.log.parent.mkdir(parents=True, exist_ok=True)
         self.log.write_text("")
+        timeout = self.timeout and self.timeout * slowdown()
         with tempfile.TemporaryDirectory(prefix="safefetch-guest.") as directory:
             scratch = Path(directory)
-            finished = run_qemu(self._arguments(scratch), self.timeout, not self.command)
+            finished = run_qemu(self._arguments(scratch), timeout, not self.command)
             status = (scratch / "status").read_text()
 
         log = self.log.read_text(errors="replace").replace("\r", "")
@@ -89,7 +98,7 @@ class Guest:
         if trouble := kernel_log.first_trouble(log, self.allow):
             raise Failure(f"the kernel reported trouble, in {self.log}:\n{trouble}")
         if not finished:
-            raise Timeout(f"no end after {self.timeout:g} s. {self.log} ends:\n{tail(log, 10)}")
+            raise Timeout(f"no end after {timeout:g} s. {self.log} ends:\n{tail(log, 10)}")
         if not status:
             raise Failure(
                 f"the guest stopped before its command did. {self.log} ends:\n{tail(log)}"
@@ -105,6 +114,8 @@ class Guest:
         results = self.results.resolve() if self.results else None
         arguments = [
             *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none"),
+            # The older PC's ACPI code takes minutes to route interrupts under KASAN.
+            *("-machine", "q35"),
             *("-accel", "kvm" if self._uses_kvm() else "tcg", "-cpu", "max"),
             *("-smp", str(self.cpus), "-m", self.memory),
             *("-kernel", str(self.image), "-append", " ".join([KERNEL_ARGS, *self.append])),
