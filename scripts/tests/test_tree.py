@@ -28,6 +28,17 @@ class TreeTest(TreeCase):
             self.tree.update(self.checkout)
         self.assertEqual(self.content("a.c"), "old\n")
 
+    def test_only_the_outermost_context_may_differ(self):
+        patch = self.patch(1, "a.c", "old", "new")
+        hunk = "@@ -1,7 +1,7 @@\n a\n b\n c\n-old\n+new\n d\n e\n f\n"
+        patch.write_text(patch.read_text().split("@@")[0] + hunk)
+        write(self.tree.pristine / "a.c", "X\nb\nc\nold\nd\ne\nf\n")
+        self.tree.update(self.checkout)
+        self.assertEqual(self.content("a.c"), "X\nb\nc\nnew\nd\ne\nf\n")
+        write(self.tree.pristine / "a.c", "a\nX\nc\nold\nd\ne\nf\n")
+        with self.assertRaisesRegex(Failure, "does not apply"):
+            self.tree.update(self.checkout)
+
     def test_only_changed_content_gets_a_new_mtime(self):
         self.patch(1, "a.c", "old", "new")
         self.patch(2, "b.c", "old", "new")

@@ -51,8 +51,8 @@ def patched_files(patches: Iterable[Path]) -> set[Path]:
 
 
 def apply_patch(patch: Path, directory: Path) -> None:
-    """Apply a patch whose context matches exactly, though perhaps at other lines."""
-    options = ["-p1", "--force", "--fuzz=0", "--no-backup-if-mismatch", "--reject-file=-"]
+    """Apply a patch to any 6.12.y: a hunk may move, and its outermost lines may differ."""
+    options = ["-p1", "--force", "--fuzz=1", "--no-backup-if-mismatch", "--reject-file=-"]
     result = subprocess.run(
         ["patch", *options, f"--input={patch}"], cwd=directory, capture_output=True, text=True
     )
