@@ -144,9 +144,11 @@ unsigned int safefetch_user_percent(void)
 struct safefetch_limits safefetch_limits(void)
 {
 	unsigned int watchers = READ_ONCE(safefetch_watchers);
+	bool refuses = READ_ONCE(strict);
 
 	return (struct safefetch_limits){
-		.threshold = READ_ONCE(tree_threshold.value),
+		/* The write that turns strict off must not need a budget, as a tree does. */
+		.threshold = READ_ONCE(tree_threshold.value) ?: refuses,
 		.data_buffer = READ_ONCE(data_buffer.value),
 		.meta_buffer = READ_ONCE(meta_buffer.value),
 		.budgets = {
@@ -157,7 +159,7 @@ struct safefetch_limits safefetch_limits(void)
 		.pin_min = READ_ONCE(pin) ? READ_ONCE(pin_min.value) : SIZE_MAX,
 		/* The detector checks the sinks' promise to read bytes once. */
 		.elide = READ_ONCE(elide) && !(watchers & SAFEFETCH_WATCH_DETECT),
-		.strict = READ_ONCE(strict),
+		.strict = refuses,
 		.wipe = want_init_on_free() || READ_ONCE(poison),
 		.wipe_with = READ_ONCE(poison) ? POISON_FREE : 0,
 		.peek_room = watchers & SAFEFETCH_WATCH_MONITOR,

@@ -103,4 +103,14 @@ TEST_F(budget, strict_refuses)
 	EXPECT_EQ(streamed, counter("streamed_budget"));
 }
 
+/* A parameter is set by a write, which is iterator data too. */
+TEST(harshest_settings_can_be_undone)
+{
+	param_set("tree_threshold", "0");
+	param_set("iter_budget", "0");
+	param_set("strict", "1");
+	EXPECT_EQ(0, param_try("strict", "0"));
+	params_restore();
+}
+
 TEST_HARNESS_MAIN
