@@ -63,12 +63,12 @@ static void ignore(int signal)
 /* Signals, and perf samples that read the user stack from an interrupt. */
 void start_interrupts(void)
 {
-	const struct itimerval timer = { { .tv_usec = 20000 }, { .tv_usec = 20000 } };
+	const struct itimerval timer = { { .tv_usec = 100000 }, { .tv_usec = 100000 } };
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = 5000000,
+		.sample_period = 20000000,
 		.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER,
 		.sample_stack_user = 256,
 	};

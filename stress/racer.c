@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -16,8 +17,9 @@
 #include "lib/counters.h"
 #include "stress.h"
 
-#define WORKERS	3
-#define SHARED	"/dev/shm/racer"
+#define WORKERS		3
+#define MEAN_LIFE	30	/* seconds */
+#define SHARED		"/dev/shm/racer"
 
 char *arena;
 int arena_fd;
@@ -88,6 +90,14 @@ static pid_t spawn(const char *procs)
 	start_over();
 }
 
+static bool has_ended(pid_t worker)
+{
+	siginfo_t info = {};
+
+	must(waitid(P_PID, worker, &info, WEXITED | WNOHANG | WNOWAIT));
+	return info.si_pid;
+}
+
 static void stop(pid_t worker)
 {
 	kill(-worker, SIGKILL);
@@ -112,11 +122,13 @@ int main(int argc, char **argv)
 	for (int i = 0; i < WORKERS; i++)
 		workers[i] = spawn(procs);
 	while (time(NULL) < end) {
-		pid_t *victim = &workers[below(WORKERS)];
-
-		usleep(below(3000000));
-		stop(*victim);
-		*victim = spawn(procs);
+		sleep(1);
+		for (int i = 0; i < WORKERS; i++) {
+			if (has_ended(workers[i]) || !below(MEAN_LIFE)) {
+				stop(workers[i]);
+				workers[i] = spawn(procs);
+			}
+		}
 	}
 	for (int i = 0; i < WORKERS; i++)
 		stop(workers[i]);
