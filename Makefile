@@ -64,4 +64,4 @@ clean: ## Remove this checkout's images, logs and cargo output
 	rm -rf build target
 
 distclean: clean ## Also remove the cached kernel trees, objects and ccache
-	flock $(dir $(TOOLS))build.lock rm -rf $(dir $(TOOLS))kernels $(dir $(TOOLS))ccache
+	flock $(dir $(TOOLS))build.lock rm -rf $(addprefix $(dir $(TOOLS)),kernels series ccache)

@@ -2,11 +2,10 @@
 
 TEST_STAGES += patches
 
-.PHONY: patches deb
+.PHONY: patches test-patches
 
 patches: setup ## Write a series for "git am" to build/patches/, and run checkpatch on it
 	@series/write
 
-deb: ## Package the production kernel in build/deb/ [BASE_CONFIG=]
-	@scripts/setup build-essential debhelper kmod
-	@scripts/kernel --config production --deb $(BASE_CONFIG:%=--base-config %)
+test-patches: patches ## Apply that series to a pristine kernel, and build each of its patches
+	@series/check

@@ -29,6 +29,12 @@ class KbuildTest(TreeCase):
             kbuild.configure({"SMP": "y", "RUST": "y"}, base)
         self.assertFalse((kbuild.objects / ".config").exists())
 
+    def test_options_lost_from_a_base_config_are_listed(self):
+        kbuild = self.kbuild("olddefconfig:\n\t@sed -i /GONE/d $(KCONFIG_CONFIG)\n")
+        options = "CONFIG_KEPT=y\nCONFIG_GONE=m\n# CONFIG_GONE_OFF is not set\nCONFIG_OURS=y\n"
+        kbuild.configure({"OURS": "n"}, write(self.top / "base.config", options))
+        self.assertEqual((self.top / "dropped.config").read_text(), "CONFIG_GONE=m\n")
+
     def test_option_forced_on_fails(self):
         with self.assertRaisesRegex(Failure, "MODULES=n became y"):
             kconfig.check({"MODULES": "n"}, {"MODULES": "y"})

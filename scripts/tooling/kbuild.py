@@ -43,8 +43,9 @@ def environment() -> dict[str, str]:
 class Kbuild:
     """An object directory. Using one takes the build lock."""
 
-    def __init__(self, tree: Tree, name: str, log: Path) -> None:
+    def __init__(self, tree: Tree, name: str, log: Path, variables: Sequence[str] = ()) -> None:
         self.tree = tree
+        self.variables = variables
         self.name = name
         self.objects = tree.objects(name)
         self.log = log
@@ -79,8 +80,17 @@ class Kbuild:
             start = {name: start[name] for name in start if not name.startswith(KEEP_DEFAULTS)}
         kconfig.write(draft, start | wanted)
         self.make(["olddefconfig", f"KCONFIG_CONFIG={draft}"])
-        kconfig.check(wanted, kconfig.read([draft]))
+        resolved = kconfig.read([draft])
+        kconfig.check(wanted, resolved)
+        if base:
+            self._report_dropped(kconfig.dropped(start | wanted, resolved), base)
         copy_if_different(draft, self.objects / ".config")
+
+    def _report_dropped(self, options: kconfig.Options, base: Path) -> None:
+        listing = self.log.with_name("dropped.config")
+        kconfig.write(listing, options)
+        if options:
+            say(f"Kconfig turned off {len(options)} of the options in {base}: see {listing}")
 
     def make(self, arguments: Sequence[str]) -> None:
         """Run make. Diagnostics and progress go to the terminal, and everything to the log."""
@@ -91,7 +101,7 @@ class Kbuild:
         if shutil.which("ccache"):
             command.append("CC=ccache clang")
         with subprocess.Popen(
-            [*command, *arguments],
+            [*command, *self.variables, *arguments],
             env=environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

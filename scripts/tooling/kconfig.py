@@ -18,6 +18,13 @@ FRAGMENTS = {
     "production": ("guest", "safefetch", "production"),
 }
 
+# Options that rule out Rust when all of them are on, and what to say of the first.
+RUST_CONFLICTS = {
+    ("MODVERSIONS",): "cannot be combined with Rust: turn it off in the base config.",
+    ("RANDSTRUCT",): "cannot be combined with Rust: choose CONFIG_RANDSTRUCT_NONE.",
+    ("DEBUG_INFO_BTF", "LTO"): "cannot be combined with both Rust and LTO.",
+}
+
 
 def read(paths: Iterable[Path]) -> Options:
     options = {}
@@ -47,24 +54,30 @@ def requested(config: str, extra: Iterable[Path]) -> Options:
     return options | read(extra)
 
 
+def dropped(base: Options, resolved: Options) -> Options:
+    """Return the options that were on, and no longer are."""
+    on = {name: value for name, value in base.items() if value in ("y", "m")}
+    return {name: value for name, value in on.items() if resolved.get(name, "n") == "n"}
+
+
 def check(wanted: Options, resolved: Options) -> None:
-    dropped = [
+    changed = [
         f"  CONFIG_{name}={value} became {resolved.get(name, 'n')}"
         for name, value in wanted.items()
         if resolved.get(name, "n") != value
     ]
-    if not dropped:
+    if not changed:
         return
     if wanted.get("RUST") == "y" and resolved.get("RUST") != "y":
-        dropped += rust_obstacles(resolved)
-    raise Failure("Kconfig dropped or changed these options:\n" + "\n".join(dropped))
+        changed += rust_obstacles(resolved)
+    raise Failure("Kconfig dropped or changed these options:\n" + "\n".join(changed))
 
 
 def rust_obstacles(resolved: Options) -> list[str]:
     obstacles = [
-        f"CONFIG_{name} cannot be combined with Rust."
-        for name in ("MODVERSIONS", "RANDSTRUCT")
-        if resolved.get(name) == "y"
+        f"CONFIG_{name} {reason}"
+        for (name, *others), reason in RUST_CONFLICTS.items()
+        if all(resolved.get(each) == "y" for each in (name, *others))
     ]
     if resolved.get("RUST_IS_AVAILABLE") != "y":
         obstacles.append("The Rust toolchain is unusable: see make kernel TARGETS=rustavailable.")

@@ -3,6 +3,7 @@
 
 import shutil
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 from .host import Failure, say
@@ -37,16 +38,20 @@ class PatchEditor:
         partial = PatchEditor(self.checkout, self.repository.with_suffix(".partial"))
         shutil.rmtree(partial.repository, ignore_errors=True)
         shutil.copytree(pristine, partial.repository, symlinks=True)
-        partial.git("init")
+        partial.start([Path()])
+        partial.repository.rename(self.repository)
+
+    def start(self, paths: Iterable[Path]) -> None:
+        """Make the first commit, of these paths."""
+        self.git("init")
         # The patches carry no author, so any will do.
         settings = {"user.name": "SafeFetch", "user.email": "safefetch@localhost"}
         settings |= {"commit.gpgSign": "false", "gc.auto": "0", "core.compression": "1"}
         for name, value in settings.items():
-            partial.git("config", name, value)
-        partial.git("add", "--all", "--force")
-        partial.git("commit", "--quiet", "--message=Pristine source")
-        partial.git("update-ref", f"refs/tags/{BASE_TAG}", "HEAD")
-        partial.repository.rename(self.repository)
+            self.git("config", name, value)
+        self.git("add", "--force", "--", *map(str, paths))
+        self.git("commit", "--quiet", "--message=Pristine source")
+        self.git("update-ref", f"refs/tags/{BASE_TAG}", "HEAD")
 
     def load(self) -> None:
         if self.origin.exists():
