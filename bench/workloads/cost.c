@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/select.h>
-#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -189,13 +188,12 @@ static const struct {
 /* Makes the working directory the root, so that path walks cost the same everywhere. */
 static void prepare_files(void)
 {
-	int program = open("/proc/self/exe", O_RDONLY), copy;
+	int program = open("/proc/self/exe", O_RDONLY);
 
 	dev_null = open("/dev/null", O_WRONLY);
 	dev_zero = open("/dev/zero", O_RDONLY);
 	must(!chroot(".") && !mkdir("/tmp", 0700));
-	copy = creat(PROGRAM_PATH, 0700);
-	must(sendfile(copy, program, NULL, 1 << 30) > 0 && !close(copy) && !close(program));
+	copy_program(program, PROGRAM_PATH);
 
 	file = open(FILE_PATH, O_RDWR | O_CREAT, 0600);
 	for (size_t i = 0; i < ARRAY_SIZE(copies); i++)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the workloads share. measure.h describes it. */
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -78,4 +80,11 @@ void read_all(int fd, void *buf, size_t size)
 		buf += got;
 		size -= got;
 	}
+}
+
+void copy_program(int program, const char *path)
+{
+	int copy = creat(path, 0700);
+
+	must(sendfile(copy, program, NULL, 1 << 30) > 0 && !close(copy) && !close(program));
 }

@@ -37,4 +37,7 @@ void loopback_pair(int type, int fds[2]);
 /* Reads exactly @size bytes. */
 void read_all(int fd, void *buf, size_t size);
 
+/* Copies an open program to @path, and closes it. */
+void copy_program(int program, const char *path);
+
 #endif /* MEASURE_H */

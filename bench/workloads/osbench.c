@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "measure.h"
@@ -14,13 +13,6 @@
 #define PROGRAM		"./osbench"
 
 /* To launch a program from the host's files, a guest would wait for the host. */
-static void copy_self(void)
-{
-	int self = open("/proc/self/exe", O_RDONLY), copy = creat(PROGRAM, 0700);
-
-	must(sendfile(copy, self, NULL, 1 << 30) > 0 && !close(copy) && !close(self));
-}
-
 static void create_files(void)
 {
 	static const char content[32];
@@ -90,7 +82,7 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		return 0;
 
-	copy_self();
+	copy_program(open("/proc/self/exe", O_RDONLY), PROGRAM);
 	measure("create a file", create_files, 4, BATCH);
 	measure("create a thread", create_threads, 2, BATCH);
 	measure("create a process", create_processes, 1, BATCH);
