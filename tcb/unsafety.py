@@ -11,7 +11,8 @@ from lines import without_comments
 
 from tooling.tree import files_under
 
-UNSAFE = re.compile(r'\bunsafe\b\s*(?:extern\s*"C"\s*)?(fn|impl|trait)?')
+# The type of a function pointer, "unsafe fn(", allows nothing.
+UNSAFE = re.compile(r'\bunsafe\b\s*+(?:extern\s*"C"\s*)?+(?!fn\()(fn|impl|trait)?')
 HOME = Path("rust/ffi")
 
 

@@ -19,10 +19,12 @@ mod generated {
 pub(crate) use generated::*;
 
 /// Fails to compile unless each function has the type that the header declares for its name.
+///
+/// Older compilers find no common type for a safe function and its binding, so that needs a cast.
 macro_rules! check_exports {
-    ($($name:ident),+) => {
+    ($($name:ident $(as $pointer:ty)?),+) => {
         $(const _: () = {
-            let _ = [$name, $crate::abi::$name];
+            let _ = [$name $(as $pointer)?, $crate::abi::$name];
         };)+
     };
 }

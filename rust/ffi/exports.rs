@@ -16,7 +16,7 @@ use core::{ffi::c_void, ptr, slice};
 use safefetch::{Class, Events, Kind, Outcome, Platform, Pool, Request};
 
 abi::check_exports!(
-    safefetch_cache_new,
+    safefetch_cache_new as unsafe extern "C" fn(_) -> _,
     safefetch_cache_free,
     safefetch_cache_release,
     safefetch_cache_fetch,
