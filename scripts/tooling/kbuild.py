@@ -68,6 +68,9 @@ class Kbuild:
     def configure(self, wanted: kconfig.Options, base: Path | None) -> None:
         """Set the wanted options on top of a base config, or of allnoconfig."""
         self.objects.mkdir(parents=True, exist_ok=True)
+        # Kconfig hides x32 from llvm-objcopy, and with IBT, lld rejects what GNU's makes of it.
+        if wanted.get("X86_X32_ABI") == "y":
+            self.variables = [*self.variables, "OBJCOPY=objcopy"]
         # Resolve in another file, so that .config changes only when its content does.
         draft = self.objects / "draft.config"
         if base:
@@ -96,8 +99,6 @@ class Kbuild:
         """Run make. Diagnostics and progress go to the terminal, and everything to the log."""
         command = ["make", "-C", str(self.tree.path), f"O={self.objects}", "LLVM=1"]
         command += ["--no-print-directory", f"-j{len(os.sched_getaffinity(0))}"]
-        # Kconfig hides X86_X32_ABI from llvm-objcopy.
-        command.append("OBJCOPY=objcopy")
         if shutil.which("ccache"):
             command.append("CC=ccache clang")
         with subprocess.Popen(

@@ -97,7 +97,7 @@ fn mark(map: &mut [u64], first: usize, last: usize) -> bool {
             return false;
         }
     }
-    claim(last / 64, mask & u64::MAX >> (!last % 64))
+    claim(last / 64, mask & (u64::MAX >> (!last % 64)))
 }
 
 /// Sorts `spans` and returns whether they are disjoint.

@@ -91,7 +91,7 @@ fn scan(bytes: &[u8], marks: impl Fn(u64) -> u64, filler: u8) -> Option<&[u8]> {
     let marked = loop {
         let Some((word, tail)) = rest.split_first_chunk() else {
             let filled = u64::from_le_bytes([filler; 8]);
-            break marks(rest.iter().rfold(filled, |w, &b| w << 8 | u64::from(b)));
+            break marks(rest.iter().rfold(filled, |w, &b| (w << 8) | u64::from(b)));
         };
         let marked = marks(u64::from_le_bytes(*word));
         if marked != 0 {

@@ -6,9 +6,9 @@ use std::{env, thread, vec};
 
 /// Scrambles `value`, with the SplitMix64 finaliser.
 pub fn mix(value: u64) -> u64 {
-    let value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    value ^ value >> 31
+    let value = (value ^ (value >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ (value >> 31)
 }
 
 #[derive(Default)]
@@ -47,7 +47,7 @@ impl Rng {
             return (self.next() % bound as u64) as usize;
         };
         let bytes = script.take(bound.ilog2() as usize / 8 + 1);
-        bytes.fold(0, |value, byte| value << 8 | usize::from(byte)) % bound
+        bytes.fold(0, |value, byte| (value << 8) | usize::from(byte)) % bound
     }
 
     pub fn percent(&mut self, chance: usize) -> bool {
