@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,6 +63,11 @@ void read_all(int fd, void *buffer, size_t size)
 		if (!got)
 			errx(1, "the input ended %zu bytes early", size);
 	}
+}
+
+pid_t bare_fork(void)
+{
+	return must(syscall(SYS_fork));
 }
 
 int reap(pid_t child)

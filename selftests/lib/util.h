@@ -37,6 +37,9 @@ long read_keyed(const char *path, const char *key);
 /* Read exactly @size bytes. */
 void read_all(int fd, void *buffer, size_t size);
 
+/* Like fork(), which in some C libraries makes a call that fetches in the child. */
+pid_t bare_fork(void);
+
 /* Wait for a child. Returns its exit status, or 128 plus the fatal signal. */
 int reap(pid_t child);
 

@@ -357,7 +357,7 @@ static long idle_task_cost(void)
 	long *called = must(mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
 				 MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 	long before = counter("memory_bytes"), after;
-	pid_t child = must(fork());
+	pid_t child = bare_fork();
 
 	if (!child) {
 		__atomic_store_n(called, syscall(SYS_getpid), __ATOMIC_RELEASE);

@@ -44,7 +44,7 @@ static long held_at_stop(struct _test_data_footprint *self, pid_t child)
 
 TEST_F(footprint, over_a_lifetime)
 {
-	pid_t child = must(fork());
+	pid_t child = bare_fork();
 	long heads;
 
 	if (!child)
