@@ -2,7 +2,12 @@
 
 //! Elision, against the model's search of all pairs.
 
-use crate::common::{copy, model::Model, rng::for_seeds, BASE, LIMITS};
+use crate::common::{
+    copy,
+    model::Model,
+    rng::{for_seeds, Rng},
+    BASE, LIMITS,
+};
 use safefetch::Limits;
 
 #[test]
@@ -49,7 +54,19 @@ fn only_many_unordered_segments_need_memory() {
     assert!(model.can_elide(&segments));
     segments.swap(1, 2);
     assert!(model.can_elide(&segments[..8]));
+    assert_eq!(model.rig.ledger().attempts, 0);
     assert!(!model.can_elide(&segments[..9]));
+}
+
+#[test]
+fn slices_of_one_buffer_are_settled_by_the_map_alone() {
+    for (count, len) in [(9, 1), (100, 8), (1024, 64), (1024, 4096)] {
+        let mut model = Model::new(LIMITS);
+        let mut segments: Vec<_> = (0..count).map(|n| (BASE + n * len, len as usize)).collect();
+        Rng::new(count).shuffle(&mut segments);
+        assert!(model.can_elide(&segments));
+        assert_eq!(model.rig.ledger().attempts, 1, "{count} of {len}");
+    }
 }
 
 #[test]

@@ -82,7 +82,12 @@ fn the_height_is_logarithmic_in_any_order() {
         let summary = rig.summary();
         assert_eq!(summary.ranges as u64, COUNT, "{name}");
         // With a tag an entry takes 24 bytes, and nodes may be just under half full.
-        assert!(summary.spent[0] as u64 <= 72 * COUNT, "{name}: {summary:?}");
+        // Growth at one end fills four fifths of each leaf.
+        let each = if name.ends_with("scending") { 44 } else { 72 };
+        assert!(
+            summary.spent[0] as u64 <= each * COUNT,
+            "{name}: {summary:?}"
+        );
     }
 }
 

@@ -15,6 +15,8 @@ mod index;
 mod memory;
 mod peek;
 mod pins;
+mod quick;
 mod random;
 mod reads;
+mod values;
 mod windows;

@@ -24,6 +24,7 @@ fn pins_only_a_whole_uncached_page_of_a_long_enough_segment() {
     let mut model = pinned();
     assert!(!pin(&mut model, BASE + PAGE - 1));
     assert!(!pin(&mut model, BASE - PAGE + 1));
+    assert!(pin(&mut model, BASE - 2 * PAGE + 1));
     model
         .rig
         .user

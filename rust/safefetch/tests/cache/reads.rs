@@ -45,6 +45,7 @@ fn a_scan_stays_out_of_pages_that_it_does_not_need() {
                 model.rig.user.fixed.insert(end - 1, ending);
                 let got = model.enter(Entry::First, request(kind, end - len as u64, 4 * PAGE_SIZE));
                 assert!(got.done == len && got.events.any(Events::FOUND));
+                assert!(got.reads.len() <= 16, "{len} bytes took {:x?}", got.reads);
                 for (addr, count) in got.reads {
                     assert!(addr + count as u64 <= end.next_multiple_of(PAGE));
                 }
