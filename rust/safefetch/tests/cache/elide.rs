@@ -65,7 +65,9 @@ fn slices_of_one_buffer_are_settled_by_the_map_alone() {
         let mut segments: Vec<_> = (0..count).map(|n| (BASE + n * len, len as usize)).collect();
         Rng::new(count).shuffle(&mut segments);
         assert!(model.can_elide(&segments));
-        assert_eq!(model.rig.ledger().attempts, 1, "{count} of {len}");
+        // The map has four words for each segment, and the sort's scratch space two.
+        let ledger = model.rig.ledger();
+        assert_eq!((ledger.attempts, ledger.largest as u64), (1, 32 * count));
     }
 }
 
