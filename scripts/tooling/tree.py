@@ -127,7 +127,7 @@ class Tree:
             shutil.rmtree(self.home)
         self.pristine.mkdir(parents=True)
         if self.source.is_dir():
-            command = ["rsync", "-a", "--exclude=/.git", f"{self.source}/", "."]
+            command = ["rsync", "-rlpt", "--exclude=/.git", f"{self.source}/", "."]
         else:
             command = ["tar", "-xf", str(self.source), "--strip-components=1", "--no-same-owner"]
         if subprocess.run(command, cwd=self.pristine).returncode:
