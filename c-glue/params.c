@@ -11,7 +11,6 @@
 #include <linux/poison.h>
 #include <linux/sizes.h>
 #include <linux/string_choices.h>
-#include <linux/sysfs.h>
 
 struct static_key_true safefetch_key __ro_after_init = STATIC_KEY_TRUE_INIT;
 EXPORT_SYMBOL(safefetch_key);
@@ -77,7 +76,7 @@ static int get_size(char *buffer, const struct kernel_param *kp)
 {
 	const struct size_param *param = kp->arg;
 
-	return sysfs_emit(buffer, "%u\n", param->value);
+	return scnprintf(buffer, PAGE_SIZE, "%u\n", param->value);
 }
 
 static const struct kernel_param_ops size_ops = {
