@@ -12,7 +12,6 @@
 #include <linux/stackdepot.h>
 #include <linux/stacktrace.h>
 #include <linux/string.h>
-#include <linux/sysfs.h>
 #include <linux/vmalloc.h>
 
 #include "detect.h"
@@ -214,7 +213,7 @@ static int set_report(const char *text, const struct kernel_param *kp)
 
 static int get_report(char *buffer, const struct kernel_param *kp)
 {
-	return sysfs_emit(buffer, "%s\n", mode_names[get_mode()]);
+	return scnprintf(buffer, PAGE_SIZE, "%s\n", mode_names[get_mode()]);
 }
 
 static const struct kernel_param_ops report_ops = {
