@@ -11,7 +11,7 @@ from pathlib import Path
 from boot import Job
 from suites import Suite, program_of
 
-from tooling.host import CHECKOUT, Failure, build_lock, say, tail
+from tooling.host import CHECKOUT, Failure, build_lock, output_of, say
 from tooling.tree import Tree
 
 # The programs are only a means to enter the kernel, so build them fast.
@@ -23,10 +23,7 @@ def run(*command: str | Path) -> str:
     kept = ("PATH", "HOME", "TMPDIR", "LIBURING_SRC", "http_proxy", "https_proxy", "no_proxy")
     environment = {name: os.environ[name] for name in kept if name in os.environ}
     environment |= {"USERCFLAGS": CFLAGS, "EXTRA_CFLAGS": CFLAGS}
-    result = subprocess.run(["nice", *command], env=environment, capture_output=True, text=True)
-    if result.returncode:
-        raise Failure(f"{command[0]} failed:\n{tail(result.stdout + result.stderr)}")
-    return result.stdout
+    return output_of(["nice", *command], environment)
 
 
 def make(directory: Path, *arguments: str) -> str:

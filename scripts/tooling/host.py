@@ -4,8 +4,9 @@
 import fcntl
 import os
 import signal
+import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
@@ -26,6 +27,15 @@ def say(message: str) -> None:
 
 def tail(text: str, lines: int = 30) -> str:
     return "\n".join(text.splitlines()[-lines:])
+
+
+def output_of(command: Sequence[str | Path], environment: Mapping[str, str]) -> str:
+    """Run a command quietly, and show the end of what it printed only if it fails."""
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if result.returncode:
+        name = " ".join(map(str, command))
+        raise Failure(f"{name} failed:\n{tail(result.stdout + result.stderr)}")
+    return result.stdout
 
 
 def use_tools() -> None:
