@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 
 from tooling.host import CHECKOUT
+from tooling.qemu import slowdown
 
 
 class GuestTest(unittest.TestCase):
@@ -39,7 +40,7 @@ class GuestTest(unittest.TestCase):
     def test_hang(self):
         result = self.guest("--timeout", "3", "sleep 999")
         self.assertEqual(result.returncode, 124)
-        self.assertIn("no end after 3 s", result.stderr)
+        self.assertIn(f"no end after {3 * slowdown()} s", result.stderr)
 
     def test_warning_fails_a_command_that_succeeded(self):
         result = self.guest("echo '<4>WARNING: planted' >/dev/kmsg")
