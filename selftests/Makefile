@@ -31,8 +31,9 @@ $(OUT)/lib.a: $(library)
 	$(RM) $@
 	$(AR) rcs $@ $^
 
-$(tests) $(OUT)/demo/race: %: %.o $(OUT)/lib.a | $$(filter $$(@D)/$$(percent),$(programs32))
-	$(CC) $(CFLAGS) -static -o $@ $^
+$(tests) $(OUT)/demo/race: %: %.o $(OUT)/slowdown.o $(OUT)/lib.a \
+		| $$(filter $$(@D)/$$(percent),$(programs32))
+	$(CC) $(CFLAGS) -static -Wl,--wrap=alarm -o $@ $^
 
 $(programs32): $(OUT)/%: %.c lib/hold.c lib/steps.c lib/util.c $(wildcard driver/*.h lib/*.h) Makefile
 	@mkdir -p $(@D)
