@@ -63,7 +63,7 @@ static void park(struct _test_data_user *self, int count, enum step_op op)
 		if (pthread_create(&self->threads[self->started], &small, fill_and_sleep, self))
 			errx(1, "cannot start thread %d", self->started);
 		while (!__atomic_load_n(&self->asleep, __ATOMIC_ACQUIRE))
-			sched_yield();
+			usleep(2000);
 	}
 }
 

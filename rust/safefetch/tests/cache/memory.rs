@@ -10,6 +10,7 @@ use crate::common::{
     BASE, KINDS, LIMITS, PAGE,
 };
 use safefetch::{Events, Kind, Limits, Transfer, HEAD_SIZE, LIST_CAPACITY, PAGE_SIZE};
+use std::{fs::File, mem::size_of_val, os::unix::fs::FileExt, ptr};
 
 /// Makes a scope use added buffers, a tree and a pin.
 fn spill(model: &mut Model) {
@@ -156,5 +157,23 @@ fn release_wipes_the_head_and_the_peek_room_only_on_request() {
         assert_eq!(left, expected(fetched));
         rig.cache.peek(Residue(&mut left), all);
         assert_eq!(left, expected(peeked));
+    }
+}
+
+/// No operation shows a stale entry, so this looks at the cache's own bytes.
+#[test]
+fn release_wipes_the_addresses_only_on_request() {
+    const SECRET: u64 = 0x1234_5678_9abc;
+    let memory = File::open("/proc/self/mem").unwrap();
+    for wipe in [Some(0), None] {
+        let mut rig = Rig::new(Limits { wipe, ..LIMITS });
+        rig.fetch(copy(SECRET, 8));
+        rig.cache.release(None);
+
+        let mut bytes = vec![0; size_of_val(&*rig.cache)];
+        let start = ptr::from_ref(&*rig.cache) as u64;
+        memory.read_exact_at(&mut bytes, start).unwrap();
+        let found = bytes.windows(8).any(|word| word == SECRET.to_ne_bytes());
+        assert_eq!(found, wipe.is_none());
     }
 }
