@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tooling import kernel_log
 from tooling.host import Failure, say
-from tooling.qemu import Guest
+from tooling.qemu import Guest, slowdown
 
 IN_GUEST = Path(__file__).resolve().with_name("in-guest")
 # A guest starts no job after this long, which bounds the wait for one that has hung.
@@ -55,7 +55,7 @@ class Kernel:
     name: str
     image: Path
     arguments: Sequence[str]
-    # For each job, in seconds.
+    # For each job, in seconds, before SLOWDOWN multiplies it.
     timeout: int
 
 
@@ -83,10 +83,11 @@ def boot(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> dict[Job, Resu
     directory.mkdir(parents=True)
     lines = ("\t".join([job.name, str(job.directory), *job.argv]) + "\n" for job in jobs)
     (directory / "jobs").write_text("".join(lines))
+    limits = f"{kernel.timeout * slowdown()} {BATCH_SECONDS * slowdown()}"
     guest = Guest(
         image=kernel.image,
         log=directory / "kernel.log",
-        command=f"conformance/in-guest {kernel.timeout} {BATCH_SECONDS} 2>$RESULTS/errors",
+        command=f"conformance/in-guest {limits} 2>$RESULTS/errors",
         append=kernel.arguments,
         memory="2G",
         timeout=BOOT_SECONDS + BATCH_SECONDS + kernel.timeout,

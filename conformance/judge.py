@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compare the tested kernel with the reference."""
 
+import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from boot import Job, Result
 from cases import PASS, Case
 
 RERUNS = 3
+KILLED = 128 + signal.SIGKILL
 # Any program moves these: execve() alone fetches each argument twice.
 MUST_MOVE = ("fetches", "bytes", "hits")
 ABSENT = Case("the program ended first", "absent")
@@ -102,5 +104,7 @@ def notes(record: Record) -> Iterator[str]:
             yield f"{name} moved by {count}"
     if len(record.tested) > 1 and all(times == 1 for *_, times in record.differences()):
         yield "differed by chance"
+    if any(result.status == KILLED for result in [*record.reference, *record.tested]):
+        yield "was killed, as at its time-out, so its later cases were not compared"
     if any(result.report or result.status is None for result in record.reference):
         yield "the reference kernel hung or reported trouble"

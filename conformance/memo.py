@@ -12,6 +12,8 @@ from pathlib import Path
 import boot
 from boot import Job, Kernel, Result
 
+from tooling.qemu import slowdown
+
 
 @functools.cache
 def digest(path: Path) -> str:
@@ -20,7 +22,7 @@ def digest(path: Path) -> str:
 
 def key(kernel: Kernel, job: Job) -> str:
     files = [digest(path) for path in (kernel.image, boot.IN_GUEST, *job.files) if path.is_file()]
-    inputs = [files, kernel.arguments, kernel.timeout, job.argv]
+    inputs = [files, kernel.arguments, kernel.timeout * slowdown(), job.argv]
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
 

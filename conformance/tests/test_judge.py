@@ -109,5 +109,10 @@ class Trouble(unittest.TestCase):
     def test_a_single_warning_fails(self) -> None:
         self.assertIn("WARNING: x", verdict([GOOD], [replace(GOOD, report="WARNING: x")]))
 
+    def test_a_time_out_on_both_kernels_is_noted(self) -> None:
+        killed = replace(SHORT, status=137)
+        self.assertIn("was killed", "".join(judge.notes(settled([killed], [killed]))))
+        self.assertEqual([*judge.notes(settled([SHORT], [SHORT]))], [])
+
     def test_a_single_lost_guest_fails(self) -> None:
         self.assertIn("hung or died", verdict([GOOD], [LOST, GOOD]))
