@@ -17,10 +17,12 @@ export TYPED_CMD := $(value CMD)
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 
+UNITTEST = cd scripts && GUEST_CONFIG=$(IMAGE_NAME) python3 -m tests
+
 # The stages of "make test", in order. A targets.mk may append its own.
 TEST_STAGES := lint test-tooling test-host kunit test-guest
 
--include */targets.mk
+include */targets.mk selftests/*/targets.mk
 
 .PHONY: help setup kernel shell kunit test test-host test-tooling test-guest
 .PHONY: lint patches-edit clean distclean
@@ -48,10 +50,10 @@ test-host: setup ## Run the core's tests on the host
 	@cargo test --workspace
 
 test-tooling: setup ## Test the build scripts
-	@cd scripts && python3 -m tests discover -s tests -t .
+	@$(UNITTEST) discover -s tests -t .
 
 test-guest: kernel ## Test the guest runner
-	@cd scripts && GUEST_CONFIG=$(IMAGE_NAME) python3 -m tests tests.boot_guest
+	@$(UNITTEST) tests.boot_guest
 
 lint: ## Run rustfmt, clippy, checkpatch, shellcheck, ruff and mypy [LINTS=]
 	@scripts/setup --lint

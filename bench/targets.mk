@@ -21,12 +21,12 @@ bench-programs: $(BENCH_PROGRAMS) $(BENCH_BIN)/fast-clock.so
 bench: ## Measure what SafeFetch costs [FULL=1] [MODES=count,kvm,emulated,host] [PREBUILT=1]
 	@scripts/setup gnuplot-nox
 	@$(MAKE) -s bench-programs
-	@PYTHONPATH=scripts python3 bench/run.py \
+	@scripts/bench \
 		$(if $(filter 1,$(FULL)),--full) $(if $(filter 1,$(PREBUILT)),--prebuilt) \
 		$(MODES:%=--modes %) $(SUITES:%=--suites %)
 
 bench-publish: ## Put the figures of the last "make bench FULL=1" into docs/performance.md
-	@PYTHONPATH=scripts python3 bench/publish.py
+	@scripts/publish-bench
 
 test-bench: ## Test the statistics and parsers of the benchmarks
-	@cd scripts && PYTHONPATH=../bench python3 -m tests discover -s ../bench/tests
+	@$(UNITTEST) discover -s tests/bench

@@ -16,4 +16,4 @@ conformance-quick: ## Compare a quick subset with safefetch=off, which needs no 
 	@$(MAKE) conformance QUICK=1 REFERENCE=off
 
 test-conformance: setup ## Test how conformance results are judged
-	@cd scripts && PYTHONPATH=../conformance python3 -m tests discover -s ../conformance/tests
+	@$(UNITTEST) discover -s tests/conformance

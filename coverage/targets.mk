@@ -8,7 +8,7 @@ coverage: setup ## List the kernel's raw user reads, and fail on one that is not
 	@coverage/check
 
 test-coverage: setup ## Test the coverage check
-	@cd scripts && python3 -m tests discover -s ../coverage/tests
+	@$(UNITTEST) discover -s tests/coverage
 
 compile-patched: setup ## Compile the patched files that the default kernel leaves out
 	@scripts/kernel --config default

@@ -18,4 +18,4 @@ scan-conformance: ## List the double fetches that the conformance suites cause [
 		status=$$?; $(SCAN) --saved $(SCAN_TABLES) && exit $$status
 
 test-detector: kernel ## Test the double-fetch detector and make scan
-	@cd scripts && GUEST_CONFIG=$(IMAGE_NAME) python3 -m tests discover -s ../selftests/detect
+	@$(UNITTEST) discover -s tests/scan

@@ -4,8 +4,7 @@
 # DIR/NAME_32.c a 32-bit program that a test executes.
 
 OUT := ../build/selftests
-KERNEL_TREE := $(shell PYTHONPATH=../scripts python3 -c \
-	'from tooling.tree import Tree; print(Tree.selected().unpacked())')
+KERNEL_TREE := $(shell ../scripts/kernel-source)
 
 CC := gcc
 CPPFLAGS := -D_GNU_SOURCE= -I. -isystem $(KERNEL_TREE)/tools/testing/selftests

@@ -6,7 +6,7 @@ TEST_STAGES += demo selftests
 
 demo: kernel ## Race a real double fetch with SafeFetch off, then on [ROUNDS=]
 	@$(MAKE) -s -C selftests race
-	@selftests/demo/compare --config $(IMAGE_NAME) $(ROUNDS:%=--rounds %)
+	@scripts/demo --config $(IMAGE_NAME) $(ROUNDS:%=--rounds %)
 
 selftests: kernel ## Run the selftests in guests [FILTER=scope/exec] [CONFIG=]
 	@selftests/run --config $(IMAGE_NAME) $(FILTER:%='%')

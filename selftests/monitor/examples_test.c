@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The programs of examples/, against a command with a racing thread. This
+ * The programs of docs/examples/, against a command with a racing thread. This
  * program is also that command, when its first argument is "race".
  */
 

@@ -5,8 +5,7 @@
 
 TOP := $(abspath ../../..)
 OUT := $(TOP)/build/ffi
-KERNEL_TREE := $(shell PYTHONPATH=$(TOP)/scripts python3 -c \
-	'from tooling.tree import Tree; print(Tree.selected().unpacked())')
+KERNEL_TREE := $(shell $(TOP)/scripts/kernel-source)
 
 OPTIONS := $(addprefix CONFIG_SAFEFETCH_,DETECT MONITOR PIN TEST)
 CPPFLAGS := -Iinclude -I$(TOP)/c-glue $(OPTIONS:%=-D%)

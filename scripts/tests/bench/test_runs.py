@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0
+import tempfile
+import unittest
+from pathlib import Path
+
+from tooling.bench import headline, plan
+from tooling.bench.results import Results
+from tooling.bench.stats import Histogram
+from tooling.bench.store import Store
+from tooling.host import Failure
+
+
+class Plans(unittest.TestCase):
+    def test_timed_rounds_take_turns_to_go_first(self):
+        order = [job.kernel for job in plan.jobs(plan.KVM, [plan.THREADS])]
+        self.assertEqual(order[:4], [plan.OFF, plan.DEFAULT, plan.DEFAULT, plan.OFF])
+        self.assertEqual(order.count(plan.OFF), plan.TIMED_ROUNDS)
+
+    def test_the_quick_run_needs_no_variant_of_the_kernel(self):
+        images = {job.kernel.image for job in plan.jobs(plan.COUNT, plan.QUICK)}
+        self.assertEqual(images, {"baseline", "default"})
+
+
+class Resuming(unittest.TestCase):
+    def setUp(self):
+        self.store = Store(Path(self.enterContext(tempfile.TemporaryDirectory())))
+        self.jobs = [j for j in plan.jobs(plan.KVM, [plan.THREADS]) if j.kernel == plan.OFF][:2]
+        for job in self.jobs:
+            self.assertFalse(self.store.is_done(job, plan.THREADS, "old"))
+            self.store.output(job, plan.THREADS).write_text(f"x\t{job.round}\n")
+
+    def test_the_same_inputs_resume_and_rounds_are_pooled(self):
+        self.assertTrue(self.store.is_done(self.jobs[0], plan.THREADS, "old"))
+        results = Results({})
+        results.collect(self.store, self.jobs)
+        self.assertEqual(results.samples, {"kvm": {"threads": {"off": {"x": [0, 1]}}}})
+
+    def test_other_inputs_discard_every_round(self):
+        for job in self.jobs:
+            self.assertFalse(self.store.is_done(job, plan.THREADS, "new"))
+
+
+class Json(unittest.TestCase):
+    def test_round_trip(self):
+        results = Results(
+            {"Host": "[a]"},
+            {"count": {"cost": {"off": {"x": [1.5, 2]}}}},
+            {"osbench": {"read": {"calls": Histogram(0, 0, [2])}}},
+        )
+        self.assertEqual(Results.from_json(results.to_json()), results)
+
+    def test_another_format_is_refused(self):
+        with self.assertRaises(Failure):
+            Results.from_json('{"format": 0}')
+
+
+class Headline(unittest.TestCase):
+    def test_the_prototype_has_its_known_geomeans(self):
+        means = [headline.prototype().geomean(group) for group in ("latency", "ranges", "64 KiB")]
+        self.assertEqual([round(100 * mean, 1) for mean in means], [13.1, 171.7, 14.1])

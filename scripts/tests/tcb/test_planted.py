@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Plant one fault in a copy of the sources, and see the check that is meant for it fail."""
+
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+
+from tooling.host import CHECKOUT, Failure, build_lock, use_tools
+from tooling.kbuild import Kbuild
+from tooling.tcb import lines, objects, unsafety
+from tooling.tree import Tree
+
+FILES = {"optional": ["c-glue/report.c"], "tests": ["c-glue/test.c"]}
+
+
+class PlantedTest(unittest.TestCase):
+    def setUp(self):
+        use_tools()
+        self.copy = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for name in ("c-glue", "rust"):
+            shutil.copytree(CHECKOUT / name, self.copy / name)
+        for name in ("Kbuild", "Kconfig"):
+            shutil.copy(CHECKOUT / name, self.copy)
+
+    def plant(self, name, old, new):
+        text = (self.copy / name).read_text()
+        self.assertIn(old, text)
+        (self.copy / name).write_text(text.replace(old, new, 1))
+
+    def compile(self):
+        """Run our Kbuild rules on the copy, against the kernel that make tcb prepared."""
+        with build_lock():
+            kbuild = Kbuild(Tree.selected(), objects.NAME, self.copy / "log")
+            kbuild.make([f"M={self.copy}", "ffi.o"])
+
+    def assert_build_fails(self, complaint):
+        self.assertRaises(Failure, self.compile)
+        self.assertRegex((self.copy / "log").read_text(), complaint)
+
+    def problems(self):
+        return [use.problem() for use in unsafety.uses(self.copy) if use.problem()]
+
+    def test_the_sources_pass_as_they_are(self):
+        self.compile()
+        self.assertEqual(self.problems(), [])
+
+    def test_a_panic(self):
+        total = "let held = self.heap.total();"
+        self.plant("rust/safefetch/src/cache.rs", total, f"{total} assert!(held < 4096);")
+        self.assert_build_fails(r"(?s)panic.*can this code panic\?")
+
+    def test_an_export_of_another_type(self):
+        self.plant("c-glue/abi.h", "u32 safefetch_cache_write(", "u64 safefetch_cache_write(")
+        self.assert_build_fails("mismatched types")
+
+    def test_an_event_with_another_number(self):
+        self.plant("c-glue/abi.h", "SAFEFETCH_HIT,", "SAFEFETCH_HIT = 1,")
+        self.assert_build_fails("assertion failed: Events::HIT")
+
+    def test_an_undocumented_block(self):
+        self.plant("rust/ffi/user.rs", "// SAFETY:", "// Note:")
+        self.assertEqual(self.problems(), ["gives no reason"])
+
+    def test_an_undocumented_function(self):
+        self.plant("rust/ffi/exports.rs", "# Safety", "# Notes")
+        self.assertEqual(self.problems(), ["gives no reason"])
+
+    def test_a_block_in_the_core(self):
+        self.plant("rust/safefetch/src/lib.rs", "mod cache;", "// SAFETY: None.\nunsafe {}")
+        self.assertEqual(self.problems(), ["is outside rust/ffi"])
+
+    def test_growth_is_counted_in_its_own_part(self):
+        before = lines.count(self.copy, FILES, ["SAFEFETCH"])
+        code = (
+            '/* a\n b */\n\nchar *c = "/*";\n#ifdef CONFIG_SAFEFETCH_PIN\nint d, // e\nf;\n#endif\n'
+        )
+        for name in ("scope.c", "report.c", "test.c"):
+            self.plant(f"c-glue/{name}", "#include", f"{code}#include")
+        growth = lines.count(self.copy, FILES, ["SAFEFETCH"]) - before
+        self.assertEqual(growth, {"production: C": 1, "optional: C": 2 + 3})
+
+
+class StackTest(unittest.TestCase):
+    def test_the_deepest_chain_need_not_be_the_longest(self):
+        graph = {"a": {"b", "d", "kmalloc"}, "b": {"c"}}
+        self.assertEqual(objects.deepest({"a": 8, "b": 8, "c": 8, "d": 24}, graph), ["a", "d"])
+
+    def test_recursion_fails(self):
+        self.assertRaises(Failure, objects.deepest, {"a": 8, "b": 8}, {"a": {"b"}, "b": {"a"}})

@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Turn results into Markdown, with plots."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from . import fetch_profile, headline, markdown, native, plan, plots, scaling
+from .markdown import amount, percent
+from .plan import Kernel, Mode, Suite
+from .results import Results
+from .stats import geomean
+
+COMPARISONS = {
+    "LMBench latencies": plan.LATENCY,
+    "LMBench bandwidths, for a megabyte": plan.BANDWIDTH,
+    "OSBench operations": plan.OSBENCH,
+    "Applications": plan.APPLICATIONS,
+    "Threads fetching one buffer, for a fetch": plan.THREADS,
+}
+
+
+def comparison(results: Results, mode: Mode, suite: Suite, kernels: Sequence[Kernel]) -> str:
+    """Give the first kernel's figures, and the overheads of the others."""
+    reference, *others = (results.series(mode, suite, kernel) for kernel in kernels)
+    names = [name for name in reference if all(name in side for side in others)]
+    overheads = [{name: side[name].overhead(reference[name]) for name in names} for side in others]
+    rows = [
+        [name, amount(reference[name].median), *(markdown.overhead(s[name]) for s in overheads)]
+        for name in names
+    ]
+    if others:
+        means = (geomean(figure.median for figure in side.values()) for side in overheads)
+        rows.append(["Geometric mean", "", *map(percent, means)])
+    return markdown.table([f"In {mode.unit}", *(kernel.name for kernel in kernels)], rows)
+
+
+def ablations(results: Results, mode: Mode, kernels: Sequence[Kernel]) -> str:
+    reference = results.series(mode, plan.COST, kernels[0])
+    groups = list(dict.fromkeys(name.partition("/")[0] for name in reference))
+    singles = ("latency/sigaction", "latency/fork")
+
+    def row(kernel: Kernel) -> markdown.Row:
+        side = headline.Comparison(reference, results.series(mode, plan.COST, kernel))
+        means = (percent(side.geomean(group)) for group in groups)
+        return [kernel.name, *means, *(markdown.added(side.added(name)) for name in singles)]
+
+    header = [f"In {mode.unit}, over {kernels[0].name}", *groups, *singles]
+    return markdown.table(header, map(row, kernels[1:]))
+
+
+class Report:
+    def __init__(self, results: Results, directory: Path, plots: str = "plots") -> None:
+        """The text is for a file in directory, and plots is a path from there."""
+        self.results = results
+        self.directory = directory
+        self.plots = plots
+
+    def render(self) -> str:
+        """Draw the plots, and return the text."""
+        (self.directory / self.plots).mkdir(parents=True, exist_ok=True)
+        return "\n\n".join(self._blocks()) + "\n"
+
+    def _blocks(self) -> Iterator[str]:
+        if self.results.kernels(plan.COUNT, plan.COST):
+            yield from self._headline()
+        for mode in (plan.COUNT, plan.KVM, plan.HOST, plan.EMULATED):
+            if mode.name in self.results.samples:
+                yield f"## In {mode.unit}"
+                yield from self._comparisons(mode)
+                if len(self.results.kernels(mode, plan.SCALING)) > 1:
+                    yield from self._scaling(mode)
+        if self.results.profiles:
+            yield from self._profile()
+        if core := self.results.series(plan.NATIVE, plan.CORE, plan.DEFAULT):
+            yield "## The core alone, in native time"
+            yield native.table(core)
+            yield self._plot("native-ranges", "Native time by ranges", native.panels(core))
+        yield "## This run"
+        yield markdown.table(["What", "Value"], self.results.about.items(), numeric=False)
+
+    def _headline(self) -> Iterator[str]:
+        sides = {"C prototype": headline.prototype(), "default": headline.ours(self.results)}
+        plots.bars(
+            self.directory / self.plots / "cost.png",
+            "% more instructions",
+            {title: {n: 100 * s.overhead(n) for n in s.without} for title, s in sides.items()},
+        )
+        yield "## The cost table"
+        yield headline.summary(self.results)
+        yield f"![The overhead of each operation]({self.plots}/cost.png)"
+        yield headline.operations(self.results)
+
+    def _comparisons(self, mode: Mode) -> Iterator[str]:
+        kernels = self.results.kernels(mode, plan.COST)
+        if kernels and mode != plan.COUNT:
+            yield "### The operations of the cost table"
+            yield comparison(self.results, mode, plan.COST, [k for k in kernels if k in plan.PLAIN])
+        if set(kernels) & set(plan.ABLATIONS):
+            yield "### Ablations on the cost table"
+            yield ablations(self.results, mode, kernels)
+        for title, suite in COMPARISONS.items():
+            if kernels := self.results.kernels(mode, suite):
+                yield f"### {title}"
+                yield comparison(self.results, mode, suite, kernels)
+
+    def _scaling(self, mode: Mode) -> Iterator[str]:
+        yield "### Large fetches"
+        yield self._plot(
+            f"{mode.name}-pages", "Cost by pages", scaling.page_panels(self.results, mode)
+        )
+        yield scaling.pages_table(self.results, mode)
+        yield "### Many ranges"
+        yield self._plot(
+            f"{mode.name}-ranges", "Cost by ranges", scaling.range_panels(self.results, mode)
+        )
+        yield scaling.ranges_table(self.results, mode)
+        if plan.LINEAR_ONLY in self.results.kernels(mode, plan.SCALING):
+            yield scaling.crossovers(self.results, mode)
+
+    def _profile(self) -> Iterator[str]:
+        profiles = self.results.profiles
+        yield "## The fetch profile"
+        yield fetch_profile.totals(profiles)
+        yield self._plot("profile", "Cumulative distributions", fetch_profile.panels(profiles))
+        yield "### Memory for a scope that cached"
+        yield fetch_profile.memory(profiles)
+        yield "### The calls that cache most often"
+        yield fetch_profile.busiest_calls(profiles)
+        yield "### Double fetches"
+        yield fetch_profile.double_fetches(profiles)
+
+    def _plot(self, name: str, description: str, panels: Sequence[plots.Panel]) -> str:
+        plots.curves(self.directory / self.plots / f"{name}.png", panels)
+        return f"![{description}]({self.plots}/{name}.png)"

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Compare other projects' tests with and without SafeFetch."""

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run jobs on one kernel, in as many boots as it takes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tooling import kernel_log
+from tooling.host import CHECKOUT, Failure, say
+from tooling.qemu import Guest, slowdown
+
+IN_GUEST = CHECKOUT / "conformance/in-guest"
+# A guest starts no job after this long, which bounds the wait for one that has hung.
+BATCH_SECONDS = 300
+BOOT_SECONDS = 120
+DISK_MIB = 2048
+# With safefetch.report=, these are findings about the kernel, and no fault of a test.
+DETECTOR = [re.compile(r"^BUG: SafeFetch: double fetch in ")]
+# QEMU 7.2 can run an int3 that another emulated CPU has already patched away.
+EMULATOR_FAULT = "Oops: int3:"
+MARKER = re.compile(r"^.*conformance: (\S+)$", re.M)
+
+
+@dataclass(frozen=True)
+class Job:
+    suite: str
+    command: str
+    directory: Path
+    argv: tuple[str, ...]
+    # The programs that it runs.
+    files: tuple[Path, ...]
+
+    def __str__(self) -> str:
+        return f"{self.suite}: {self.command}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.suite}.{self.command.replace(' ', '_')}"
+
+
+@dataclass(frozen=True)
+class Result:
+    # None if the guest died or hung.
+    status: int | None
+    output: str
+    # How far each of SafeFetch's counters moved.
+    counters: dict[str, int]
+    # An oops, BUG or WARNING in the kernel log.
+    report: str | None = None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    image: Path
+    arguments: Sequence[str]
+    # For each job, in seconds, before SLOWDOWN multiplies it.
+    timeout: int
+
+
+def read(path: Path) -> str:
+    return path.read_text(errors="replace") if path.exists() else ""
+
+
+def counters(path: Path) -> dict[str, int]:
+    return {name: int(value) for name, value in map(str.split, read(path).splitlines())}
+
+
+def collect(directory: Path, name: str, log: str) -> Result:
+    before, after = (counters(directory / f"{name}.{when}") for when in ("before", "after"))
+    status = read(directory / f"{name}.status")
+    return Result(
+        int(status) if status else None,
+        read(directory / f"{name}.output"),
+        {counter: after[counter] - before[counter] for counter in after},
+        kernel_log.first_trouble(log, DETECTOR),
+    )
+
+
+def boot(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> dict[Job, Result]:
+    """Return the results of the jobs that started."""
+    directory.mkdir(parents=True)
+    lines = ("\t".join([job.name, str(job.directory), *job.argv]) + "\n" for job in jobs)
+    (directory / "jobs").write_text("".join(lines))
+    limits = f"{kernel.timeout * slowdown()} {BATCH_SECONDS * slowdown()}"
+    guest = Guest(
+        image=kernel.image,
+        log=directory / "kernel.log",
+        command=f"conformance/in-guest {limits} 2>$RESULTS/errors",
+        append=kernel.arguments,
+        memory="2G",
+        timeout=BOOT_SECONDS + BATCH_SECONDS + kernel.timeout,
+        disk=DISK_MIB,
+        results=directory,
+        # Each report is charged to its job below.
+        allow=[re.compile("")],
+    )
+    try:
+        if guest.run():
+            say(f"The guest gave up: see {directory}/errors")
+    except Failure as failure:
+        say(str(failure))
+
+    early, *rest = MARKER.split(read(guest.log))
+    if trouble := kernel_log.first_trouble(early, DETECTOR):
+        raise Failure(f"{kernel.name} reported trouble before any test, in {guest.log}:\n{trouble}")
+    logs = dict(zip(rest[::2], rest[1::2], strict=True))
+    if not logs:
+        raise Failure(f"{kernel.name} started no test: see {directory}")
+    return {job: collect(directory, job.name, logs[job.name]) for job in jobs if job.name in logs}
+
+
+def results(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> Iterator[tuple[Job, Result]]:
+    """A job that takes its guest down fails, and the rest go on in a new one."""
+    left = list(jobs)
+    excused: set[Job] = set()
+    while left:
+        number = len(list(directory.glob("boot-*"))) + 1
+        say(f"-- {kernel.name}, boot {number}: {len(left)} to run")
+        for job, result in boot(kernel, left, directory / f"boot-{number}").items():
+            if EMULATOR_FAULT in (result.report or "") and job not in excused:
+                say(f"{job}: trying once more, as the emulator can cause that oops")
+                excused.add(job)
+            else:
+                left.remove(job)
+                yield job, result
+
+
+def run(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> dict[Job, Result]:
+    return dict(results(kernel, jobs, directory))

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Build the programs of the suites, in the cache directory."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from tooling.host import CHECKOUT, Failure, build_lock, output_of, say
+from tooling.tree import Tree
+
+from .boot import Job
+from .suites import Suite, program_of
+
+# The programs are only a means to enter the kernel, so build them fast.
+CFLAGS = "-O1 -g0 -fno-sanitize=all -w"
+
+
+def run(*command: str | Path) -> str:
+    """Return the output. Our own make variables mean something else to other makefiles."""
+    kept = ("PATH", "HOME", "TMPDIR", "LIBURING_SRC", "http_proxy", "https_proxy", "no_proxy")
+    environment = {name: os.environ[name] for name in kept if name in os.environ}
+    environment |= {"USERCFLAGS": CFLAGS, "EXTRA_CFLAGS": CFLAGS}
+    return output_of(["nice", *command], environment)
+
+
+def make(directory: Path, *arguments: str) -> str:
+    return run("make", "-s", f"-j{len(os.sched_getaffinity(0))}", "-C", directory, *arguments)
+
+
+def commands_of(suite: Suite, quick: bool, directory: Path, variables: str) -> Sequence[str]:
+    """A full run has the programs in these variables of the suite's own makefile."""
+    if quick:
+        return suite.quick
+    listed = make(directory, f"--eval=list-programs: ; @echo {variables}", "list-programs")
+    return suite.commands([Path(program).name for program in listed.split()])
+
+
+def jobs_in(directory: Path, suite: Suite, commands: Sequence[str], *options: str) -> list[Job]:
+    """Build the programs of the commands, and no others."""
+    names = sorted({*map(program_of, commands), *suite.needs})
+    # The kernel's makefiles name their targets by absolute path.
+    targets = [str(directory / name) for name in names] if suite.source == "kernel" else names
+    make(directory, *options, *targets)
+    return [
+        Job(
+            suite.name,
+            command,
+            directory,
+            suite.argv(command),
+            tuple(directory / name for name in (program_of(command), *suite.needs)),
+        )
+        for command in commands
+    ]
+
+
+def kernel(suite: Suite, quick: bool, home: Path) -> list[Job]:
+    """Build in a partial copy of the kernel's source, as some selftests write to theirs."""
+    top = home / "linux"
+    if not top.exists():
+        pristine, partial = Tree.selected().pristine, home / "linux.partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        make(pristine, f"O={partial}/headers", "headers")
+        (partial / "headers/usr").rename(partial / "usr")
+        for name in ("tools/include", "tools/arch", "tools/testing/selftests"):
+            shutil.copytree(pristine / name, partial / name, ignore_dangling_symlinks=True)
+        for name in ("arch", "include", "mm", "scripts"):
+            (partial / name).symlink_to(pristine / name)
+        partial.rename(top)
+    directory = top / "tools/testing/selftests" / (suite.directory or suite.name)
+    commands = commands_of(suite, quick, directory, "$(TEST_GEN_PROGS) $(TEST_PROGS)")
+    return jobs_in(directory, suite, commands, f"KHDR_INCLUDES=-isystem {top}/usr/include")
+
+
+def liburing(suite: Suite, quick: bool, home: Path) -> list[Job]:
+    top = home / "liburing"
+    if not top.exists():
+        run(CHECKOUT / "conformance/fetch-liburing", top)
+    make(top / "src", f"CFLAGS={CFLAGS}", "liburing.a")
+    commands = commands_of(suite, quick, top / "test", "$(test_targets)")
+    return jobs_in(top / "test", suite, commands, f"CFLAGS={CFLAGS}")
+
+
+def stress_ng(suite: Suite, quick: bool, home: Path) -> list[Job]:
+    """There is nothing to build. Two workers share each stressor's operations."""
+    program = shutil.which("stress-ng")
+    if not program:
+        raise Failure("stress-ng is not installed")
+    directory = home / "stress-ng"
+    directory.mkdir(exist_ok=True)
+    jobs = []
+    for command in suite.quick if quick else suite.run:
+        name, operations, *options = command.split()
+        argv = (program, "--verify", f"--{name}", "2", f"--{name}-ops", operations, *options)
+        jobs.append(Job(suite.name, command, directory, argv, (Path(program),)))
+    return jobs
+
+
+SOURCES = {"kernel": kernel, "liburing": liburing, "stress-ng": stress_ng}
+
+
+def build(suites: Sequence[Suite], quick: bool, home: Path) -> list[Job]:
+    packages = sorted({package for suite in suites for package in suite.packages})
+    if subprocess.run([CHECKOUT / "scripts/setup", *packages]).returncode:
+        raise Failure("cannot install what the suites need")
+    tree = Tree.selected()
+    if not tree.is_unpacked():
+        with build_lock():
+            tree.unpack()
+
+    say(f"Building the suites in {home}")
+    home.mkdir(parents=True, exist_ok=True)
+    with open(home / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return [job for suite in suites for job in SOURCES[suite.source](suite, quick, home)]

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The two forms of a scan's result."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from .pairs import Pair
+
+# Goes up when a field is removed or changes its meaning.
+JSON_VERSION = 1
+
+
+def split(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
+    return [pair for pair in pairs if not pair.reason], [pair for pair in pairs if pair.reason]
+
+
+def as_json(pairs: Sequence[Pair], lost: int) -> str:
+    found, suppressed = split(pairs)
+    result = {
+        "version": JSON_VERSION,
+        "lost": lost,
+        "pairs": [asdict(pair) for pair in found],
+        "suppressed": [asdict(pair) for pair in suppressed],
+    }
+    return json.dumps(result, indent=1)
+
+
+def columns(pairs: Sequence[Pair]) -> list[str]:
+    rows = [("COUNT", "CHANGED", "SYSCALL", "FIRST FETCH", "SECOND FETCH")]
+    for pair in pairs:
+        calls = ",".join(pair.syscalls)
+        rows.append((str(pair.count), str(pair.changed), calls, str(pair.first), str(pair.second)))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    template = "{{:>{}}}  {{:>{}}}  {{:{}}}  {{:{}}}  {{}}".format(*widths[:-1])
+    return [template.format(*row) for row in rows]
+
+
+def as_table(pairs: Sequence[Pair], lost: int) -> str:
+    found, suppressed = split(pairs)
+    lines = [*columns(found), ""] if found else []
+    if suppressed:
+        lines.append("Suppressed as harmless:")
+        lines += [f"  {pair.count} x {pair.first} -> {pair.second}" for pair in suppressed]
+        lines.append("")
+    plural = "" if len(found) == 1 else "s"
+    lines.append(f"{len(found)} pair{plural} of sites, {len(suppressed)} more suppressed")
+    if lost:
+        lines.append(f"Incomplete: the kernel had no room to track {lost} fetches")
+    return "\n".join(lines)
+
+
+FORMATS = {"table": as_table, "json": as_json}

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Find each use of Rust's unsafe keyword, and the reason that it gives."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from tooling.tree import files_under
+
+from .lines import without_comments
+
+# The type of a function pointer, "unsafe fn(", allows nothing.
+UNSAFE = re.compile(r'\bunsafe\b\s*+(?:extern\s*"C"\s*)?+(?!fn\()(fn|impl|trait)?')
+HOME = Path("rust/ffi")
+
+
+@dataclass(frozen=True)
+class Use:
+    path: Path
+    line: int
+    kind: str
+    reason: str
+
+    def problem(self) -> str | None:
+        if not self.path.is_relative_to(HOME):
+            return f"is outside {HOME}"
+        return None if self.reason else "gives no reason"
+
+
+def reason_in(above: list[str], heading: str) -> str:
+    """Return what follows the heading, in the comment that ends the given lines."""
+    stripped = (line.strip() for line in reversed(above))
+    attached = list(takewhile(lambda line: line.startswith(("//", "#[")), stripped))
+    comment = " ".join(line.lstrip("/") for line in reversed(attached) if line.startswith("//"))
+    return " ".join(comment.partition(heading)[2].split())
+
+
+def uses(checkout: Path) -> Iterator[Use]:
+    for path in files_under(checkout / "rust"):
+        if path.suffix != ".rs":
+            continue
+        text = path.read_text()
+        code = without_comments(text)
+        for match in UNSAFE.finditer(code):
+            number = code.count("\n", 0, match.start())
+            kind = match[1] or "block"
+            heading = "# Safety" if kind in ("fn", "trait") else "SAFETY:"
+            reason = reason_in(text.splitlines()[:number], heading)
+            yield Use(path.relative_to(checkout), number + 1, kind, reason)
