@@ -50,18 +50,26 @@ static inline struct io_uring_sqe *ring_add(struct ring *ring, int opcode, int f
 	return &ring->requests[index];
 }
 
-/* Submit every request and wait for it, all in one system call. */
-static inline void ring_run(struct ring *ring, int results[RING_ENTRIES])
+/* Submit every request and wait, all in one system call. Returns the number of completions. */
+static inline unsigned int ring_submit(struct ring *ring)
 {
-	struct io_uring_cqe *completions = ring->queues + ring->params.cq_off.cqes;
 	__u32 *submitted = ring->queues + ring->params.sq_off.tail;
 	__u32 *completed = ring->queues + ring->params.cq_off.tail;
 
 	__atomic_store_n(submitted, ring->queued, __ATOMIC_RELEASE);
 	must(syscall(SYS_io_uring_enter, ring->fd, ring->queued, ring->queued,
 		     IORING_ENTER_GETEVENTS | IORING_ENTER_SQ_WAKEUP, NULL, 0));
-	if (__atomic_load_n(completed, __ATOMIC_ACQUIRE) != ring->queued)
-		errx(1, "only %u of %u requests completed", *completed, ring->queued);
+	return __atomic_load_n(completed, __ATOMIC_ACQUIRE);
+}
+
+/* The same, for requests that complete once each. */
+static inline void ring_run(struct ring *ring, int results[RING_ENTRIES])
+{
+	struct io_uring_cqe *completions = ring->queues + ring->params.cq_off.cqes;
+	unsigned int completed = ring_submit(ring);
+
+	if (completed != ring->queued)
+		errx(1, "only %u of %u requests completed", completed, ring->queued);
 	for (unsigned int i = 0; i < ring->queued; i++)
 		results[completions[i].user_data] = completions[i].res;
 }
