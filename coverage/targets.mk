@@ -4,7 +4,7 @@ TEST_STAGES += test-coverage coverage compile-patched
 
 .PHONY: coverage test-coverage compile-patched
 
-coverage: setup ## List the kernel's raw user reads, and fail on one that is not accounted for
+coverage: setup ## List the kernel's raw user accesses, and fail on one that is not accounted for
 	@coverage/check
 
 test-coverage: setup ## Test the coverage check

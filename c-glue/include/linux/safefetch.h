@@ -101,6 +101,11 @@ static __always_inline void safefetch_wrote(void __user *to, const void *from,
 		__safefetch_wrote(to, from, n);
 }
 
+/* Report a write whose bytes are not at hand, so that tracers read them live. */
+static inline void safefetch_unseen_write(const void __user *to, size_t n)
+{
+}
+
 /* Each stands in for the primitive of the same name, behind the read gate. */
 long safefetch_strncpy_from_user(char *to, const char __user *from, long count);
 long safefetch_strnlen_user(const char __user *from, long count);

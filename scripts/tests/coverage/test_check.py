@@ -11,6 +11,8 @@ from tooling.host import CHECKOUT
 CHECK = CHECKOUT / "coverage/check"
 HOOK = "\tif (safefetch_hooks_reads())\n\t\treturn cached(p);\n"
 READ = "\tunsafe_get_user(x, p, out);\n"
+WRITE = "\tunsafe_put_user(x, p, out);\n"
+REPORT = "\twrote(p, &x);\n"
 
 
 def function(name, body):
@@ -19,25 +21,32 @@ def function(name, body):
 
 CLEAN = {
     "sites.toml": """
-        primitives = ["stac", "unsafe_get_user", "_ASM_EXTABLE_UA", "raw_step"]
+        primitives = ["stac", "unsafe_get_user", "unsafe_put_user", "_ASM_EXTABLE_UA", "raw_step"]
         hooked = { "lib/read.c:reader" = "cached" }
+        [[hooked_writes]]
+        hook = "wrote"
+        uses = ["unsafe_put_user"]
+        sites = ["lib/put.c:putter"]
         [[unhooked]]
         reason = "Only writes."
         uses = ["stac"]
         sites = ["lib/write.c:writer"]
     """,
     "arch/x86/uaccess.h": "#define unsafe_get_user(x, p, l) \\\n\tload(x)\n"
+    "#define unsafe_put_user(x, p, l) store(x)\n"
     "#define _ASM_EXTABLE_UA(a, b) entry\n"
     "static inline void stac(void) { lift(); }\n"
     "int raw_step(int *p);\n" + function("raw_step", READ) + "EXPORT_SYMBOL(raw_step);\n",
     "lib/read.c": function("reader", HOOK + READ),
     "lib/write.c": function("writer", "\tstac();\n"),
+    "lib/put.c": function("putter", WRITE + REPORT),
     "lib/quiet.c": function("quiet", '\t/* unsafe_get_user() */\n\tpr_info("stac 9200");\n'),
     "arch/arm/read.c": function("foreign", READ),
 }
 
 UNKNOWN = "and is neither hooked nor reviewed"
 UNHOOKED = "lib/read.c:reader: does not turn off to cached()"
+UNREPORTED = "lib/put.c:putter: does not report its write to wrote()"
 # A file, its new text, and the complaint.
 FAULTS = [
     ("new.c", function("planted", READ), f"new.c:planted: uses unsafe_get_user, {UNKNOWN}"),
@@ -55,6 +64,12 @@ FAULTS = [
     ("lib/read.c", function("reader", HOOK.replace("return ", "") + READ), UNHOOKED),
     ("lib/read.c", function("reader", HOOK.replace("cached", "other") + READ), UNHOOKED),
     ("lib/write.c", function("writer", "\tstac();\n" + READ), "not reviewed for unsafe_get_user"),
+    ("new.c", function("planted", WRITE), f"new.c:planted: uses unsafe_put_user, {UNKNOWN}"),
+    ("lib/put.c", function("putter", WRITE), UNREPORTED),
+    ("lib/put.c", function("putter", f"{WRITE}/*\n{REPORT}*/\n"), UNREPORTED),
+    ("lib/put.c", function("putter", WRITE + REPORT.replace("wrote", "rewrote")), UNREPORTED),
+    ("lib/put.c", function("putter", READ + WRITE + REPORT), "not reviewed for unsafe_get_user"),
+    ("lib/put.c", "", "lib/put.c:putter: stale"),
     ("lib/read.c", "", "lib/read.c:reader: stale"),
     ("lib/write.c", "", "lib/write.c:writer: stale: the tree has no such site"),
     ("lib/write.c", function("writer", "\traw_step(p);\n"), "no site of this entry uses stac"),
@@ -79,7 +94,7 @@ class CheckTest(unittest.TestCase):
     def test_clean_tree_passes(self):
         status, output = check(CLEAN)
         self.assertEqual(status, 0, output)
-        self.assertIn("coverage: 2 passed, 0 failed", output)
+        self.assertIn("coverage: 3 passed, 0 failed", output)
 
     def test_each_planted_fault_fails(self):
         for name, text, complaint in FAULTS:

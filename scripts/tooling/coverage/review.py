@@ -19,6 +19,8 @@ class Exemption:
     reason: str
     uses: Sequence[str]
     sites: Sequence[str]
+    # The function by which each site must report what it writes.
+    reports: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Review:
             self.primitives = frozenset[str](table["primitives"])
             self.hooks: dict[str, str] = table["hooked"]
             self.exemptions = [Exemption(**entry) for entry in table["unhooked"]]
+            self.exemptions += [
+                Exemption("Hooked.", entry["uses"], entry["sites"], entry["hook"])
+                for entry in table.get("hooked_writes", [])
+            ]
         except (tomllib.TOMLDecodeError, KeyError, TypeError) as error:
             raise Failure(f"{path} is malformed: {error}") from error
 
@@ -66,7 +72,11 @@ class Review:
             if site.key in entry.sites:
                 if new := site.primitives.difference(entry.uses):
                     return Verdict(site.key, f"was not reviewed for {', '.join(sorted(new))}")
-                return Verdict(site.key, " ".join(entry.reason.split()), ok=True)
+                if not entry.reports:
+                    return Verdict(site.key, " ".join(entry.reason.split()), ok=True)
+                if re.search(rf"\b{entry.reports}\(", site.body):
+                    return Verdict(site.key, f"hooked by {entry.reports}()", ok=True)
+                return Verdict(site.key, f"does not report its write to {entry.reports}()")
         used = ", ".join(sorted(site.primitives))
         return Verdict(site.key, f"uses {used}, and is neither hooked nor reviewed")
 

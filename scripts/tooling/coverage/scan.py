@@ -32,6 +32,7 @@ class Site:
     primitives: frozenset[str]
     # The function's text, up to its first use of a primitive.
     lead_in: str
+    body: str
 
     @property
     def key(self) -> str:
@@ -66,4 +67,5 @@ def sites(tree: Path, primitives: Collection[str]) -> Iterator[Site]:
             found = [(start, name) for start, name in names(definition.body) if name in primitives]
             if found or definition.name in primitives:
                 lead_in = definition.body[: found[0][0]] if found else ""
-                yield Site(path, definition.name, frozenset(name for _, name in found), lead_in)
+                used = frozenset(name for _, name in found)
+                yield Site(path, definition.name, used, lead_in, definition.body)
