@@ -23,11 +23,13 @@ FIXTURE_VARIANT_ADD(aio, write_to_its_file) { IOCB_CMD_PWRITE };
 
 FIXTURE_SETUP(aio)
 {
+	tune("elide", "0");
 	self->meter = start_meter("iter_copied");
 }
 
 FIXTURE_TEARDOWN(aio)
 {
+	params_restore();
 }
 
 static struct iocb request(int opcode, int fd, const void *buffer, off_t offset)

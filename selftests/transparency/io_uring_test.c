@@ -37,6 +37,7 @@ FIXTURE_SETUP(uring)
 {
 	struct iovec fixed = { buffer, SIZE };
 
+	tune("elide", "0");
 	ring = open_ring(variant->setup_flags);
 	out = open_sink(SINK_UNIX_STREAM);
 	in = open_sink(SINK_PIPE);
@@ -46,6 +47,7 @@ FIXTURE_SETUP(uring)
 
 FIXTURE_TEARDOWN(uring)
 {
+	params_restore();
 }
 
 /* Send the buffer with @opcode, before and after a read of the pipe into @destination. */
