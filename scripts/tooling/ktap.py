@@ -1,18 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Parse and judge KUnit's KTAP output."""
+"""Read test results with the parser of the kernel's kunit.py."""
 
+import functools
+import io
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from types import ModuleType
+from typing import Any
 
-from .host import Failure
+from .tree import Tree
 
-INDENT = 4
-OUR_SUITES = "safefetch*"
-PLAN = re.compile(r"( *)1\.\.(\d+)")
-RESULT = re.compile(r"( *)(ok|not ok) \d+ (.*?)( # SKIP.*)?")
+STATUSES = {"SUCCESS": "passed", "SKIPPED": "skipped"}
+RESULT_STARTS = ("ok ", "not ok ")
+# The parser overlooks a result with a "#" in its name, so this stands in for that.
+HASH = "\N{MUSIC SHARP SIGN}"
 
 
 @dataclass
@@ -20,6 +23,7 @@ class Result:
     name: str
     status: str
     children: list["Result"]
+    log: list[str]
 
     def cases(self, prefix: str = "") -> Iterator[tuple[str, str]]:
         """Yield each leaf's full name and status, and each failure that no leaf explains."""
@@ -31,53 +35,41 @@ class Result:
             yield name, self.status
 
 
-def extract(messages: Sequence[str]) -> list[str]:
-    """Return the lines of a kernel log from the KTAP header to the last result."""
-    if "KTAP version 1" not in messages:
-        return []
-    start = messages.index("KTAP version 1")
-    results = [n for n, line in enumerate(messages) if RESULT.fullmatch(line)]
-    return list(messages[start : max(results, default=start + 1) + 1])
+@functools.cache
+def kunit_module(name: str) -> ModuleType:
+    path = Tree.selected().unpacked() / f"tools/testing/kunit/{name}.py"
+    module = sys.modules[name] = ModuleType(name)
+    # An import would leave bytecode in the pristine tree.
+    exec(compile(path.read_text(), path, "exec"), vars(module))
+    return module
 
 
-def parse(lines: Sequence[str]) -> list[Result]:
-    """Return the suites. A result line follows those of its children."""
-    pending: dict[int, list[Result]] = defaultdict(list)
-    plans: dict[int, int] = {}
-
-    def collect(depth: int, parent: str) -> list[Result]:
-        results = pending.pop(depth, [])
-        planned = plans.pop(depth, len(results))
-        if planned != len(results):
-            raise Failure(f"{parent} planned {planned} results and gave {len(results)}")
-        return results
-
-    for line in lines:
-        if match := PLAN.fullmatch(line):
-            plans[len(match[1]) // INDENT] = int(match[2])
-        elif match := RESULT.fullmatch(line):
-            depth = len(match[1]) // INDENT
-            status = "failed" if match[2] != "ok" else "skipped" if match[4] else "passed"
-            pending[depth].append(Result(match[3], status, collect(depth + 1, match[3])))
-    return collect(0, "KUnit")
+def convert(test: Any) -> Result:
+    name = test.name.replace(HASH, "#").strip()
+    status = STATUSES.get(test.status.name, "failed")
+    # For each result that it misses, the parser adds a crashed test without a name.
+    children = [convert(each) for each in test.subtests if each.name or each.counts.total()]
+    return Result(name, status, children, test.log)
 
 
-def judge(suites: Sequence[Result], required: Sequence[str]) -> dict[str, list[str]]:
-    """Sort the cases by status. Our own cases fail if they are skipped."""
-    if not suites:
-        raise Failure("no test ran")
-    for pattern in required:
-        if not any(fnmatchcase(suite.name, pattern) for suite in suites):
-            raise Failure(f"no suite named {pattern} ran")
-    cases: dict[str, list[str]] = {"passed": [], "failed": [], "skipped": []}
-    for suite in suites:
-        if not suite.children:
-            raise Failure(f"the suite {suite.name} ran no test")
-        for name, status in suite.cases():
-            if status == "skipped" and fnmatchcase(suite.name, OUR_SUITES):
-                cases["failed"].append(f"{name} (skipped)")
-            else:
-                cases[status].append(name)
-    if not cases["passed"] and not cases["failed"]:
-        raise Failure("every test was skipped")
-    return cases
+def parse(lines: Iterable[str]) -> tuple[list[Result], list[str]]:
+    """Return the results, and the ways in which the output departs from its plans."""
+    printer = kunit_module("kunit_printer")
+    parser: Any = kunit_module("kunit_parser")
+    printed = io.StringIO()
+    parser.stdout = printer.Printer(printed)
+    stream = parser.extract_tap_lines(lines)
+    if not stream:
+        return [], []
+    top = parser.parse_test(stream, 0, [], False)
+    errors = re.findall(r"^\S+ \[ERROR\] (.*)", printed.getvalue(), re.M)
+    errors += [f"not in the plan: {line}" for line in stream if parser.TEST_RESULT.match(line)]
+    return convert(top).children, errors
+
+
+def from_kselftest(line: str) -> str:
+    """Reword a result as KUnit would print it. An expected failure becomes a skip."""
+    if not line.startswith(RESULT_STARTS):
+        return line
+    skipped = line.startswith("ok ") and re.search(r"# (SKIP|XFAIL|XPASS)", line)
+    return line.replace("#", HASH) + ("  # SKIP" if skipped else "  # ran")

@@ -18,6 +18,10 @@ class Cases(unittest.TestCase):
         output = "1..4\nok 1 a\n# ok 9 no\nnot ok 2 b\nok 3 # SKIP c\nok 4 d # XFAIL\n"
         self.assertEqual(outcomes(1, output), "pass fail skip skip")
 
+    def test_a_result_counts_whatever_its_name_and_the_plan(self) -> None:
+        output = "TAP version 13\n1..1\nok 1\nnot ok 2 #GP\nnot ok 2 a # TIMEOUT\nok 7 b #2\n1..4\n"
+        self.assertEqual(outcomes(1, output), "pass fail fail pass")
+
     def test_userfaultfd(self) -> None:
         output = "Testing a... done\nTesting b... skipped [reason: c]\nTesting d... failed\n"
         self.assertEqual(outcomes(1, output), "pass skip fail")

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tooling import ktap
+
 from .boot import Job, Result
 
 PASS, FAIL, SKIP = "pass", "fail", "skip"
 
-TAP = re.compile(r"(ok|not ok) \d+ ?(.*)")
+TAP_OUTCOMES = {"passed": PASS, "failed": FAIL, "skipped": SKIP}
 # The format of uffd-unit-tests.
 UFFD = re.compile(r"Testing (.*)\.\.\. (done|failed|skipped).*")
 UFFD_OUTCOMES = {"done": PASS, "failed": FAIL, "skipped": SKIP}
@@ -26,11 +28,13 @@ class Case:
 
 
 def reported(output: str) -> Iterator[Case]:
-    for line in output.splitlines():
-        if match := TAP.fullmatch(line):
-            skipped = re.search(r"# (SKIP|XFAIL)", match[2])
-            yield Case(match[2], FAIL if match[1] != "ok" else SKIP if skipped else PASS)
-        elif match := UFFD.fullmatch(line):
+    lines = output.splitlines()
+    # Some programs have no header or a wrong plan, so only their results are parsed.
+    tap = (ktap.from_kselftest(line) for line in lines if line.startswith(ktap.RESULT_STARTS))
+    results, _ = ktap.parse(["TAP version 13", *tap])
+    yield from (Case(result.name, TAP_OUTCOMES[result.status]) for result in results)
+    for line in lines:
+        if match := UFFD.fullmatch(line):
             yield Case(match[1], UFFD_OUTCOMES[match[2]])
 
 

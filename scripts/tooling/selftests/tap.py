@@ -4,8 +4,10 @@
 import re
 from dataclasses import dataclass
 
-PLAN = re.compile(r"^1\.\.(\d+)$", re.M)
-RESULT = re.compile(r"^(ok|not ok) \d+ (\S+)(.*)$", re.M)
+from tooling import ktap
+from tooling.host import tail
+
+START = "TAP version 13\n1.."
 STATUS = re.compile(r"^# exit status (\d+)$", re.M)
 
 # Printed by EXPECT_PROTECTED() in lib/protected.h.
@@ -19,33 +21,35 @@ class Verdict:
     output: str
 
 
-def problem_of(ok: bool, directive: str, output: str, must_fail: bool) -> str | None:
-    if ok and directive.startswith("#"):
-        return f"did not run ({directive.lstrip('# ')})"
-    if not must_fail:
-        return None if ok else "failed"
-    if ok:
-        return "passed without protection"
-    return None if UNPROTECTED in output else "failed, but not for lack of protection"
+def verdict_of(result: ktap.Result, must_fail: bool) -> Verdict:
+    output = "\n".join(result.log)
+    problem = None
+    if result.status == "skipped":
+        problem = "did not run"
+    elif result.status == "passed":
+        problem = "passed without protection" if must_fail else None
+    elif not must_fail:
+        problem = "failed"
+    elif UNPROTECTED not in output:
+        problem = "failed, but not for lack of protection"
+    return Verdict(result.name, problem, output)
 
 
 def judge(output: str, must_fail: bool) -> list[Verdict]:
     """Return a verdict for each test, and a bad one if the program as a whole went wrong."""
-    verdicts = []
-    start = 0
-    for match in RESULT.finditer(output):
-        own = output[start : match.end()].strip()
-        problem = problem_of(match[1] == "ok", match[3].strip(), own, must_fail)
-        verdicts.append(Verdict(match[2], problem, own))
-        start = match.end()
+    # The parser never returns if the plan comes after the results.
+    if START not in output:
+        return [Verdict("(program)", "did not start with a plan", tail(output))]
+    results, errors = ktap.parse(map(ktap.from_kselftest, output.splitlines()))
+    verdicts = [verdict_of(result, must_fail) for result in results]
 
-    plan, status = PLAN.search(output), STATUS.search(output)
-    if not verdicts:
+    status = STATUS.search(output)
+    if not results:
         problem = "ran no test"
-    elif not plan or int(plan[1]) != len(verdicts):
+    elif errors:
         problem = "did not run the tests that it planned"
-    elif not status or (status[1] != "0" and "\nnot ok " not in output):
+    elif not status or (status[1] != "0" and all(each.status != "failed" for each in results)):
         problem = "did not exit cleanly"
     else:
         return verdicts
-    return [*verdicts, Verdict("(program)", problem, output[start:].strip())]
+    return [*verdicts, Verdict("(program)", problem, tail(output))]

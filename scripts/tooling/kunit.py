@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Find and judge KUnit's results in a kernel log."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from itertools import dropwhile
+
+from . import kernel_log, ktap
+from .host import Failure
+
+OUR_SUITES = "safefetch*"
+
+
+def extract(log: str) -> list[str]:
+    """Return the messages from the KTAP header on."""
+    return list(dropwhile(lambda line: line != "KTAP version 1", kernel_log.messages(log)))
+
+
+def suites(lines: Sequence[str]) -> list[ktap.Result]:
+    # The parser loses a suite if another message comes between the two lines of its header.
+    starts = ("KTAP ", "1..", "# ", *ktap.RESULT_STARTS)
+    results, errors = ktap.parse(line for line in lines if line.lstrip().startswith(starts))
+    if errors:
+        raise Failure("\n".join(["KUnit's output is empty, cut short or out of order:", *errors]))
+    return results
+
+
+def judge(suites: Sequence[ktap.Result], required: Sequence[str]) -> dict[str, list[str]]:
+    """Sort the cases by status. Our own cases fail if they are skipped."""
+    if not suites:
+        raise Failure("no test ran")
+    for pattern in required:
+        if not any(fnmatchcase(suite.name, pattern) for suite in suites):
+            raise Failure(f"no suite named {pattern} ran")
+    cases: dict[str, list[str]] = {"passed": [], "failed": [], "skipped": []}
+    for suite in suites:
+        if not suite.children:
+            raise Failure(f"the suite {suite.name} ran no test")
+        for name, status in suite.cases():
+            if status == "skipped" and fnmatchcase(suite.name, OUR_SUITES):
+                cases["failed"].append(f"{name} (skipped)")
+            else:
+                cases[status].append(name)
+    if not cases["passed"] and not cases["failed"]:
+        raise Failure("every test was skipped")
+    return cases
