@@ -1,41 +1,51 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Build the programs that run in the guest. DIR/NAME_test.c is a test, and
-# DIR/NAME_32.c a 32-bit program that a test executes.
+# DIR/NAME_test.c becomes the test DIR-NAME_test, and DIR/NAME_32.c the 32-bit
+# program NAME_32, for a test to execute. Run the tests as root, in a guest with
+# swap, from a directory on ext4.
 
-OUT := ../build/selftests
-KERNEL_TREE := $(shell ../scripts/kernel-source)
+KSELFTEST ?= ..
 
-CC := gcc
-CPPFLAGS := -D_GNU_SOURCE= -I. -isystem $(KERNEL_TREE)/tools/testing/selftests
-CFLAGS := -O1 -g -Wall -Werror -pthread
+flat = $(subst /,-,$(1:.c=))
+tests := $(wildcard */*_test.c)
+# These need kernel arguments or devices of their own.
+special := $(filter %_boot_test.c %_debug_test.c,$(tests))
+sources32 := $(wildcard */*_32.c)
 
-percent := %
-tests := $(patsubst %.c,$(OUT)/%,$(wildcard */*_test.c))
-programs32 := $(patsubst %.c,$(OUT)/%,$(wildcard */*_32.c))
-library := $(patsubst %.c,$(OUT)/%.o,$(wildcard lib/*.c))
+TEST_GEN_PROGS := $(call flat,$(filter-out $(special),$(tests)))
+TEST_GEN_PROGS_EXTENDED := $(call flat,$(special))
+TEST_GEN_FILES := $(notdir $(sources32:.c=))
+EXTRA_CLEAN = $(OUTPUT)/lib.a $(OUTPUT)/*.[od] $(OUTPUT)/*/*.[od]
 
-.PHONY: all race
+CFLAGS += -I. -isystem $(KSELFTEST) -O1 -g -Wall -pthread
+LDFLAGS += -static
+OVERRIDE_TARGETS := 1
+
+include $(KSELFTEST)/lib.mk
+
+programs := $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED)
+# Workloads that are not tests.
+workloads := $(patsubst %.c,$(OUTPUT)/%,$(wildcard demo/*.c detect/*.c))
+
 .DELETE_ON_ERROR:
-.SECONDEXPANSION:
 
-all: $(tests) race
-race: $(OUT)/demo/race
+$(foreach c,$(tests),$(eval $(OUTPUT)/$(call flat,$c): $(OUTPUT)/$(c:.c=.o)))
+$(foreach c,$(sources32),$(eval $(OUTPUT)/$(notdir $(c:.c=)): $c))
+$(workloads): %: %.o
 
-$(OUT)/%.o: %.c Makefile
+$(OUTPUT)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE.c) -MMD -MP -o $@ $<
 
-$(OUT)/lib.a: $(library)
+$(OUTPUT)/lib.a: $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
 	$(RM) $@
 	$(AR) rcs $@ $^
 
-$(tests) $(OUT)/demo/race: %: %.o $(OUT)/slowdown.o $(OUT)/lib.a \
-		| $$(filter $$(@D)/$$(percent),$(programs32))
-	$(CC) $(CFLAGS) -static -Wl,--wrap=alarm -o $@ $^
+$(programs) $(workloads): $(OUTPUT)/slowdown.o $(OUTPUT)/lib.a | $(TEST_GEN_FILES)
+	$(LINK.c) -Wl,--wrap=alarm -o $@ $(filter %.o,$^) $(filter %.a,$^)
 
-$(programs32): $(OUT)/%: %.c lib/hold.c lib/steps.c lib/util.c $(wildcard driver/*.h lib/*.h) Makefile
+$(TEST_GEN_FILES): lib/hold.c lib/steps.c lib/util.c $(wildcard driver/*.h lib/*.h) Makefile
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -m32 -static -o $@ $(filter %.c,$^)
+	$(LINK.c) -m32 -o $@ $(filter %.c,$^)
 
--include $(wildcard $(OUT)/*/*.d)
+-include $(wildcard $(OUTPUT)/*/*.d)

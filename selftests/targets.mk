@@ -5,7 +5,6 @@ TEST_STAGES += demo selftests
 .PHONY: demo selftests
 
 demo: kernel ## Race a real double fetch with SafeFetch off, then on [ROUNDS=]
-	@$(MAKE) -s -C selftests race
 	@scripts/demo --config $(IMAGE_NAME) $(ROUNDS:%=--rounds %)
 
 selftests: kernel ## Run the selftests in guests [FILTER=scope/exec] [CONFIG=]

@@ -146,7 +146,7 @@ static int run_example(const char *const *argv)
 		return reap(child);
 	must(dup2(must(creat("out", 0600)), STDOUT_FILENO));
 	must(dup2(must(creat("err", 0600)), STDERR_FILENO));
-	snprintf(path, sizeof(path), "%s/../../examples/%s", dirname(strdup(self_path)), argv[0]);
+	snprintf(path, sizeof(path), "%s/../examples/%s", dirname(strdup(self_path)), argv[0]);
 	execv(path, (char **)argv);
 	_exit(127);
 }

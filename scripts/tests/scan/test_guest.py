@@ -10,6 +10,7 @@ import unittest
 from pathlib import Path
 
 from tooling.host import BUILD, CHECKOUT
+from tooling.selftests.build import build
 from tooling.tree import Tree
 
 CONFIG = os.environ.get("GUEST_CONFIG", "default")
@@ -18,12 +19,7 @@ TITLE = "BUG: SafeFetch: double fetch in "
 
 
 def setUpModule():
-    WORKLOAD.parent.mkdir(parents=True, exist_ok=True)
-    sources = ["detect/workload.c", "lib/hold.c", "lib/util.c"]
-    flags = ["-D_GNU_SOURCE=", "-I.", "-O1", "-Wall", "-Werror", "-pthread", "-static"]
-    subprocess.run(
-        ["gcc", *flags, "-o", WORKLOAD, *sources], cwd=CHECKOUT / "selftests", check=True
-    )
+    build(["detect/workload"])
 
 
 def run(program, *arguments):

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Build programs with selftests/Makefile, outside the kernel tree."""
+
+import os
+import subprocess
+from collections.abc import Iterable
+
+from tooling.host import BUILD, CHECKOUT, Failure
+from tooling.kbuild import environment
+from tooling.tree import Tree
+
+SOURCES = CHECKOUT / "selftests"
+OUTPUT = BUILD / "selftests"
+
+
+def build(names: Iterable[str]) -> None:
+    """Each name is a path from OUTPUT."""
+    kselftest = Tree.selected().unpacked() / "tools/testing/selftests"
+    command = ["make", "-s", f"-j{os.cpu_count()}", "USERCFLAGS=-Werror"]
+    command += [f"KSELFTEST={kselftest}", f"OUTPUT={os.path.relpath(OUTPUT, SOURCES)}"]
+    targets = [os.path.relpath(OUTPUT / name, SOURCES) for name in names]
+    if subprocess.run([*command, *targets], cwd=SOURCES, env=environment()).returncode:
+        raise Failure("the selftests did not build")
