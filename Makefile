@@ -27,8 +27,11 @@ include */targets.mk selftests/*/targets.mk
 .PHONY: help setup kernel shell kunit test test-host test-tooling test-guest
 .PHONY: lint patches-edit clean distclean
 
+# What "make help" lists first.
+MAIN_TARGETS := demo shell scan deb patches bench test
+
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z][a-z0-9-]*:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' -v main='$(MAIN_TARGETS)' -f scripts/help.awk $(MAKEFILE_LIST)
 
 setup: ## Install the tools that are missing
 	@scripts/setup
