@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The released targets, variables, commands and paths. More may come, but none may go."""
+
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+from unittest import mock
+
+from tooling import qemu
+from tooling.host import CHECKOUT
+from tooling.tree import Tree
+
+TARGETS = """
+    help setup kernel shell kunit test test-host test-tooling test-guest lint patches-edit clean
+    distclean bench bench-publish test-bench conformance conformance-quick test-conformance
+    coverage test-coverage compile-patched examples fuzz mutants deb test-deb test-ffi scan
+    scan-conformance test-detector demo selftests patches test-patches stress tcb test-tcb
+"""
+
+# The variables that change each target's commands.
+VARIABLES = {
+    "kernel": "CONFIG NAME EXTRA_CONFIG BASE_CONFIG KEEP_GOING TARGETS",
+    "shell": "CONFIG NAME GUEST_FLAGS",
+    "kunit": "CONFIG NAME FILTER",
+    "selftests": "CONFIG NAME FILTER",
+    "demo": "ROUNDS",
+    "lint": "LINTS",
+    "bench": "FULL MODES PREBUILT SUITES",
+    "conformance": "KERNEL_ARGS QUICK REFERENCE SUITES TIMEOUT",
+    "scan": "FORMAT REPORT SUPPRESSIONS",
+    "deb": "BASE_CONFIG",
+    "fuzz": "MINUTES",
+    "mutants": "ITERATE",
+    "stress": "KERNEL_ARGS MINUTES",
+}
+
+OPTIONS = {
+    "scripts/guest": (
+        "config image append cpus memory timeout accel qemu disk results env log allow"
+    ),
+    "scripts/kunit": "config append timeout",
+    "conformance/run": "config reference append quick timeout",
+    "scan/run": "config format report suppressions guest-flags saved",
+    "coverage/check": "tree list",
+    "coverage/compile-patched": "help",
+    "selftests/run": "config timeout",
+}
+
+FILES = """
+    .ci/run scripts/setup conformance/suites.toml coverage/patched.config coverage/sites.toml
+    kunit-tests/.kunitconfig scan/harmless.supp
+"""
+
+
+def run(*command, cwd=CHECKOUT):
+    """Leave out the variables of the make that runs these tests."""
+    kept = ("PATH", "HOME", "XDG_CACHE_HOME")
+    environment = {name: os.environ[name] for name in kept if name in os.environ}
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.run(command, cwd=cwd, env=environment, text=True, **pipes).stdout
+
+
+def make(*arguments):
+    return run("make", "--old-file=setup", *arguments)
+
+
+class CommandsTest(unittest.TestCase):
+    def test_targets(self):
+        listed = re.findall(r"^  (\S+)", make("help"), re.M)
+        self.assertEqual(set(TARGETS.split()) - set(listed), set())
+
+    def test_variables(self):
+        for target, names in VARIABLES.items():
+            dry_run = ["--dry-run", target, *["--old-file=kernel"] * (target != "kernel")]
+            plain = make(*dry_run)
+            for name in names.split():
+                with self.subTest(target=target, variable=name):
+                    self.assertNotEqual(make(*dry_run, f"{name}=1"), plain)
+
+    def test_cmd_reaches_the_guest_runner(self):
+        shell = ["--old-file=kernel", "shell", "NAME=never-built", "GUEST_FLAGS=--accel=tcg"]
+        self.assertIn("needs a terminal", make(*shell))
+        self.assertIn("no kernel at", make(*shell, "CMD=true"))
+
+    def test_variables_of_the_environment(self):
+        with mock.patch.dict(os.environ, KERNEL_SRC="/elsewhere", SLOWDOWN="7"):
+            self.assertEqual((Tree.selected().source, qemu.slowdown()), (Path("/elsewhere"), 7))
+
+    def test_commands_run_from_any_directory(self):
+        for command, options in OPTIONS.items():
+            with self.subTest(command):
+                offered = re.findall(r"--([a-z-]+)", run(CHECKOUT / command, "--help", cwd="/"))
+                self.assertEqual(set(options.split()) - set(offered), set())
+
+    def test_files(self):
+        self.assertEqual([name for name in FILES.split() if not (CHECKOUT / name).exists()], [])
