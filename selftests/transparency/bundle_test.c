@@ -52,7 +52,7 @@ static void provide(struct io_uring_buf_ring *buffers, void *address, size_t siz
 
 static void receive_and_refill(void *arg)
 {
-	FIXTURE_DATA(bundle) *self = arg;
+	struct _test_data_bundle *self = arg;
 
 	read_all(self->sink.reader, self->first, PAGE);
 	provide(self->buffers, memset(self->buffer, 'n', PAGE), PAGE);

@@ -153,7 +153,7 @@ static void serve_fuse(int device, int pipe)
 			out.write.size = write_in->size;
 			out.header.len += sizeof(out.write);
 		} else {
-			out.header.error = -ENOSYS;
+			out.header.error = -EOPNOTSUPP;
 		}
 		must(write(device, &out, out.header.len));
 	}
