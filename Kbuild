@@ -1,19 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-y += safefetch.o
-obj-$(CONFIG_SAFEFETCH_TEST) += selftests/driver/ bench/driver/
 obj-$(CONFIG_SAFEFETCH_KUNIT_TEST) += kunit-tests/
 
-monitor-$(CONFIG_BPF_EVENTS) += c-glue/monitor_bpf.o
-monitor-$(CONFIG_SECCOMP_FILTER) += c-glue/monitor_seccomp.o
+monitor-$(CONFIG_BPF_EVENTS) += c-glue/monitor/bpf.o
+monitor-$(CONFIG_SECCOMP_FILTER) += c-glue/monitor/seccomp.o
 
 # The name of this object is the prefix of the parameters.
-safefetch-y := $(addprefix c-glue/, exempt.o iter.o memory.o params.o quota.o \
-	scope.o syscalls.o uaccess.o)
+safefetch-y := $(addprefix c-glue/, arch/x86/raw.o arch/x86/syscalls.o exempt.o \
+	iter.o memory.o params.o scope.o uaccess.o)
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
-safefetch-$(CONFIG_SAFEFETCH_TEST) += c-glue/test.o
-safefetch-$(CONFIG_SAFEFETCH_PROFILE) += c-glue/profile.o
-safefetch-$(CONFIG_SAFEFETCH_DETECT) += c-glue/detect.o c-glue/report.o
+safefetch-$(CONFIG_SAFEFETCH_TEST) += $(addprefix c-glue/testing/, driver.o fetcher.o test.o)
+safefetch-$(CONFIG_SAFEFETCH_PROFILE) += c-glue/testing/profile.o
+safefetch-$(CONFIG_SAFEFETCH_DETECT) += c-glue/detect/detect.o c-glue/detect/report.o
 safefetch-$(CONFIG_SAFEFETCH_MONITOR) += $(monitor-y)
 
 # Tracers read user memory, so they must not be called from the hooks.
@@ -28,14 +27,14 @@ quiet_cmd_syscall_names = GEN     $@
 $(obj)/syscall-names.h: $(addprefix $(srctree)/arch/x86/entry/syscalls/syscall_, 64.tbl 32.tbl) FORCE
 	$(call if_changed,syscall_names)
 
-$(obj)/c-glue/syscalls.o: $(obj)/syscall-names.h
+$(obj)/c-glue/arch/x86/syscalls.o: $(obj)/syscall-names.h
 targets += syscall-names.h
 
 # The bindings.
 
 quiet_cmd_bindgen = BINDGEN $@
       cmd_bindgen = $(BINDGEN) $< -o $@ --rust-target 1.68 --use-core \
-	--ctypes-prefix core::ffi --allowlist-file '.*/abi\.h' --no-prepend-enum-name \
+	--ctypes-prefix core::ffi --allowlist-file '.*/(abi|safefetch_types)\.h' --no-prepend-enum-name \
 	--no-layout-tests --no-debug '.*' -- $(filter-out $(CC_FLAGS_LTO),$(c_flags))
 
 $(obj)/bindings.rs: $(src)/c-glue/abi.h FORCE
@@ -50,7 +49,9 @@ targets += bindings.rs
 rustflags-y += -Copt-level=2 -Cdebug-assertions=n
 core-flags := --crate-name safefetch --emit=metadata=$(obj)/libsafefetch.rmeta \
 	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"') \
-	$(if $(CONFIG_SAFEFETCH_ABLATIONS),--cfg 'feature="ablations"')
+	$(if $(CONFIG_SAFEFETCH_MONITOR),--cfg 'feature="monitor"') \
+	$(if $(CONFIG_SAFEFETCH_PIN),--cfg 'feature="pin"') \
+	$(if $(filter-out 63,$(CONFIG_SAFEFETCH_LIST_CAPACITY)),--cfg 'feature="long-list"')
 ffi-flags := --crate-name safefetch_ffi --extern safefetch=$(obj)/libsafefetch.rmeta
 
 quiet_cmd_crate = $(RUSTC_OR_CLIPPY_QUIET) $@
@@ -72,11 +73,11 @@ targets += core.o ffi.o
 clean-files += core.bc ffi.bc libsafefetch.rmeta
 
 ifdef CONFIG_SAFEFETCH_INLINE
-# Compile the crates' bitcode as part of the hooks. ccache cannot see that input.
-CFLAGS_c-glue/uaccess.o += -mllvm -ignore-tti-inline-compatible \
+# Compile the crates' bitcode with the helpers that it calls. ccache cannot see that input.
+CFLAGS_c-glue/arch/x86/raw.o += -mllvm -ignore-tti-inline-compatible \
 	$(foreach crate,ffi core,-Xclang -mlink-bitcode-file -Xclang $(obj)/$(crate).bc)
-$(obj)/c-glue/uaccess.o: private export CCACHE_DISABLE := 1
-$(obj)/c-glue/uaccess.o: $(obj)/ffi.o
+$(obj)/c-glue/arch/x86/raw.o: private export CCACHE_DISABLE := 1
+$(obj)/c-glue/arch/x86/raw.o: $(obj)/ffi.o
 else
 safefetch-y += core.o ffi.o
 endif

@@ -8,7 +8,7 @@ BENCH_PROGRAMS := $(addprefix $(BENCH_BIN)/,cost memory messages osbench scaling
 BENCH_CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE
 
 $(BENCH_PROGRAMS): $(BENCH_BIN)/%: bench/workloads/%.c bench/workloads/measure.c \
-		$(wildcard bench/workloads/*.h bench/driver/*.h)
+		$(wildcard bench/workloads/*.h c-glue/testing/plan.h)
 	@mkdir -p $(@D)
 	@gcc $(BENCH_CFLAGS) -static -pthread -o $@ $(filter %.c,$^)
 

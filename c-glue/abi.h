@@ -6,169 +6,156 @@
 #ifndef _SAFEFETCH_ABI_H
 #define _SAFEFETCH_ABI_H
 
-#include <linux/types.h>
+#include <linux/safefetch_types.h>
 
-/* The highest tree threshold, and the largest buffer. */
+/* The highest tree threshold. */
 #ifdef CONFIG_SAFEFETCH_LIST_CAPACITY
 #define SAFEFETCH_LIST_CAPACITY	CONFIG_SAFEFETCH_LIST_CAPACITY
 #else
 #define SAFEFETCH_LIST_CAPACITY	63
 #endif
+
+/* Each side asserts that these are its own values. */
 #define SAFEFETCH_MAX_BUFFER	32768
+#define SAFEFETCH_PAGE_SIZE	4096
+#define SAFEFETCH_KEY_WORDS	518
+#define SAFEFETCH_NR_COUNTERS	32
+#define SAFEFETCH_EFAULT	14
 
-struct safefetch_cache;
-
-enum safefetch_pool {
-	SAFEFETCH_POOL_DATA,
-	SAFEFETCH_POOL_META,
-	SAFEFETCH_NR_POOLS
+/* The core's Param type describes each. */
+enum safefetch_param {
+	SAFEFETCH_GENERATION, SAFEFETCH_ENABLED, SAFEFETCH_ANY_EXEMPT,
+	SAFEFETCH_TREE_THRESHOLD, SAFEFETCH_DATA_BUFFER, SAFEFETCH_META_BUFFER,
+	SAFEFETCH_CONTROL_BUDGET, SAFEFETCH_BULK_BUDGET, SAFEFETCH_ITER_BUDGET,
+	SAFEFETCH_COPY_BUDGET, SAFEFETCH_USER_PERCENT, SAFEFETCH_TOTAL_PERCENT,
+	SAFEFETCH_STRICT, SAFEFETCH_ELIDE, SAFEFETCH_PIN, SAFEFETCH_PIN_MIN,
+	SAFEFETCH_DETECT, SAFEFETCH_MONITOR,
+#ifdef CONFIG_SAFEFETCH_TEST
+	SAFEFETCH_PROFILE, SAFEFETCH_POISON, SAFEFETCH_ABLATE_HEADS, SAFEFETCH_ABLATE_REGIONS,
+#endif
+	SAFEFETCH_NR_PARAMS
 };
 
-enum safefetch_class {
-	SAFEFETCH_CLASS_CONTROL,
-	SAFEFETCH_CLASS_BULK,
-	SAFEFETCH_CLASS_ITER,
-	SAFEFETCH_NR_CLASSES
+extern u32 safefetch_params[SAFEFETCH_NR_PARAMS];
+
+/* Only safefetch_current() makes one. @interrupted is zero in task context. */
+struct safefetch_current {
+	struct safefetch_task *task;
+	size_t interrupted;
 };
 
-/* How to fetch: one kind, and any of the flags. */
-enum safefetch_how {
-	SAFEFETCH_KIND_COPY,		/* classed by its length */
-	SAFEFETCH_KIND_CONTROL,		/* control data at any length */
-	SAFEFETCH_KIND_ITER,		/* iterator data */
-	SAFEFETCH_KIND_STRING,		/* through the first NUL */
-	SAFEFETCH_KIND_ZEROS,		/* through the first other byte */
-	SAFEFETCH_KIND_MASK	= 0x07,
-	SAFEFETCH_HOW_FIRST	= 0x08,	/* forget the last scope beforehand */
-	SAFEFETCH_HOW_ONCE	= 0x10,	/* replay, but do not record */
-	SAFEFETCH_HOW_DISCARD	= 0x20,	/* there is no destination */
-	SAFEFETCH_HOW_PEEK	= 0x40,	/* for a monitor: never allocate */
-	SAFEFETCH_HOW_TRY	= 0x80,	/* do nothing unless it is quick */
-};
-
-/* Bit numbers in a set of events. The core's Events type describes each. */
-enum safefetch_event {
-	SAFEFETCH_HIT,
-	SAFEFETCH_PARTIAL_HIT,
-	SAFEFETCH_CONVERTED,
-	SAFEFETCH_COPIED,
-	SAFEFETCH_PINNED,
-	SAFEFETCH_WROTE,
-	SAFEFETCH_PIN_ENDED,
-	SAFEFETCH_SKIPPED_ONCE,
-	SAFEFETCH_STREAMED_BUDGET,
-	SAFEFETCH_STREAMED_NOMEM,
-	SAFEFETCH_REFUSED_CONTROL,
-	SAFEFETCH_REFUSED_BULK,
-	SAFEFETCH_REFUSED_ITER,
-	SAFEFETCH_REFUSED_NOMEM,
-	SAFEFETCH_REFUSED_AGAIN,
-	SAFEFETCH_BROKEN,
-	SAFEFETCH_SPILLED,
-	SAFEFETCH_FOUND,
-	SAFEFETCH_UNTIED,
-};
-
-/* The core's Limits type describes each field. */
-struct safefetch_limits {
-	size_t threshold;
-	size_t data_buffer;
-	size_t meta_buffer;
-	size_t budgets[SAFEFETCH_NR_CLASSES];
-	size_t pin_min;
-	bool elide;
-	bool strict;
-	bool wipe;
-	u8 wipe_with;
-	bool peek_room;
-	bool per_range;
-};
-
-/* With padding, clang and rustc would type a call differently, and not inline it. */
-struct safefetch_result {
-	size_t done;
-	u64 events;
-};
-
-/* Laid out like struct iovec. */
-struct safefetch_segment {
-	u64 addr;
+/*
+ * Kernel memory outside any workspace. As a destination it is writable, or is
+ * NULL to discard. As a source it is readable, or is NULL for zeros.
+ */
+struct safefetch_bytes {
+	void *start;
 	size_t len;
 };
 
-/* The allocation that a pinned page belongs to. */
-struct safefetch_backing {
-	void *folio;
-	size_t size;
+/* An array of struct iovec that does not change. @first is never NULL. */
+struct safefetch_segments {
+	const struct safefetch_bytes *first;
+	size_t count;
 };
 
 /*
- * Defined in Rust. From the call until it returns, nothing else may use the
- * cache: C sets SAFEFETCH_BUSY around each one. User addresses are untagged.
+ * Defined in Rust. User addresses are untagged, and need not have been checked.
+ *
+ * These four return the number of bytes that are left. @pinnable is the length
+ * of the iterator's segment if its sink allows pins, and otherwise zero.
  */
-struct safefetch_cache *safefetch_cache_new(enum safefetch_class class);
-void safefetch_cache_free(struct safefetch_cache *cache);
-size_t safefetch_cache_release(struct safefetch_cache *cache, bool configure,
-			       struct safefetch_limits limits);
-struct safefetch_result safefetch_cache_fetch(struct safefetch_cache *cache,
-					      void *to, u64 from, size_t n,
-					      u32 how, size_t pin_segment,
-					      u32 tag);
-u32 safefetch_cache_write(struct safefetch_cache *cache, u64 to,
-			  const void *from, size_t n);
-bool safefetch_cache_can_elide(struct safefetch_cache *cache, u32 how,
-			       const struct safefetch_segment *segments,
-			       size_t count, u64 untag_mask);
+size_t safefetch_scope_copy(struct safefetch_bytes to, u64 from, struct safefetch_current self);
+size_t safefetch_scope_control(struct safefetch_bytes to, u64 from, struct safefetch_current self);
+size_t safefetch_scope_sparing(struct safefetch_bytes to, u64 from, struct safefetch_current self);
+size_t safefetch_scope_iter(struct safefetch_bytes to, u64 from, struct safefetch_current self,
+			    size_t pinnable);
 
-/* Returns @size bytes, aligned to 8, or NULL. */
-void *safefetch_alloc(enum safefetch_pool pool, enum safefetch_class class,
-		      size_t size);
-void safefetch_free(void *block, size_t size);
+/* These return what get_user(), strncpy_from_user() and so on do. */
+struct safefetch_word safefetch_scope_word(u64 from, size_t size, struct safefetch_current self);
+s64 safefetch_scope_strncpy(struct safefetch_bytes to, u64 from, struct safefetch_current self);
+s64 safefetch_scope_strnlen(struct safefetch_bytes to, u64 from, struct safefetch_current self);
+s64 safefetch_scope_zeros(struct safefetch_bytes to, u64 from, struct safefetch_current self);
+
+/* These return the new value of iov_iter::safefetch. */
+u32 safefetch_scope_elide_one(u64 from, size_t len, struct safefetch_current self);
+u32 safefetch_scope_elide(struct safefetch_segments segments, u64 untag_mask,
+			  struct safefetch_current self);
+
+/* The methods of the core's Scope type describe the rest. */
+void safefetch_scope_will_write(u64 to, size_t len, struct safefetch_current self);
+void safefetch_scope_wrote(u64 to, struct safefetch_bytes from, struct safefetch_current self);
+void safefetch_scope_close(struct safefetch_current self);
+void safefetch_scope_exit(struct safefetch_current self);
+u32 safefetch_scope_begin_request(struct safefetch_current self);
+void safefetch_scope_end_request(u32 outer, struct safefetch_current self);
+bool safefetch_scope_pause(bool fresh, struct safefetch_current self);
+void safefetch_scope_resume(struct safefetch_current self);
+bool safefetch_scope_set_once(bool once, struct safefetch_current self);
+
+const char *safefetch_counter_name(u32 counter);
 
 /*
+ * Defined in C.
+ *
  * Reads live user memory, whatever @from is, and returns the number of bytes
  * that came before the first fault. Writes only within @n bytes at @to.
  */
 size_t safefetch_read_user(void *to, u64 from, size_t n);
 
+/* The same into @cache, and then copies what arrived to @to. */
+size_t safefetch_read_through(void *to, u64 from, size_t n, void *cache);
+
 /* memcpy(), but quicker for the sizes of most arguments. */
 void safefetch_copy(void *to, const void *from, size_t n);
 
-/* Takes a reference if @page is a page that can be pinned, or returns NULL. */
-struct safefetch_backing safefetch_pin(const void *page);
+/* The core's Need type describes each. */
+enum safefetch_need { SAFEFETCH_OPTIONAL, SAFEFETCH_WANTED, SAFEFETCH_ESSENTIAL };
+
+/* Returns @size bytes, aligned to 8, or NULL. Freeing wipes the first @used. */
+void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size);
+void safefetch_free(void *block, size_t size, size_t used);
+
+/* Returns a reference to the folio of @page if that can be pinned, or NULL. */
+struct safefetch_bytes safefetch_pin(const void *page);
 void safefetch_unpin(void *folio);
 
+/* What the current user and the whole machine hold. */
+struct safefetch_usage {
+	size_t user, total;
+};
+
+struct safefetch_usage safefetch_charge(s64 bytes);
+size_t safefetch_ram(void);
+const u64 *safefetch_hash_key(void);
+bool safefetch_call_is_exempt(void);
+
+/* Logs a refusal. Without a reason it is a bug. */
+void safefetch_refusal(const char *why);
+
+#ifdef CONFIG_SAFEFETCH_STATS
+void safefetch_count(u32 counter);
+void safefetch_count_fetch(size_t bytes);
+void safefetch_count_scope(size_t bytes);
+#endif
+
+#ifdef CONFIG_SAFEFETCH_MONITOR
+#include "monitor/abi.h"
+#endif
+
 #ifdef CONFIG_SAFEFETCH_DETECT
+/* Returns what identifies the fetch that is about to be made, or zero. */
+u32 safefetch_detect_tag(void);
+
 /*
- * The fetch with the tag @second has replayed @n bytes that the one with the tag
- * @first recorded at @addr. Neither tag is zero. Only reads @bytes.
+ * The fetch tagged @second has met @n bytes at @addr that the one tagged @first
+ * recorded. They were @bytes, or if that is NULL they have changed.
  */
-void safefetch_replayed(u64 addr, const void *bytes, size_t n, u32 first,
-			u32 second);
+void safefetch_fetched_again(u64 addr, const void *bytes, size_t n, u32 first, u32 second);
 #endif
 
 #ifdef CONFIG_SAFEFETCH_TEST
-enum safefetch_corruption {
-	SAFEFETCH_CORRUPT_NOTHING,
-	SAFEFETCH_CORRUPT_ORDER,	/* move a range past all others */
-	SAFEFETCH_CORRUPT_EMPTY,	/* take its bytes away */
-	SAFEFETCH_CORRUPT_STORAGE,	/* point it at no buffer */
-	SAFEFETCH_CORRUPT_LENGTH,	/* make it a byte longer */
-};
-
-struct safefetch_summary {
-	bool sound;			/* if not, the rest is zero */
-	size_t ranges;
-	size_t bytes;
-	size_t pins;
-	size_t height;			/* of the tree, or zero for the list */
-	size_t spent[SAFEFETCH_NR_CLASSES];
-};
-
-/* Damages the range at @addr as asked, then checks every invariant. */
-struct safefetch_summary safefetch_cache_check(struct safefetch_cache *cache,
-					       enum safefetch_corruption how,
-					       u64 addr);
+#include "testing/abi.h"
 #endif
 
 #endif /* _SAFEFETCH_ABI_H */

@@ -7,20 +7,7 @@
 #include <linux/moduleparam.h>
 #include <linux/string.h>
 
-static DECLARE_BITMAP(exempt, SAFEFETCH_NR_CALLS);
-static bool any_exempt;
-
-bool safefetch_any_exempt(void)
-{
-	return READ_ONCE(any_exempt);
-}
-
-bool safefetch_syscall_exempt(void)
-{
-	unsigned int call = safefetch_current_call();
-
-	return call < SAFEFETCH_NR_CALLS && test_bit(call, exempt);
-}
+DECLARE_BITMAP(safefetch_exempt, SAFEFETCH_NR_CALLS + 1) __read_mostly;
 
 /* Adds the calls of every ABI that have this name. Returns false if none has. */
 static bool add_name(unsigned long *calls, const char *name, size_t len)
@@ -52,9 +39,8 @@ static int set_exempt(const char *text, const struct kernel_param *kp)
 
 	/* A call that starts meanwhile sees either its old bit or its new one. */
 	for (unsigned int i = 0; i < ARRAY_SIZE(calls); i++)
-		WRITE_ONCE(exempt[i], calls[i]);
-	WRITE_ONCE(any_exempt, !bitmap_empty(calls, SAFEFETCH_NR_CALLS));
-	safefetch_params_changed();
+		WRITE_ONCE(safefetch_exempt[i], calls[i]);
+	safefetch_set_param(SAFEFETCH_ANY_EXEMPT, !bitmap_empty(calls, SAFEFETCH_NR_CALLS));
 	return 0;
 }
 
@@ -64,7 +50,7 @@ static int get_exempt(char *buffer, const struct kernel_param *kp)
 	unsigned int call;
 	int len = 0;
 
-	for_each_set_bit(call, exempt, SAFEFETCH_NR_CALLS) {
+	for_each_set_bit(call, safefetch_exempt, SAFEFETCH_NR_CALLS) {
 		const char *name = safefetch_call_names[call];
 
 		if (test_bit(call, listed))

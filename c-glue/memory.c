@@ -1,81 +1,117 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The memory that the core allocates and pins. */
+/* The memory that the core allocates and pins, who is charged for it, and the hash key. */
 
 #include "internal.h"
 
+#include <linux/cred.h>
 #include <linux/mm.h>
+#include <linux/once.h>
+#include <linux/random.h>
+#include <linux/sched/user.h>
 #include <linux/slab.h>
 
-#include "test.h"
+#ifdef CONFIG_SAFEFETCH_TEST
+#include "testing/test.h"
+#endif
 
 /* Slab caches of their own keep user-controlled bytes away from other objects. */
-static struct {
-	kmem_buckets *buckets;
-} pools[SAFEFETCH_NR_POOLS] __ro_after_init;
+static kmem_buckets *data_pool __ro_after_init, *meta_pool __ro_after_init;
 
-void *safefetch_alloc(enum safefetch_pool pool, enum safefetch_class class,
-		      size_t size)
+void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 {
-	gfp_t gfp = GFP_KERNEL;
+	gfp_t gfp = need == SAFEFETCH_OPTIONAL ? GFP_KERNEL | __GFP_NORETRY : GFP_KERNEL;
 	void *block;
 
-	/* With interrupts off, the caller may hold a raw or a scheduler lock. */
-	if (irqs_disabled() || safefetch_test_should_fail() || !safefetch_charge(class, size))
+#ifdef CONFIG_SAFEFETCH_TEST
+	if (safefetch_test_should_fail())
+		return NULL;
+#endif
+	/* The caller may hold a raw or a scheduler lock, and on RT the allocator's locks sleep. */
+	if (irqs_disabled() || (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible()))
 		return NULL;
 
-	/* Otherwise the read that follows could fault, and so enter reclaim too. */
+	/*
+	 * Unless faults are off, the read that follows could enter reclaim too.
+	 * A cgroup that is full of page cache grants only __GFP_HIGH without it.
+	 */
 	if (faulthandler_disabled())
-		gfp = GFP_NOWAIT;
-	else if (class == SAFEFETCH_CLASS_ITER)
-		gfp |= __GFP_NORETRY;
+		gfp = need == SAFEFETCH_ESSENTIAL ? GFP_ATOMIC | __GFP_NOMEMALLOC : GFP_NOWAIT;
 
-	block = kmem_buckets_alloc(pools[pool].buckets, size,
+	block = kmem_buckets_alloc(user_bytes ? data_pool : meta_pool, size,
 				   gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 	if (block)
-		safefetch_count(SAFEFETCH_MEMORY_BYTES, size);
-	else
-		safefetch_uncharge(size);
+		safefetch_add(SAFEFETCH_MEMORY_BYTES, size);
 	return block;
 }
 
-void safefetch_free(void *block, size_t size)
+void safefetch_free(void *block, size_t size, size_t used)
 {
-	safefetch_count(SAFEFETCH_MEMORY_BYTES, -size);
-	safefetch_uncharge(size);
+	safefetch_add(SAFEFETCH_MEMORY_BYTES, -size);
+	memzero_explicit(block, used);
 	kfree(block);
 }
 
-struct safefetch_backing safefetch_pin(const void *page)
+#ifdef CONFIG_SAFEFETCH_PIN
+struct safefetch_bytes safefetch_pin(const void *page)
 {
 	struct folio *folio;
 
 	if (!PAGE_ALIGNED(page) || !virt_addr_valid(page))
-		return (struct safefetch_backing){};
+		return safefetch_bytes(NULL, 0);
 
 	/* A reference to a slab's page does not keep an object in it alive. */
 	folio = virt_to_folio(page);
-	if (folio_test_slab(folio) || !safefetch_charge(SAFEFETCH_CLASS_ITER, folio_size(folio)))
-		return (struct safefetch_backing){};
+	if (folio_test_slab(folio))
+		return safefetch_bytes(NULL, 0);
 
 	folio_get(folio);
-	safefetch_count(SAFEFETCH_PINNED_PAGES, 1);
-	return (struct safefetch_backing){ folio, folio_size(folio) };
+	safefetch_add(SAFEFETCH_PINNED_PAGES, 1);
+	return safefetch_bytes(folio, folio_size(folio));
 }
 
 void safefetch_unpin(void *folio)
 {
-	safefetch_count(SAFEFETCH_PINNED_PAGES, -1);
-	safefetch_uncharge(folio_size(folio));
+	safefetch_add(SAFEFETCH_PINNED_PAGES, -1);
 	folio_put(folio);
+}
+#endif
+
+struct safefetch_usage safefetch_charge(s64 bytes)
+{
+	struct safefetch_task *task = &current->safefetch;
+	static atomic_long_t total;
+	struct safefetch_usage usage;
+
+	/* The call may change its credentials before it gives the memory back. */
+	if (!task->charged)
+		task->user = get_uid(current_user());
+	usage.user = atomic_long_add_return(bytes, &task->user->safefetch_bytes);
+	usage.total = atomic_long_add_return(bytes, &total);
+	task->charged += bytes;
+	if (!task->charged)
+		free_uid(task->user);
+	return usage;
+}
+
+size_t safefetch_ram(void)
+{
+	return totalram_pages() * PAGE_SIZE;
+}
+
+/* Drawn at its first use, as the network's secrets are, when the generator is best seeded. */
+const u64 *safefetch_hash_key(void)
+{
+	static u64 key[SAFEFETCH_KEY_WORDS] __read_mostly;
+
+	get_random_once(key, sizeof(key));
+	return key;
 }
 
 /* A pool that is missing means kmalloc's own caches. */
 static int __init safefetch_memory_init(void)
 {
-	pools[SAFEFETCH_POOL_DATA].buckets =
-		kmem_buckets_create("safefetch_data", SLAB_ACCOUNT, 0, 0, NULL);
-	pools[SAFEFETCH_POOL_META].buckets =
-		kmem_buckets_create("safefetch_meta", SLAB_ACCOUNT, 0, 0, NULL);
+	data_pool = kmem_buckets_create("safefetch_data", SLAB_ACCOUNT, 0, 0, NULL);
+	meta_pool = kmem_buckets_create("safefetch_meta", SLAB_ACCOUNT, 0, 0, NULL);
 	return 0;
 }
 core_initcall(safefetch_memory_init);

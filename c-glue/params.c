@@ -1,176 +1,144 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The boot switch and the tunables. */
+/* The boot switch and the tunables. The core decides what they mean. */
 
 #include "internal.h"
 
 #include <linux/ctype.h>
 #include <linux/kstrtox.h>
 #include <linux/log2.h>
-#include <linux/mm.h>
 #include <linux/moduleparam.h>
-#include <linux/poison.h>
 #include <linux/sizes.h>
 #include <linux/string_choices.h>
 
 struct static_key_true safefetch_key __ro_after_init = STATIC_KEY_TRUE_INIT;
 EXPORT_SYMBOL(safefetch_key);
 
-/* Changes with every parameter. Never zero. */
-u32 safefetch_generation __read_mostly = 1;
+u32 safefetch_params[SAFEFETCH_NR_PARAMS] __read_mostly = {
+	[SAFEFETCH_GENERATION]		= 1,
+	[SAFEFETCH_ENABLED]		= true,
+	[SAFEFETCH_TREE_THRESHOLD]	= 31,
+	[SAFEFETCH_DATA_BUFFER]		= PAGE_SIZE,
+	[SAFEFETCH_META_BUFFER]		= PAGE_SIZE,
+	[SAFEFETCH_CONTROL_BUDGET]	= SZ_64M,
+	[SAFEFETCH_BULK_BUDGET]		= SZ_16M,
+	[SAFEFETCH_ITER_BUDGET]		= SZ_16M,
+	[SAFEFETCH_COPY_BUDGET]		= SZ_1M,
+	[SAFEFETCH_USER_PERCENT]	= 20,
+	[SAFEFETCH_TOTAL_PERCENT]	= 25,
+	[SAFEFETCH_ELIDE]		= true,
+	[SAFEFETCH_PIN]			= IS_ENABLED(CONFIG_SAFEFETCH_PIN),
+	[SAFEFETCH_PIN_MIN]		= PAGE_SIZE,
+};
 
-unsigned int safefetch_watchers __read_mostly;
-bool safefetch_enabled __read_mostly = true;
-bool safefetch_ablate_heads;
-
-/* Whether a lone buffer can be elided without asking the core. */
-bool safefetch_elide_at_once __read_mostly = true;
-
-static bool elide = true;
-static bool pin = IS_ENABLED(CONFIG_SAFEFETCH_PIN);
-static bool strict;
-static bool poison;
-static bool ablate_regions;
-
-/* Called during boot, or with the lock of the built-in parameters held. */
-void safefetch_params_changed(void)
+void safefetch_set_param(enum safefetch_param param, u32 value)
 {
-	WRITE_ONCE(safefetch_elide_at_once, elide && !safefetch_watchers);
+	u32 *generation = &safefetch_params[SAFEFETCH_GENERATION];
+
+	WRITE_ONCE(safefetch_params[param], value);
 	/* A task that sees the new generation also sees the new value. */
-	smp_store_release(&safefetch_generation, safefetch_generation + 1 ?: 1);
+	smp_store_release(generation, *generation + 1 ?: 1);
 }
 
-/* Called like safefetch_params_changed(). */
-void safefetch_set_watcher(enum safefetch_watcher watcher, bool on)
-{
-	WRITE_ONCE(safefetch_watchers, (safefetch_watchers & ~watcher) | (on ? watcher : 0));
-	safefetch_params_changed();
-}
-
-struct size_param {
-	unsigned int value, min, max;
+struct bounds {
+	enum safefetch_param param;
+	u32 min, max;
 	bool power_of_two;
 };
+
+static int set_within(const struct bounds *bounds, u64 value)
+{
+	if (value < bounds->min || value > bounds->max ||
+	    (bounds->power_of_two && !is_power_of_2(value)))
+		return -EINVAL;
+	safefetch_set_param(bounds->param, value);
+	return 0;
+}
+
+static u32 value_of(const struct kernel_param *kp)
+{
+	return safefetch_params[((const struct bounds *)kp->arg)->param];
+}
 
 /* Takes a number with an optional K, M or G. */
 static int set_size(const char *text, const struct kernel_param *kp)
 {
-	struct size_param *param = kp->arg;
-	unsigned long long value;
 	char *end;
+	u64 value = memparse(text, &end);
 
 	/* memparse() does not notice overflow, so keep it from happening. */
-	value = memparse(text, &end);
 	if (!isdigit(*text) || end - text > 10 || !sysfs_streq(end, "") ||
 	    strpbrk(text, strncmp(text, "0x", 2) ? "TtPpEe" : "TtPp"))
 		return -EINVAL;
-	if (value < param->min || value > param->max ||
-	    (param->power_of_two && !is_power_of_2(value)))
-		return -EINVAL;
-
-	WRITE_ONCE(param->value, value);
-	safefetch_params_changed();
-	return 0;
+	return set_within(kp->arg, value);
 }
 
 static int get_size(char *buffer, const struct kernel_param *kp)
 {
-	const struct size_param *param = kp->arg;
-
-	return scnprintf(buffer, PAGE_SIZE, "%u\n", param->value);
+	return scnprintf(buffer, PAGE_SIZE, "%u\n", value_of(kp));
 }
-
-static const struct kernel_param_ops size_ops = {
-	.set = set_size,
-	.get = get_size,
-};
-
-#define SIZE_PARAM(name, ...)						\
-	static struct size_param name = { __VA_ARGS__ };		\
-	module_param_cb(name, &size_ops, &name, 0644)
-
-/* Name, default, least, most, and whether it must be a power of two. */
-SIZE_PARAM(tree_threshold, 31, 0, SAFEFETCH_LIST_CAPACITY);
-SIZE_PARAM(data_buffer, PAGE_SIZE, 512, SAFEFETCH_MAX_BUFFER, true);
-SIZE_PARAM(meta_buffer, PAGE_SIZE, 512, SAFEFETCH_MAX_BUFFER, true);
-SIZE_PARAM(control_budget, SZ_64M, SZ_128K, SZ_1G);
-SIZE_PARAM(bulk_budget, SZ_16M, 0, SZ_1G);
-SIZE_PARAM(iter_budget, SZ_16M, 0, SZ_1G);
-SIZE_PARAM(pin_min, PAGE_SIZE, PAGE_SIZE, SZ_1G);
-SIZE_PARAM(user_percent, 20, 1, 100);
 
 static int set_flag(const char *text, const struct kernel_param *kp)
 {
-	bool *flag = kp->arg, value;
+	bool value;
 
-	if (kstrtobool(text ?: "1", &value))
-		return -EINVAL;
-	if (flag == &pin && value && !IS_ENABLED(CONFIG_SAFEFETCH_PIN))
-		return -EINVAL;
-	/* The static key is fixed at boot, and only tests may do without it. */
-	if (flag == &safefetch_enabled &&
-	    !(IS_ENABLED(CONFIG_SAFEFETCH_TEST) && static_key_enabled(&safefetch_key)))
-		return -EINVAL;
-
-	WRITE_ONCE(*flag, value);
-	safefetch_params_changed();
-	return 0;
+	return kstrtobool(text ?: "1", &value) ?: set_within(kp->arg, value);
 }
 
-static const struct kernel_param_ops flag_ops = {
-	.flags = KERNEL_PARAM_OPS_FL_NOARG,
-	.set = set_flag,
-	.get = param_get_bool,
-};
+static int get_flag(char *buffer, const struct kernel_param *kp)
+{
+	return scnprintf(buffer, PAGE_SIZE, "%c\n", value_of(kp) ? 'Y' : 'N');
+}
 
-module_param_cb(enabled, &flag_ops, &safefetch_enabled,
-		IS_ENABLED(CONFIG_SAFEFETCH_TEST) ? 0644 : 0444);
-module_param_cb(elide, &flag_ops, &elide, 0644);
-module_param_cb(pin, &flag_ops, &pin, 0644);
-module_param_cb(strict, &flag_ops, &strict, 0644);
+/* The static key is fixed at boot, and only tests may do without it. */
+static int set_enabled(const char *text, const struct kernel_param *kp)
+{
+	if (!IS_ENABLED(CONFIG_SAFEFETCH_TEST) || !static_key_enabled(&safefetch_key))
+		return -EINVAL;
+	return set_flag(text, kp);
+}
+
+static const struct kernel_param_ops
+size_ops = { .set = set_size, .get = get_size },
+flag_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_flag, .get = get_flag },
+enabled_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_enabled, .get = get_flag };
+
+/* Name, kind, mode, and then the fields of struct bounds. */
+#define PARAM(name, kind, mode, ...)					\
+	static struct bounds name##_bounds = { __VA_ARGS__ };		\
+	module_param_cb(name, &kind##_ops, &name##_bounds, mode)
+
+PARAM(enabled, enabled, IS_ENABLED(CONFIG_SAFEFETCH_TEST) ? 0644 : 0444, SAFEFETCH_ENABLED, 0, 1);
+PARAM(tree_threshold, size, 0644, SAFEFETCH_TREE_THRESHOLD, 0, SAFEFETCH_LIST_CAPACITY);
+PARAM(data_buffer, size, 0644, SAFEFETCH_DATA_BUFFER, 512, SAFEFETCH_MAX_BUFFER, true);
+PARAM(meta_buffer, size, 0644, SAFEFETCH_META_BUFFER, 512, SAFEFETCH_MAX_BUFFER, true);
+PARAM(control_budget, size, 0644, SAFEFETCH_CONTROL_BUDGET, SZ_128K, SZ_1G);
+PARAM(bulk_budget, size, 0644, SAFEFETCH_BULK_BUDGET, 0, SZ_1G);
+PARAM(iter_budget, size, 0644, SAFEFETCH_ITER_BUDGET, 0, SZ_1G);
+PARAM(copy_budget, size, 0644, SAFEFETCH_COPY_BUDGET, 0, SZ_1G);
+PARAM(user_percent, size, 0644, SAFEFETCH_USER_PERCENT, 1, 100);
+PARAM(total_percent, size, 0644, SAFEFETCH_TOTAL_PERCENT, 1, 100);
+PARAM(strict, flag, 0644, SAFEFETCH_STRICT, 0, 1);
+PARAM(elide, flag, 0644, SAFEFETCH_ELIDE, 0, 1);
+PARAM(pin, flag, 0644, SAFEFETCH_PIN, 0, IS_ENABLED(CONFIG_SAFEFETCH_PIN));
+PARAM(pin_min, size, 0644, SAFEFETCH_PIN_MIN, PAGE_SIZE, SZ_1G);
 #ifdef CONFIG_SAFEFETCH_TEST
-module_param_cb(poison, &flag_ops, &poison, 0644);
+PARAM(poison, flag, 0644, SAFEFETCH_POISON, 0, 1);
 #endif
 #ifdef CONFIG_SAFEFETCH_ABLATIONS
-module_param_cb(ablate_heads, &flag_ops, &safefetch_ablate_heads, 0644);
-module_param_cb(ablate_regions, &flag_ops, &ablate_regions, 0644);
+PARAM(ablate_heads, flag, 0644, SAFEFETCH_ABLATE_HEADS, 0, 1);
+PARAM(ablate_regions, flag, 0644, SAFEFETCH_ABLATE_REGIONS, 0, 1);
 #endif
-
-unsigned int safefetch_user_percent(void)
-{
-	return READ_ONCE(user_percent.value);
-}
-
-struct safefetch_limits safefetch_limits(void)
-{
-	unsigned int watchers = READ_ONCE(safefetch_watchers);
-	bool refuses = READ_ONCE(strict);
-
-	return (struct safefetch_limits){
-		/* The write that turns strict off must not need a budget, as a tree does. */
-		.threshold = READ_ONCE(tree_threshold.value) ?: refuses,
-		.data_buffer = READ_ONCE(data_buffer.value),
-		.meta_buffer = READ_ONCE(meta_buffer.value),
-		.budgets = {
-			[SAFEFETCH_CLASS_CONTROL] = READ_ONCE(control_budget.value),
-			[SAFEFETCH_CLASS_BULK] = READ_ONCE(bulk_budget.value),
-			[SAFEFETCH_CLASS_ITER] = READ_ONCE(iter_budget.value),
-		},
-		.pin_min = READ_ONCE(pin) ? READ_ONCE(pin_min.value) : SIZE_MAX,
-		/* The detector checks the sinks' promise to read bytes once. */
-		.elide = READ_ONCE(elide) && !(watchers & SAFEFETCH_WATCH_DETECT),
-		.strict = refuses,
-		.wipe = want_init_on_free() || READ_ONCE(poison),
-		.wipe_with = READ_ONCE(poison) ? POISON_FREE : 0,
-		.peek_room = watchers & SAFEFETCH_WATCH_MONITOR,
-		.per_range = READ_ONCE(ablate_regions),
-	};
-}
 
 static int __init safefetch_setup(char *text)
 {
-	if (kstrtobool(text, &safefetch_enabled))
+	bool on;
+
+	if (kstrtobool(text, &on)) {
 		pr_warn("ignoring safefetch=%s: expected on or off\n", text);
-	else if (safefetch_enabled)
+		return 1;
+	}
+	safefetch_set_param(SAFEFETCH_ENABLED, on);
+	if (on)
 		static_branch_enable(&safefetch_key);
 	else
 		static_branch_disable(&safefetch_key);
@@ -180,7 +148,7 @@ __setup("safefetch=", safefetch_setup);
 
 static int __init safefetch_announce(void)
 {
-	pr_info("double-fetch protection is %s\n", str_on_off(safefetch_enabled));
+	pr_info("double-fetch protection is %s\n", str_on_off(safefetch_params[SAFEFETCH_ENABLED]));
 	return 0;
 }
 core_initcall(safefetch_announce);

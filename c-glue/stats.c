@@ -1,52 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The counters, and their file in debugfs. */
 
+#include "internal.h"
+
 #include <linux/atomic.h>
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
-
-#include "stats.h"
 
 DEFINE_PER_CPU(long [SAFEFETCH_NR_STATS], safefetch_stats);
 struct dentry *safefetch_debugfs __ro_after_init;
 
 static atomic_long_t peak_scope_bytes;
 
-static const char *const names[SAFEFETCH_NR_STATS] = {
-	[SAFEFETCH_HIT]			= "hits",
-	[SAFEFETCH_PARTIAL_HIT]		= "partial_hits",
-	[SAFEFETCH_CONVERTED]		= "conversions",
-	[SAFEFETCH_COPIED]		= "iter_copied",
-	[SAFEFETCH_PINNED]		= "iter_pinned",
-	[SAFEFETCH_WROTE]		= "write_throughs",
-	[SAFEFETCH_PIN_ENDED]		= "pins_ended",
-	[SAFEFETCH_SKIPPED_ONCE]	= "skipped_once",
-	[SAFEFETCH_STREAMED_BUDGET]	= "streamed_budget",
-	[SAFEFETCH_STREAMED_NOMEM]	= "streamed_nomem",
-	[SAFEFETCH_REFUSED_CONTROL]	= "refused_control",
-	[SAFEFETCH_REFUSED_BULK]	= "refused_bulk",
-	[SAFEFETCH_REFUSED_ITER]	= "refused_iter",
-	[SAFEFETCH_REFUSED_NOMEM]	= "refused_nomem",
-	[SAFEFETCH_REFUSED_AGAIN]	= "refused_again",
-	[SAFEFETCH_BROKEN]		= "broken",
-	[SAFEFETCH_FETCHES]		= "fetches",
-	[SAFEFETCH_BYTES]		= "bytes",
-	[SAFEFETCH_ELIDED]		= "iter_elided",
-	[SAFEFETCH_SKIPPED_FRESH]	= "skipped_fresh",
-	[SAFEFETCH_SKIPPED_SUSPENDED]	= "skipped_suspended",
-	[SAFEFETCH_SKIPPED_INTERRUPT]	= "skipped_interrupt",
-	[SAFEFETCH_SKIPPED_BUSY]	= "skipped_busy",
-	[SAFEFETCH_SKIPPED_EXEMPT]	= "skipped_exempt",
-	[SAFEFETCH_USER_CAPPED]		= "user_capped",
-	[SAFEFETCH_TIED]		= "bpf_tied",
-	[SAFEFETCH_UNTIED_NO_ROOM]	= "bpf_untied_no_room",
-	[SAFEFETCH_UNTIED_FAULT]	= "bpf_untied_fault",
-	[SAFEFETCH_UNTIED_UNRECORDED]	= "bpf_untied_unrecorded",
-	[SAFEFETCH_UNTIED_BUSY]		= "bpf_untied_busy",
-	[SAFEFETCH_UNTIED_NO_SCOPE]	= "bpf_untied_no_scope",
-	[SAFEFETCH_MEMORY_BYTES]	= "memory_bytes",
-	[SAFEFETCH_PINNED_PAGES]	= "pinned_pages",
-};
+const char *safefetch_stat_name(unsigned int stat)
+{
+	static const char *const own[] = { "fetches", "bytes", "memory_bytes", "pinned_pages" };
+
+	return safefetch_counter_name(stat) ?: own[stat - SAFEFETCH_FETCHES];
+}
 
 long safefetch_stat(unsigned int stat)
 {
@@ -71,7 +42,7 @@ void safefetch_count_scope(size_t held)
 static int stats_show(struct seq_file *file, void *unused)
 {
 	for (unsigned int stat = 0; stat < SAFEFETCH_NR_STATS; stat++)
-		seq_printf(file, "%s %ld\n", names[stat], safefetch_stat(stat));
+		seq_printf(file, "%s %ld\n", safefetch_stat_name(stat), safefetch_stat(stat));
 	seq_printf(file, "peak_scope_bytes %ld\n",
 		   atomic_long_read(&peak_scope_bytes));
 	return 0;

@@ -9,12 +9,12 @@
 
 static const struct rule {
 	const char *budget;
-	unsigned int refusal;
+	const char *refusal;
 	bool streams_past_budget, streams_without_memory;
 } rules[] = {
-	[SAFEFETCH_CLASS_CONTROL] = { "control_budget", SAFEFETCH_REFUSED_CONTROL, false, false },
-	[SAFEFETCH_CLASS_BULK] = { "bulk_budget", SAFEFETCH_REFUSED_BULK, true, false },
-	[SAFEFETCH_CLASS_ITER] = { "iter_budget", SAFEFETCH_REFUSED_ITER, true, true },
+	[SAFEFETCH_CLASS_CONTROL] = { "control_budget", "refused_control", false, false },
+	[SAFEFETCH_CLASS_BULK] = { "bulk_budget", "refused_bulk", true, false },
+	[SAFEFETCH_CLASS_ITER] = { "iter_budget", "refused_iter", true, true },
 };
 
 static const struct kind {
@@ -37,7 +37,7 @@ KUNIT_ARRAY_PARAM_DESC(kind, kinds, name);
  * Fetch one piece after another until the counter @stat moves. That fetch must
  * succeed if and only if it @streams, and all before it must replay afterwards.
  */
-static void exhaust(struct sft *f, const struct sft_reader *reader, size_t len, unsigned int stat,
+static void exhaust(struct sft *f, const struct sft_reader *reader, size_t len, const char *stat,
 		    bool streams, bool atomic)
 {
 	struct kunit *test = f->test;
@@ -81,7 +81,7 @@ static void past_the_budget(struct kunit *test)
 		sft_set(f, "strict", strict ? "1" : "0");
 		sft_open(f);
 		exhaust(f, sft_reader(f, kind->reader), kind->len,
-			streams ? SAFEFETCH_STREAMED_BUDGET : rule->refusal, streams, false);
+			streams ? "streamed_budget" : rule->refusal, streams, false);
 
 		summary = sft_check(f);
 		KUNIT_EXPECT_GT(test, summary.bytes, BUDGET / 2);
@@ -109,8 +109,8 @@ static void without_memory(struct kunit *test)
 				sft_open_cold(f);
 				safefetch_test_fail_after(allowed);
 				exhaust(f, sft_reader(f, kind->reader), kind->len,
-					streams ? SAFEFETCH_STREAMED_NOMEM :
-						  SAFEFETCH_REFUSED_NOMEM, streams, atomic);
+					streams ? "streamed_nomem" :
+						  "refused_nomem", streams, atomic);
 			}
 		}
 	}
@@ -142,7 +142,7 @@ static void streams_around_cached_bytes(struct kunit *test)
 		sft_open(f);
 		sft_fetch(f, SZ_8K, 100);
 		KUNIT_EXPECT_TRUE(test, sft_read(f, sft_reader(f, readers[i]), 0, f->size));
-		SFT_EXPECT_COUNTED(f, STREAMED_BUDGET, 1);
+		SFT_EXPECT_COUNTED(f, "streamed_budget", 1);
 
 		/* Streamed bytes are live, and control data is recorded as before. */
 		sft_change(f);
@@ -177,7 +177,7 @@ static void streamed_fault_is_a_short_count(struct kunit *test)
 	sft_open(f);
 	KUNIT_EXPECT_EQ(test, copy_from_user(f->got, f->user + 77, f->size), 77);
 	sft_verify(f, 77, f->got, f->size - 77);
-	SFT_EXPECT_COUNTED(f, STREAMED_BUDGET, 1);
+	SFT_EXPECT_COUNTED(f, "streamed_budget", 1);
 	KUNIT_EXPECT_FALSE(test, safefetch_refused());
 }
 
@@ -189,7 +189,7 @@ static void refuse(struct sft *f)
 	safefetch_test_fail_after(0);
 	KUNIT_ASSERT_NE(f->test, copy_from_user(f->got, f->user + SZ_16K, SZ_16K), 0);
 	safefetch_test_fail_after(-1);
-	SFT_EXPECT_COUNTED(f, REFUSED_NOMEM, 1);
+	SFT_EXPECT_COUNTED(f, "refused_nomem", 1);
 }
 
 static void refusal_lasts_for_the_scope(struct kunit *test)
@@ -202,7 +202,7 @@ static void refusal_lasts_for_the_scope(struct kunit *test)
 	refuse(f);
 	KUNIT_EXPECT_FALSE(test, sft_read(f, reader, 128, SFT_UNIT));
 	KUNIT_EXPECT_FALSE(test, sft_read(f, reader, 64 - SFT_UNIT, 2 * SFT_UNIT));
-	KUNIT_EXPECT_GE(test, sft_counted(f, SAFEFETCH_REFUSED_AGAIN), 2);
+	KUNIT_EXPECT_GE(test, sft_counted(f, "refused_again"), 2);
 	KUNIT_EXPECT_TRUE(test, sft_read(f, reader, 0, 64));
 
 	sft_open(f);
@@ -220,7 +220,7 @@ static void refusal_without_a_cache_lasts_too(struct kunit *test)
 	safefetch_test_fail_after(-1);
 	KUNIT_EXPECT_EQ(test, get_user(byte, f->user), -EFAULT);
 	KUNIT_EXPECT_FALSE(test, sft_read(f, sft_reader(f, "copy_from_iter"), 0, SFT_UNIT));
-	SFT_EXPECT_COUNTED(f, REFUSED_AGAIN, 2);
+	SFT_EXPECT_COUNTED(f, "refused_again", 2);
 
 	sft_open(f);
 	sft_fetch(f, 0, 1);
@@ -262,7 +262,7 @@ static void refusal_ends_a_buffered_write(struct kunit *test)
 	sft_set(f, "strict", "1");
 	sft_open(f);
 	KUNIT_EXPECT_EQ(test, vfs_write(file, f->user, f->size, &pos), -EFAULT);
-	SFT_EXPECT_COUNTED(f, REFUSED_ITER, 1);
+	SFT_EXPECT_COUNTED(f, "refused_iter", 1);
 }
 #endif
 

@@ -22,7 +22,7 @@ static struct sft *set_up(struct kunit *test)
 }
 
 /* @got has the live bytes, the counter @stat moved, and the cache did not change. */
-static void expect_bypassed(struct sft *f, const void *got, unsigned int stat)
+static void expect_bypassed(struct sft *f, const void *got, const char *stat)
 {
 	KUNIT_EXPECT_MEMEQ(f->test, got, f->live, LEN);
 	KUNIT_EXPECT_EQ(f->test, sft_counted(f, stat), 1);
@@ -38,7 +38,7 @@ static void fresh_reads_live(struct kunit *test)
 
 	memset(f->live, 0, LEN);
 	KUNIT_EXPECT_EQ(test, safefetch_fresh(sft_call(reader, f->got, f->user, LEN)), LEN);
-	SFT_EXPECT_COUNTED(f, SKIPPED_FRESH, 1);
+	SFT_EXPECT_COUNTED(f, "skipped_fresh", 1);
 	KUNIT_EXPECT_EQ(test, sft_check(f).bytes, LEN / 2);
 
 	safefetch_close();
@@ -57,7 +57,7 @@ static void once_replays_but_does_not_record(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, safefetch_once(sft_read(f, reader, 0, LEN)));
 
 	/* A scan is recorded regardless. */
-	KUNIT_EXPECT_EQ(test, sft_counted(f, SAFEFETCH_SKIPPED_ONCE) > 0,
+	KUNIT_EXPECT_EQ(test, sft_counted(f, "skipped_once") > 0,
 			reader->extent == SFT_ALL);
 	sft_freeze(f, 0, reader->extent == SFT_ALL ? 0 : LEN);
 	sft_fetch(f, 0, LEN);
@@ -80,7 +80,7 @@ static void nofault_copy_is_fresh(struct kunit *test)
 	struct sft *f = set_up(test);
 
 	KUNIT_EXPECT_EQ(test, copy_from_user_nofault(f->got, f->user, LEN), 0);
-	expect_bypassed(f, f->got, SAFEFETCH_SKIPPED_FRESH);
+	expect_bypassed(f, f->got, "skipped_fresh");
 }
 
 static void nofault_strings_are_fresh(struct kunit *test)
@@ -89,7 +89,7 @@ static void nofault_strings_are_fresh(struct kunit *test)
 
 	f->live[LEN - 1] = '\0';
 	KUNIT_EXPECT_EQ(test, strncpy_from_user_nofault(f->got, f->user, 100), LEN);
-	expect_bypassed(f, f->got, SAFEFETCH_SKIPPED_FRESH);
+	expect_bypassed(f, f->got, "skipped_fresh");
 
 	f->live[3] = '\0';
 	KUNIT_EXPECT_EQ(test, strnlen_user_nofault(f->user, 100), 4);
@@ -147,11 +147,11 @@ static void interrupt_reads_live(struct kunit *test)
 	sft_open(f);
 	interrupt_self(f, raise_irq);
 	KUNIT_ASSERT_EQ(test, intruder.left, 0);
-	expect_bypassed(f, intruder.got, SAFEFETCH_SKIPPED_INTERRUPT);
+	expect_bypassed(f, intruder.got, "skipped_interrupt");
 
 	interrupt_self(set_up(test), raise_irq);
 	KUNIT_ASSERT_EQ(test, intruder.left, 0);
-	expect_bypassed(f, intruder.got, SAFEFETCH_SKIPPED_INTERRUPT);
+	expect_bypassed(f, intruder.got, "skipped_interrupt");
 }
 
 /* Only then does <linux/nmi.h> declare register_nmi_handler(). */
@@ -178,7 +178,7 @@ static void nmi_copy_is_fresh(struct kunit *test)
 	interrupt_self(f, raise_nmi);
 	unregister_nmi_handler(NMI_LOCAL, "safefetch");
 	KUNIT_ASSERT_EQ(test, intruder.left, 0);
-	expect_bypassed(f, intruder.got, SAFEFETCH_SKIPPED_FRESH);
+	expect_bypassed(f, intruder.got, "skipped_fresh");
 }
 #endif
 
@@ -214,7 +214,7 @@ static void fault_handler_reads_live(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, get_user(word, (u32 __user *)addr), 0);
 	KUNIT_EXPECT_EQ(test, word, 0);
 	KUNIT_ASSERT_EQ(test, intruder.left, 0);
-	expect_bypassed(f, intruder.got, SAFEFETCH_SKIPPED_BUSY);
+	expect_bypassed(f, intruder.got, "skipped_busy");
 }
 
 static struct kunit_case bypass_cases[] = {

@@ -11,7 +11,7 @@
 #include <trace/events/printk.h>
 #include <trace/events/safefetch.h>
 
-#include "../c-glue/detect.h"
+#include "../c-glue/detect/detect.h"
 
 #define TITLE	"BUG: SafeFetch: double fetch in "
 #define RULE	"==================================================================\n"
@@ -233,7 +233,7 @@ static void own_write_is_no_change(struct kunit *test)
 	detect_case_check(f, 0, 8);
 	KUNIT_ASSERT_EQ(test, clear_user(f->user, 8), 0);
 	detect_case_use(f, 0, 8);
-	SFT_EXPECT_COUNTED(f, HIT, 1);
+	SFT_EXPECT_COUNTED(f, "hits", 1);
 	KUNIT_EXPECT_EQ(test, seen.reports, 0);
 }
 
@@ -344,7 +344,7 @@ static void sink_that_reads_elided_data_twice_is_caught(struct kunit *test)
 
 	sft_set(f, "elide", "1");
 	detect_case_wrong_sink(f);
-	SFT_EXPECT_COUNTED(f, ELIDED, 1);
+	SFT_EXPECT_COUNTED(f, "iter_elided", 1);
 	KUNIT_EXPECT_EQ(test, seen.reports, 0);
 
 	sft_set(f, "report", "all");
@@ -379,7 +379,7 @@ static void switching_in_a_scope_is_safe(struct kunit *test)
 	detect_case_check(f, 0, 8);
 	sft_set(f, "report", "off");
 	detect_case_use(f, 0, 8);
-	SFT_EXPECT_COUNTED(f, HIT, 1);
+	SFT_EXPECT_COUNTED(f, "hits", 1);
 	KUNIT_EXPECT_EQ(test, seen.events, 0);
 }
 

@@ -74,14 +74,14 @@ static void decides(struct kunit *test)
 		safefetch_iter_grant(&iter);
 	if (!decision->unaudited)
 		safefetch_iter_elide(&iter);
-	SFT_EXPECT_COUNTED(f, ELIDED, decision->elided);
+	SFT_EXPECT_COUNTED(f, "iter_elided", decision->elided);
 
 	for (size_t i = 0; i < count; i++) {
 		KUNIT_ASSERT_EQ(test, copy_from_iter(f->got, spans[i].len, &iter), spans[i].len);
 		sft_verify(f, spans[i].at, f->got, spans[i].len);
 		sft_freeze(f, spans[i].at, decision->elided ? 0 : spans[i].len);
 	}
-	KUNIT_EXPECT_EQ(test, !sft_counted(f, SAFEFETCH_COPIED), decision->elided);
+	KUNIT_EXPECT_EQ(test, !sft_counted(f, "iter_copied"), decision->elided);
 	sft_fetch(f, 0, 2 * PAGE_SIZE);
 }
 
@@ -99,7 +99,7 @@ static bool elides_many(struct sft *f, size_t count, size_t alias)
 
 	sft_open(f);
 	offer(&iter);
-	return sft_counted(f, SAFEFETCH_ELIDED);
+	return sft_counted(f, "iter_elided");
 }
 
 static void many_unordered_segments(struct kunit *test)
@@ -147,7 +147,7 @@ static void decision_is_made_once(struct kunit *test)
 	sft_freeze(f, 0, 50);
 
 	safefetch_iter_elide(&iter);
-	SFT_EXPECT_COUNTED(f, ELIDED, 0);
+	SFT_EXPECT_COUNTED(f, "iter_elided", 0);
 	iov_iter_revert(&iter, 50);
 	KUNIT_ASSERT_EQ(test, copy_from_iter(f->got, 100, &iter), 100);
 	sft_verify(f, 0, f->got, 100);
@@ -164,7 +164,7 @@ static void write_to_a_pipe_needs_no_cache(struct kunit *test)
 	sft_set(f, "strict", "1");
 	sft_open(f);
 	KUNIT_ASSERT_EQ(test, vfs_write(ends[1], f->user, f->size, NULL), f->size);
-	SFT_EXPECT_COUNTED(f, ELIDED, 1);
+	SFT_EXPECT_COUNTED(f, "iter_elided", 1);
 	KUNIT_EXPECT_EQ(test, sft_check(f).bytes, 0);
 
 	KUNIT_ASSERT_EQ(test, kernel_read(ends[0], f->got, f->size, NULL), f->size);

@@ -182,9 +182,14 @@ void sft_mark(struct sft *f)
 }
 
 /* How far a counter has moved since sft_mark() or sft_open(). */
-long sft_counted(struct sft *f, unsigned int stat)
+long sft_counted(struct sft *f, const char *stat)
 {
-	return safefetch_stat(stat) - f->marked[stat];
+	for (unsigned int i = 0; i < SAFEFETCH_NR_STATS; i++) {
+		if (!strcmp(safefetch_stat_name(i), stat))
+			return safefetch_stat(i) - f->marked[i];
+	}
+	KUNIT_FAIL_AND_ABORT(f->test, "no counter is named %s", stat);
+	return 0;
 }
 
 static const struct kernel_param *find_param(struct sft *f, const char *name)
@@ -338,7 +343,7 @@ void sft_exit(struct kunit *test)
 	put_task_struct(f->task);
 
 	memcpy(f->marked, f->at_start, sizeof(f->marked));
-	SFT_EXPECT_COUNTED(f, MEMORY_BYTES, 0);
-	SFT_EXPECT_COUNTED(f, PINNED_PAGES, 0);
-	SFT_EXPECT_COUNTED(f, BROKEN, 0);
+	SFT_EXPECT_COUNTED(f, "memory_bytes", 0);
+	SFT_EXPECT_COUNTED(f, "pinned_pages", 0);
+	SFT_EXPECT_COUNTED(f, "broken", 0);
 }

@@ -17,8 +17,8 @@
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
 
-#include "../c-glue/stats.h"
-#include "../c-glue/test.h"
+#include "../c-glue/internal.h"
+#include "../c-glue/testing/test.h"
 
 /* The size of the mapping, unless a case calls sft_map(). */
 #define SFT_SIZE	SZ_32K
@@ -82,10 +82,10 @@ void sft_fetch(struct sft *f, size_t at, size_t len);
 
 /* Counters. */
 void sft_mark(struct sft *f);
-long sft_counted(struct sft *f, unsigned int stat);
+long sft_counted(struct sft *f, const char *stat);
 
 #define SFT_EXPECT_COUNTED(f, stat, n) \
-	KUNIT_EXPECT_EQ((f)->test, sft_counted(f, SAFEFETCH_##stat), n)
+	KUNIT_EXPECT_EQ((f)->test, sft_counted(f, stat), n)
 
 /* Parameters, without "safefetch.". Each is restored when the case ends. */
 int sft_try_set(struct sft *f, const char *name, const char *value);

@@ -68,10 +68,10 @@ static void fetches_are_counted(struct kunit *test)
 	sft_fetch(f, 2, 4);
 	sft_fetch(f, 0, 10);
 	sft_fetch(f, 5, 20);
-	SFT_EXPECT_COUNTED(f, FETCHES, 4);
-	SFT_EXPECT_COUNTED(f, BYTES, 44);
-	SFT_EXPECT_COUNTED(f, HIT, 2);
-	SFT_EXPECT_COUNTED(f, PARTIAL_HIT, 1);
+	SFT_EXPECT_COUNTED(f, "fetches", 4);
+	SFT_EXPECT_COUNTED(f, "bytes", 44);
+	SFT_EXPECT_COUNTED(f, "hits", 2);
+	SFT_EXPECT_COUNTED(f, "partial_hits", 1);
 }
 
 /* Enough for a fetch to span two cached ranges, with gaps on all sides. */

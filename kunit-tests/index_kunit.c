@@ -20,7 +20,7 @@ static void converts_past_the_threshold(struct kunit *test)
 			KUNIT_ASSERT_EQ(test, sft_check(f).height != 0, ranges > threshold);
 		}
 		sft_fetch(f, 0, (threshold + 4) * 8);
-		SFT_EXPECT_COUNTED(f, CONVERTED, 1);
+		SFT_EXPECT_COUNTED(f, "conversions", 1);
 	}
 }
 
@@ -131,8 +131,8 @@ static void million_bytes_end_well(struct kunit *test)
 	struct sft *f = test->priv;
 	size_t done = fetch_scattered(f);
 
-	SFT_EXPECT_COUNTED(f, REFUSED_CONTROL, done < MILLION);
-	KUNIT_EXPECT_LE(test, sft_counted(f, SAFEFETCH_MEMORY_BYTES), SZ_64M + SZ_128K);
+	SFT_EXPECT_COUNTED(f, "refused_control", done < MILLION);
+	KUNIT_EXPECT_LE(test, sft_counted(f, "memory_bytes"), SZ_64M + SZ_128K);
 }
 
 static void million_bytes_meet_the_budget(struct kunit *test)
@@ -141,7 +141,7 @@ static void million_bytes_meet_the_budget(struct kunit *test)
 
 	sft_set(f, "control_budget", "128K");
 	KUNIT_EXPECT_LT(test, fetch_scattered(f), SZ_128K);
-	SFT_EXPECT_COUNTED(f, REFUSED_CONTROL, 1);
+	SFT_EXPECT_COUNTED(f, "refused_control", 1);
 }
 
 static struct kunit_case index_cases[] = {

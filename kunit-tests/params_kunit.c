@@ -92,7 +92,7 @@ static void exempt_takes_known_names(struct kunit *test)
 	sft_open(f);
 	sft_fetch(f, 0, 8);
 	sft_fetch(f, 0, 16);
-	SFT_EXPECT_COUNTED(f, SKIPPED_EXEMPT, 0);
+	SFT_EXPECT_COUNTED(f, "skipped_exempt", 0);
 
 	sft_set(f, "exempt", "");
 	KUNIT_EXPECT_STREQ(test, sft_get(f, "exempt"), "");
@@ -106,10 +106,10 @@ static void disabled_scope_reads_live(struct kunit *test)
 	sft_set(f, "enabled", "0");
 	sft_open(f);
 	KUNIT_EXPECT_TRUE(test, sft_read(f, reader, 0, SFT_UNIT));
-	KUNIT_EXPECT_GT(test, sft_counted(f, SAFEFETCH_SKIPPED_EXEMPT), 0);
+	KUNIT_EXPECT_GT(test, sft_counted(f, "skipped_exempt"), 0);
 	sft_change(f);
 	sft_fetch(f, 0, SFT_UNIT);
-	SFT_EXPECT_COUNTED(f, MEMORY_BYTES, 0);
+	SFT_EXPECT_COUNTED(f, "memory_bytes", 0);
 }
 
 /* Everything about a scope that some parameter decides. */
@@ -140,7 +140,7 @@ static struct outcome run_scope(struct sft *f, const char *name, const char *val
 
 	safefetch_iter_grant(&iter);
 	safefetch_iter_elide(&iter);
-	outcome.elided = sft_counted(f, SAFEFETCH_ELIDED);
+	outcome.elided = sft_counted(f, "iter_elided");
 
 	/* Any of these may be refused. */
 	sft_pin(f, page, SZ_8K);
@@ -201,11 +201,11 @@ static void user_percent_applies_at_once(struct kunit *test)
 	sft_open(f);
 	for (size_t at = 0; at < size; at += PAGE_SIZE)
 		KUNIT_ASSERT_EQ(test, copy_from_user(f->got, user + at, PAGE_SIZE), 0);
-	SFT_EXPECT_COUNTED(f, USER_CAPPED, 0);
+	SFT_EXPECT_COUNTED(f, "user_capped", 0);
 
 	sft_set(f, "user_percent", "1");
 	KUNIT_EXPECT_NE(test, copy_from_user(f->got, f->user, SZ_16K), 0);
-	SFT_EXPECT_COUNTED(f, USER_CAPPED, 1);
+	SFT_EXPECT_COUNTED(f, "user_capped", 1);
 	KUNIT_EXPECT_EQ(test, copy_from_user(f->got, user, PAGE_SIZE), 0);
 }
 

@@ -41,8 +41,8 @@ static void every_reader_replays_a_pin(struct kunit *test)
 		memset(f->live, 0, 2 * PAGE_SIZE);
 	KUNIT_ASSERT_EQ(test, safefetch_fresh(sft_call(reader, want, f->user + 99, 64)), 64);
 	pin(f, 5);
-	SFT_EXPECT_COUNTED(f, PINNED, 1);
-	SFT_EXPECT_COUNTED(f, COPIED, 0);
+	SFT_EXPECT_COUNTED(f, "iter_pinned", 1);
+	SFT_EXPECT_COUNTED(f, "iter_copied", 0);
 
 	if (reader->extent != SFT_ZEROS)
 		memset(f->live, 0, 2 * PAGE_SIZE);
@@ -56,7 +56,7 @@ static void end_of_the_scope_releases_pins(struct kunit *test)
 	struct sft *f = set_up(test);
 	struct page *first = pin(f, 0), *second = pin(f, PAGE_SIZE);
 
-	SFT_EXPECT_COUNTED(f, PINNED_PAGES, 2);
+	SFT_EXPECT_COUNTED(f, "pinned_pages", 2);
 	safefetch_restart();
 	KUNIT_EXPECT_EQ(test, page_ref_count(first), 1);
 	KUNIT_EXPECT_EQ(test, page_ref_count(second), 1);
@@ -65,7 +65,7 @@ static void end_of_the_scope_releases_pins(struct kunit *test)
 	first = pin(f, 0);
 	safefetch_close();
 	KUNIT_EXPECT_EQ(test, page_ref_count(first), 1);
-	SFT_EXPECT_COUNTED(f, PINNED_PAGES, 0);
+	SFT_EXPECT_COUNTED(f, "pinned_pages", 0);
 
 	/* sft_exit() looks at this one. */
 	sft_open(f);
@@ -105,8 +105,8 @@ static void copies_what_it_cannot_pin(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, copy_from_iter(to, len, &iter), len);
 	sft_verify(f, 0, to, len);
 	sft_freeze(f, 0, len);
-	SFT_EXPECT_COUNTED(f, PINNED_PAGES, 0);
-	SFT_EXPECT_COUNTED(f, COPIED, 1);
+	SFT_EXPECT_COUNTED(f, "pinned_pages", 0);
+	SFT_EXPECT_COUNTED(f, "iter_copied", 1);
 
 	memset(to, 0, len);
 	sft_fetch(f, 0, PAGE_SIZE);
@@ -143,7 +143,7 @@ static void pins_count_against_the_budget(struct kunit *test)
 
 			KUNIT_ASSERT_EQ(test, sft_pin(f, page, at), PAGE_SIZE);
 			sft_verify(f, at, page_address(page), PAGE_SIZE);
-			if (sft_counted(f, SAFEFETCH_STREAMED_BUDGET))
+			if (sft_counted(f, "streamed_budget"))
 				break;
 			held += page_ref_count(page) > 1 ? size : 0;
 			sft_freeze(f, at, PAGE_SIZE);
@@ -162,7 +162,7 @@ static void write_ends_a_pin(struct kunit *test)
 
 	pin(f, PAGE_SIZE);
 	KUNIT_ASSERT_EQ(test, clear_user(f->user + 100, 8), 0);
-	SFT_EXPECT_COUNTED(f, PIN_ENDED, 1);
+	SFT_EXPECT_COUNTED(f, "pins_ended", 1);
 
 	/* The sink keeps what it was given. The call reads its write, and the other pin. */
 	sft_verify(f, 0, page_address(page), PAGE_SIZE);
@@ -217,7 +217,7 @@ static void pipe_write_replays_drained_pages(struct kunit *test)
 		struct iov_iter iter = sft_source(f->user, SZ_16K);
 
 		KUNIT_ASSERT_EQ(test, vfs_iter_write(ends[1], &iter, &pos, 0), SZ_16K);
-		SFT_EXPECT_COUNTED(f, PINNED_PAGES, SZ_16K / PAGE_SIZE);
+		SFT_EXPECT_COUNTED(f, "pinned_pages", SZ_16K / PAGE_SIZE);
 		KUNIT_ASSERT_EQ(test, kernel_read(ends[0], f->got, SZ_16K, NULL), SZ_16K);
 		sft_verify(f, 0, f->got, SZ_16K);
 		sft_freeze(f, 0, SZ_16K);

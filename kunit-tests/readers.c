@@ -228,7 +228,7 @@ size_t sft_call(const struct sft_reader *reader, void *to, const void __user *fr
 		struct safefetch_word got = reader->word(from + done, reader->width);
 
 		if (got.error && got.error != -EFAULT)
-			kunit_fail_current_test("%s returned %ld", reader->name, got.error);
+			kunit_fail_current_test("%s returned %lld", reader->name, got.error);
 		if (got.error)
 			break;
 		memcpy(to + done, &got.value, reader->width);

@@ -7,7 +7,7 @@
 
 static long grown(struct sft *f)
 {
-	return sft_counted(f, SAFEFETCH_MEMORY_BYTES);
+	return sft_counted(f, "memory_bytes");
 }
 
 /* Begin a scope in a task that has its head buffers. */
@@ -109,10 +109,10 @@ static void replay_allocates_nothing(struct kunit *test)
 
 static size_t poisoned_bytes(void)
 {
-	const u8 *cache = (const u8 *)current->safefetch.cache;
+	const u8 *cache = (const u8 *)current->safefetch.workspace;
 	size_t count = 0;
 
-	for (size_t at = 0; at < current->safefetch.held; at++)
+	for (size_t at = 0; at < ksize(cache); at++)
 		count += cache[at] == POISON_FREE;
 	return count;
 }

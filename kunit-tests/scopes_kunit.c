@@ -103,7 +103,7 @@ static void suspension_keeps_the_cache(struct kunit *test)
 
 	sft_change(f);
 	sft_fetch(f, 0, 64);
-	SFT_EXPECT_COUNTED(f, SKIPPED_SUSPENDED, 1);
+	SFT_EXPECT_COUNTED(f, "skipped_suspended", 1);
 
 	/* With no scope, there is none to resume. */
 	safefetch_close();

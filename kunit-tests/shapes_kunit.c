@@ -158,7 +158,7 @@ static void with_the_iterator_budget_spent(struct kunit *test)
 	for (size_t lead = 0; lead <= SZ_8K; lead += SZ_8K) {
 		sft_open(f);
 		/* In small pieces, which leave no room in any buffer. */
-		while (!sft_counted(f, SAFEFETCH_STREAMED_BUDGET))
+		while (!sft_counted(f, "streamed_budget"))
 			KUNIT_ASSERT_EQ(test, copy_from_iter(f->got, 64, &iter), 64);
 		KUNIT_EXPECT_EQ(test, run(f, lead), 0);
 	}
@@ -176,7 +176,7 @@ static void fail_each_allocation(struct sft *f, size_t lead)
 		sft_open_cold(f);
 		safefetch_test_fail_after(allowed);
 		failures = run(f, lead);
-		KUNIT_ASSERT_EQ_MSG(f->test, !failures, !sft_counted(f, SAFEFETCH_REFUSED_NOMEM),
+		KUNIT_ASSERT_EQ_MSG(f->test, !failures, !sft_counted(f, "refused_nomem"),
 				    "after %d allocations", allowed);
 		if (!failures) {
 			KUNIT_EXPECT_GT(f->test, allowed, 0);

@@ -179,7 +179,7 @@ static void write_through(struct sft *f, size_t at, size_t n)
 	sft_mark(f);
 	KUNIT_ASSERT_EQ(f->test, call(f, f->user + at, bytes, n), n);
 	KUNIT_ASSERT_FALSE(f->test, memcmp(f->live + at, bytes, n));
-	SFT_EXPECT_COUNTED(f, MEMORY_BYTES, 0);
+	SFT_EXPECT_COUNTED(f, "memory_bytes", 0);
 	memcpy(f->frozen + at, bytes, n);
 	sft_check(f);
 	sft_change(f);
@@ -192,7 +192,7 @@ static void write_inside_a_range(struct kunit *test)
 	sft_open(f);
 	sft_fetch(f, 100, 100);
 	write_through(f, 121, 40);
-	KUNIT_EXPECT_GT(test, sft_counted(f, SAFEFETCH_WROTE), 0);
+	KUNIT_EXPECT_GT(test, sft_counted(f, "write_throughs"), 0);
 	sft_fetch(f, 100, 100);
 }
 
@@ -224,7 +224,7 @@ static void write_records_nothing(struct kunit *test)
 	sft_fetch(f, 56, 8);
 	sft_fetch(f, 96, 8);
 	write_through(f, 64, 32);
-	SFT_EXPECT_COUNTED(f, WROTE, 0);
+	SFT_EXPECT_COUNTED(f, "write_throughs", 0);
 	sft_fetch(f, 0, 128);
 }
 

@@ -8,3 +8,21 @@ test-ffi: setup ## Drive the FFI crate on the host, against mock helpers with gu
 	@$(MAKE) -s -C rust/ffi/tests
 	@build/ffi/ffi_test | awk '{ print } /^ok / { ok++ } /^not ok / { bad++ } \
 		END { printf "ffi: %d passed, %d failed\n", ok, bad; exit bad || !ok }'
+
+.PHONY: fuzz
+
+MINUTES ?= 30
+
+# The core has no unsafe code for a sanitiser to watch, so a stable compiler will do.
+fuzz: ## Fuzz the core against its model [MINUTES=30]
+	@scripts/setup --cargo cargo-fuzz 0.13.1
+	@mkdir -p build/fuzz/corpus
+	@cargo fuzz run --sanitizer none --debug-assertions -O model build/fuzz/corpus -- \
+		-artifact_prefix=build/fuzz/ -max_len=8192 -len_control=10 \
+		-max_total_time=$$(($(MINUTES) * 60))
+
+.PHONY: mutants
+
+mutants: ## Plant small faults in the core, and fail if the host tests miss one [ITERATE=1]
+	@scripts/setup --cargo cargo-mutants 26.0.0
+	@rust/safefetch/mutants/run $(if $(filter 1,$(ITERATE)),--iterate)

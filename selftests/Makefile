@@ -44,7 +44,7 @@ $(OUTPUT)/lib.a: $(patsubst %.c,$(OUTPUT)/%.o,$(wildcard lib/*.c))
 $(programs) $(workloads): $(OUTPUT)/slowdown.o $(OUTPUT)/lib.a | $(TEST_GEN_FILES)
 	$(LINK.c) -Wl,--wrap=alarm -o $@ $(filter %.o,$^) $(filter %.a,$^)
 
-$(TEST_GEN_FILES): lib/hold.c lib/steps.c lib/util.c $(wildcard driver/*.h lib/*.h) Makefile
+$(TEST_GEN_FILES): lib/hold.c lib/steps.c lib/util.c $(wildcard lib/*.h) Makefile
 	@mkdir -p $(@D)
 	$(LINK.c) -m32 -o $@ $(filter %.c,$^)
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The user's side of bench/driver/. */
+/* The user's side of c-glue/testing/fetcher.c. */
 #ifndef FETCHER_H
 #define FETCHER_H
 
@@ -8,7 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "../driver/plan.h"
+#include "../../c-glue/testing/plan.h"
 #include "measure.h"
 
 static inline int open_plan(const struct bench_fetch *fetches, size_t count)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The generated bindings, and compile-time checks that both sides agree.
+//! The generated bindings, and the way in which a function is exported to C.
 
-use safefetch::{Class, Events, Limits, Pool};
+use safefetch::gate;
 
 #[allow(
     clippy::all,
@@ -18,70 +18,67 @@ mod generated {
 
 pub(crate) use generated::*;
 
-/// Fails to compile unless each function has the type that the header declares for its name.
-///
-/// Older compilers find no common type for a safe function and its binding, so that needs a cast.
-macro_rules! check_exports {
-    ($($name:ident $(as $pointer:ty)?),+) => {
-        $(const _: () = {
-            let _ = [$name $(as $pointer)?, $crate::abi::$name];
-        };)+
-    };
-}
-
-pub(crate) use check_exports;
-
-macro_rules! check_events {
-    ($($rust:ident == $c:ident,)+) => {
-        $(const _: () = assert!(Events::$rust.bits() == 1 << $c);)+
-    };
-}
-
-check_events! {
-    HIT == SAFEFETCH_HIT,
-    PARTIAL_HIT == SAFEFETCH_PARTIAL_HIT,
-    CONVERTED == SAFEFETCH_CONVERTED,
-    COPIED == SAFEFETCH_COPIED,
-    PINNED == SAFEFETCH_PINNED,
-    WROTE == SAFEFETCH_WROTE,
-    PIN_ENDED == SAFEFETCH_PIN_ENDED,
-    ONCE == SAFEFETCH_SKIPPED_ONCE,
-    STREAMED_BUDGET == SAFEFETCH_STREAMED_BUDGET,
-    STREAMED_NOMEM == SAFEFETCH_STREAMED_NOMEM,
-    REFUSED_CONTROL == SAFEFETCH_REFUSED_CONTROL,
-    REFUSED_BULK == SAFEFETCH_REFUSED_BULK,
-    REFUSED_ITER == SAFEFETCH_REFUSED_ITER,
-    REFUSED_NOMEM == SAFEFETCH_REFUSED_NOMEM,
-    REFUSED_AGAIN == SAFEFETCH_REFUSED_AGAIN,
-    BROKEN == SAFEFETCH_BROKEN,
-    SPILLED == SAFEFETCH_SPILLED,
-    FOUND == SAFEFETCH_FOUND,
-    UNTIED == SAFEFETCH_UNTIED,
-}
-
 const _: () = {
-    assert!(Pool::Data as u32 == SAFEFETCH_POOL_DATA);
-    assert!(Pool::Meta as u32 == SAFEFETCH_POOL_META);
-    assert!(Class::Control as u32 == SAFEFETCH_CLASS_CONTROL);
-    assert!(Class::Bulk as u32 == SAFEFETCH_CLASS_BULK);
-    assert!(Class::Iter as u32 == SAFEFETCH_CLASS_ITER);
+    assert!(gate::OPEN == SAFEFETCH_OPEN && gate::FILLED == SAFEFETCH_FILLED);
+    assert!(gate::CAREFUL == SAFEFETCH_CAREFUL && gate::REFUSED == SAFEFETCH_REFUSED);
     assert!(safefetch::MAX_BUFFER == SAFEFETCH_MAX_BUFFER as usize);
+    assert!(safefetch::PAGE_SIZE == SAFEFETCH_PAGE_SIZE as usize);
+    assert!(safefetch::LIST_CAPACITY >= SAFEFETCH_LIST_CAPACITY as usize);
+    assert!(safefetch::KEY_WORDS == SAFEFETCH_KEY_WORDS as usize);
+    assert!(safefetch::Counter::NAMES.len() == SAFEFETCH_NR_COUNTERS as usize);
 };
 
-impl From<safefetch_limits> for Limits {
-    #[inline]
-    fn from(limits: safefetch_limits) -> Self {
-        Self {
-            threshold: limits.threshold,
-            data_buffer: limits.data_buffer,
-            meta_buffer: limits.meta_buffer,
-            budgets: limits.budgets,
-            pin_min: limits.pin_min,
-            elide: limits.elide,
-            strict: limits.strict,
-            wipe: limits.wipe.then_some(limits.wipe_with),
-            #[cfg(CONFIG_SAFEFETCH_ABLATIONS)]
-            per_range: limits.per_range,
-        }
-    }
+/// A type that an export can take. Its fields are private, so only C can make a value of it.
+pub(crate) trait FromC {
+    /// What the header declares.
+    type Raw;
+
+    /// Trusts `raw`.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be what `abi.h` says of its type, until the export returns, and the result must
+    /// not outlive that.
+    unsafe fn from_c(raw: Self::Raw) -> Self;
 }
+
+macro_rules! plain {
+    ($($type:ty),+) => {
+        $(impl FromC for $type {
+            type Raw = Self;
+
+            /// # Safety
+            ///
+            /// Any value will do.
+            #[inline(always)]
+            unsafe fn from_c(raw: Self) -> Self {
+                raw
+            }
+        })+
+    };
+}
+
+plain!(bool, u32, u64, usize);
+
+/// Exports safe functions to C. Each fails to compile unless the header declares it with that type.
+macro_rules! export {
+    ($($(#[$attribute:meta])* fn $name:ident($($arg:ident: $type:ty),*) $(-> $output:ty)? $body:block)+) => {$(
+        $(#[$attribute])*
+        ///
+        /// # Safety
+        ///
+        /// Each argument must be what `abi.h` says of its type, until this returns.
+        #[no_mangle]
+        unsafe extern "C" fn $name($($arg: <$type as $crate::abi::FromC>::Raw),*) $(-> $output)? {
+            const _: () = {
+                let _ = [$name, $crate::abi::$name];
+            };
+            // SAFETY: The caller vouches for the argument. No static can hold it, as it is not
+            // `Send`, and the core keeps nothing of it in a workspace.
+            $(let $arg = unsafe { <$type as $crate::abi::FromC>::from_c($arg) };)*
+            $body
+        }
+    )+};
+}
+
+pub(crate) use export;

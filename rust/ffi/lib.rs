@@ -16,15 +16,11 @@
 
 mod abi;
 mod exports;
+mod kernel;
 mod memory;
-mod tag;
+#[cfg(CONFIG_SAFEFETCH_MONITOR)]
+mod monitor;
+mod task;
 #[cfg(CONFIG_SAFEFETCH_TEST)]
 mod testing;
 mod user;
-
-/// The list entries that are left for peeks at the highest threshold.
-const PEEK_ENTRIES: usize = 4;
-
-/// The cache as the kernel uses it. C knows it as the opaque `struct safefetch_cache`.
-type Cache =
-    safefetch::Cache<memory::Kernel, { abi::SAFEFETCH_LIST_CAPACITY as usize + PEEK_ENTRIES }>;

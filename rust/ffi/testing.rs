@@ -1,41 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The export that only test kernels have.
+//! What only test kernels have.
 
-use crate::{abi, Cache};
-use safefetch::Corruption;
+use crate::{
+    abi::{self, export},
+    task::Current,
+};
+use safefetch::{Corruption, Scope};
 
-abi::check_exports!(safefetch_cache_check);
+#[cfg(CONFIG_SAFEFETCH_PROFILE)]
+pub(crate) fn metric(metric: safefetch::Metric) -> abi::safefetch_metric {
+    use safefetch::Metric;
 
-/// Damages the range at `addr` if `how` says so, then checks the invariants.
-///
-/// # Safety
-///
-/// `cache` must be held, as `exports.rs` defines it.
-#[no_mangle]
-unsafe extern "C" fn safefetch_cache_check(
-    cache: *mut abi::safefetch_cache,
-    how: abi::safefetch_corruption,
-    addr: u64,
-) -> abi::safefetch_summary {
-    // SAFETY: A held cache is valid, and this is the only reference to it.
-    let cache = unsafe { &mut *cache.cast::<Cache>() };
-    match how {
-        abi::SAFEFETCH_CORRUPT_ORDER => cache.corrupt(addr, Corruption::Order),
-        abi::SAFEFETCH_CORRUPT_EMPTY => cache.corrupt(addr, Corruption::Empty),
-        abi::SAFEFETCH_CORRUPT_STORAGE => cache.corrupt(addr, Corruption::Storage),
-        abi::SAFEFETCH_CORRUPT_LENGTH => cache.corrupt(addr, Corruption::Length),
-        _ => false,
-    };
-    let summary = cache.check();
-    let sound = summary.is_some();
-    let summary = summary.unwrap_or_default();
-    abi::safefetch_summary {
-        sound,
-        ranges: summary.ranges,
-        bytes: summary.bytes,
-        pins: summary.pins,
-        height: summary.height,
-        spent: summary.spent,
+    match metric {
+        Metric::FetchBytes => abi::SAFEFETCH_FETCH_BYTES,
+        Metric::DoubleFetchBytes => abi::SAFEFETCH_DOUBLE_FETCH_BYTES,
+        Metric::ElidedBytes => abi::SAFEFETCH_ELIDED_BYTES,
+        Metric::Ranges => abi::SAFEFETCH_RANGES,
+        Metric::CachedBytes => abi::SAFEFETCH_CACHED_BYTES,
+        Metric::AllocatedBytes => abi::SAFEFETCH_ALLOCATED_BYTES,
+        Metric::PinnedBytes => abi::SAFEFETCH_PINNED_BYTES,
+    }
+}
+
+export! {
+    fn safefetch_scope_check(how: abi::safefetch_corruption, addr: u64, scope: Scope<Current>) -> abi::safefetch_summary {
+        let how = match how {
+            abi::SAFEFETCH_CORRUPT_ORDER => Some(Corruption::Order),
+            abi::SAFEFETCH_CORRUPT_EMPTY => Some(Corruption::Empty),
+            abi::SAFEFETCH_CORRUPT_STORAGE => Some(Corruption::Storage),
+            abi::SAFEFETCH_CORRUPT_LENGTH => Some(Corruption::Length),
+            _ => None,
+        };
+        let summary = scope.check(how.map(|how| (addr, how)));
+        let sound = summary.is_some();
+        let summary = summary.unwrap_or_default();
+        abi::safefetch_summary {
+            sound,
+            ranges: summary.ranges,
+            bytes: summary.bytes,
+            folded: summary.folded,
+            pins: summary.pins,
+            height: summary.height,
+            spent: [summary.spent.control, summary.spent.bulk, summary.spent.iter],
+        }
     }
 }

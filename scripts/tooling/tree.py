@@ -18,11 +18,9 @@ OUR_DIR = Path("security/safefetch")
 OUR_SOURCES = (
     "Kbuild",
     "Kconfig",
-    "bench/driver",
     "c-glue",
     "kunit-tests",
     "rust",
-    "selftests/driver",
 )
 
 

@@ -4,7 +4,7 @@
 #define SELFTESTS_STEPS_H
 
 #include "abi.h"
-#include "driver/driver.h"
+#include "driver.h"
 #include "hold.h"
 
 #define STEP(op, addr, len, data) \

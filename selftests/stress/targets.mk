@@ -4,7 +4,7 @@
 
 MINUTES ?= 30
 
-build/stress/racer: $(wildcard selftests/stress/*.[ch]) selftests/lib/util.c selftests/driver/driver.h | setup
+build/stress/racer: $(wildcard selftests/stress/*.[ch]) selftests/lib/util.c c-glue/testing/driver.h | setup
 	@mkdir -p $(@D)
 	@gcc -D_GNU_SOURCE -Iselftests -O2 -g -Wall -Werror -static -pthread -o $@ $(filter %.c,$^)
 

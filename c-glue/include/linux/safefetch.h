@@ -12,25 +12,9 @@
 
 #include <linux/safefetch_uaccess.h>
 
-/* The other bits of safefetch_task::state. */
-#define SAFEFETCH_RELEASE	0x04	/* closing the scope has work to do */
-#define SAFEFETCH_BUSY		0x08	/* Rust holds a reference to the cache */
-#define SAFEFETCH_ONCE		0x10	/* inside safefetch_once() */
-#define SAFEFETCH_REFUSED	0x20	/* a fetch could not be recorded */
-#define SAFEFETCH_EXEMPT	0x40	/* the system call is left unprotected */
-#define SAFEFETCH_DETACHED	0x80	/* a request outside any system call */
-
-/* Change the current task's state, in order with the accesses around it. */
-static __always_inline void safefetch_change_state(u32 clear, u32 set)
-{
-#ifdef CONFIG_SAFEFETCH
-	barrier();
-	current->safefetch.state = (current->safefetch.state & ~clear) | set;
-	barrier();
-#endif
-}
-
-void __safefetch_fresh_begin(void);
+bool __safefetch_pause(bool fresh);
+void __safefetch_resume(void);
+bool __safefetch_set_once(bool once);
 
 /**
  * safefetch_fresh() - read live user memory
@@ -44,13 +28,12 @@ void __safefetch_fresh_begin(void);
  */
 #define safefetch_fresh(fetch)						\
 ({									\
-	const bool __sf_open = safefetch_hooks_reads();			\
-									\
-	if (__sf_open)							\
-		__safefetch_fresh_begin();				\
+	const bool __sf_paused = safefetch_hooks_reads() &&		\
+				 __safefetch_pause(true);		\
 	__auto_type __sf_ret = (fetch);					\
-	if (__sf_open)							\
-		safefetch_change_state(0, SAFEFETCH_OPEN);		\
+									\
+	if (__sf_paused)						\
+		__safefetch_resume();					\
 	__sf_ret;							\
 })
 
@@ -66,13 +49,11 @@ void __safefetch_fresh_begin(void);
 #define safefetch_once(fetch)						\
 ({									\
 	const bool __sf_set = safefetch_hooks_reads() &&		\
-			      !safefetch_state(SAFEFETCH_ONCE);		\
+			      !__safefetch_set_once(true);		\
+	__auto_type __sf_ret = (fetch);					\
 									\
 	if (__sf_set)							\
-		safefetch_change_state(0, SAFEFETCH_ONCE);		\
-	__auto_type __sf_ret = (fetch);					\
-	if (__sf_set)							\
-		safefetch_change_state(SAFEFETCH_ONCE, 0);		\
+		__safefetch_set_once(false);				\
 	__sf_ret;							\
 })
 
@@ -101,9 +82,25 @@ static __always_inline void safefetch_wrote(void __user *to, const void *from,
 		__safefetch_wrote(to, from, n);
 }
 
-/* Report a write whose bytes are not at hand, so that tracers read them live. */
-static inline void safefetch_unseen_write(const void __user *to, size_t n)
+#ifdef CONFIG_SAFEFETCH_MONITOR
+void __safefetch_unseen_write(const void __user *to, size_t n);
+#endif
+
+/**
+ * safefetch_unseen_write() - report a write whose bytes are not at hand
+ * @to: where the write goes
+ * @n: the most bytes that it can change
+ *
+ * Tracers then read those bytes live. The system call does not.
+ *
+ * Context: Any, but not between user_access_begin() and user_access_end().
+ */
+static __always_inline void safefetch_unseen_write(const void __user *to, size_t n)
 {
+#ifdef CONFIG_SAFEFETCH_MONITOR
+	if (unlikely(safefetch_state(SAFEFETCH_CAREFUL)))
+		__safefetch_unseen_write(to, n);
+#endif
 }
 
 /* Each stands in for the primitive of the same name, behind the read gate. */

@@ -6,11 +6,6 @@
 #include <linux/safefetch.h>
 #include <linux/uio.h>
 
-/* The bits of iov_iter::safefetch. */
-#define SAFEFETCH_ITER_GRANTED	0x1
-#define SAFEFETCH_ITER_ELIDED	0x2
-#define SAFEFETCH_ITER_PIN	0x4
-
 #ifdef CONFIG_SAFEFETCH
 
 void __safefetch_iter_elide(struct iov_iter *i);
@@ -40,8 +35,8 @@ static __always_inline void safefetch_iter_grant(struct iov_iter *i)
  * @i: the iterator that the sink is about to read
  *
  * The caller promises to read no other user memory, and to read a byte of @i
- * again only after it has discarded the first copy. If @i is granted, and its
- * segments overlap neither each other nor cached bytes, it is not recorded.
+ * again only after it has discarded the first copy. If @i is granted, only
+ * the bytes that it names twice, or that are cached already, are recorded.
  *
  * Context: May sleep.
  */
@@ -54,12 +49,12 @@ static __always_inline void safefetch_iter_elide(struct iov_iter *i)
 
 static __always_inline void safefetch_iter_set_pin(struct iov_iter *i, bool pin)
 {
-	if (!IS_ENABLED(CONFIG_SAFEFETCH_PIN))
-		return;
+#ifdef CONFIG_SAFEFETCH_PIN
 	if (pin)
 		i->safefetch |= SAFEFETCH_ITER_PIN;
 	else
 		i->safefetch &= ~SAFEFETCH_ITER_PIN;
+#endif
 }
 
 #else /* !CONFIG_SAFEFETCH */

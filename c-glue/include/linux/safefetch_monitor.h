@@ -17,13 +17,15 @@ struct seccomp_filter;
 /* From the first to the last, a program that reads user memory has tasks reserve. */
 int safefetch_bpf_uses(const struct bpf_prog_aux *aux, u32 helper);
 void safefetch_bpf_free(const struct bpf_prog_aux *aux);
-void safefetch_reserve_for_bpf(void);
 
-/* These stand in for copy_from_user_nofault() and strncpy_from_user_nofault(). */
+/* These come before and after the sys_enter tracepoint. */
+void safefetch_reserve_for_bpf(void);
+void safefetch_start_call(void);
+
+/* These stand in for the two nofault reads and for copy_from_user(). */
 long safefetch_peek(void *to, const void __user *from, size_t n);
 long safefetch_peek_string(char *to, const void __user *from, long count);
-
-void safefetch_bpf_copied(bool whole);
+unsigned long safefetch_copy_for_bpf(void *to, const void __user *from, unsigned long n);
 
 #else
 
@@ -34,10 +36,11 @@ static inline int safefetch_bpf_uses(const struct bpf_prog_aux *aux, u32 helper)
 
 static inline void safefetch_bpf_free(const struct bpf_prog_aux *aux) { }
 static inline void safefetch_reserve_for_bpf(void) { }
-static inline void safefetch_bpf_copied(bool whole) { }
+static inline void safefetch_start_call(void) { }
 
 #define safefetch_peek		copy_from_user_nofault
 #define safefetch_peek_string	strncpy_from_user_nofault
+#define safefetch_copy_for_bpf	copy_from_user
 
 #endif
 

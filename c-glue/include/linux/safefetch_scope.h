@@ -7,10 +7,9 @@
 
 #ifdef CONFIG_SAFEFETCH
 
-void __safefetch_release(void);
+void __safefetch_close(void);
 u32 __safefetch_request_begin(void);
 void __safefetch_request_end(u32 outer);
-bool safefetch_suspend(void);
 void safefetch_task_exit(void);
 
 /*
@@ -23,32 +22,33 @@ static __always_inline void safefetch_open(void)
 	current->safefetch.state = SAFEFETCH_OPEN;
 }
 
-/* There need be no scope. The next first fetch will empty the head buffers. */
+/* There need be no scope. */
 static __always_inline void safefetch_close(void)
 {
-	current->safefetch.state &= SAFEFETCH_RELEASE;
+	current->safefetch.state &= ~SAFEFETCH_OPEN;
 	if (unlikely(current->safefetch.state))
-		__safefetch_release();
+		__safefetch_close();
 }
 
 /**
  * safefetch_request_begin() - give one request a scope of its own
  *
- * Scopes do not nest: what the task has fetched so far is forgotten.
+ * Scopes do not nest: what the task has fetched so far is forgotten. What a
+ * supervisor has approved is not.
  *
  * Return: A value for safefetch_request_end().
  */
 static __always_inline u32 safefetch_request_begin(void)
 {
-	if (static_branch_likely(&safefetch_key))
+	if (unlikely(current->safefetch.state != SAFEFETCH_OPEN))
 		return __safefetch_request_begin();
-	return 0;
+	return SAFEFETCH_OPEN;
 }
 
 /* Forget the request's fetches, and go on in a scope if there was one. */
 static __always_inline void safefetch_request_end(u32 outer)
 {
-	if (static_branch_likely(&safefetch_key))
+	if (unlikely(outer != SAFEFETCH_OPEN || current->safefetch.state != SAFEFETCH_OPEN))
 		__safefetch_request_end(outer);
 }
 
@@ -64,23 +64,31 @@ static inline void safefetch_open(void) { }
 static inline void safefetch_close(void) { }
 static inline u32 safefetch_request_begin(void) { return 0; }
 static inline void safefetch_request_end(u32 outer) { }
-static inline bool safefetch_suspend(void) { return false; }
 static inline void safefetch_task_init(struct task_struct *task) { }
 static inline void safefetch_task_exit(void) { }
 
 #endif /* CONFIG_SAFEFETCH */
 
-/*
- * Between safefetch_suspend() and this, which takes its result, the task's
- * accesses bypass the cache, and the cache keeps its contents.
+/**
+ * safefetch_suspend() - step out of the scope, to run unrelated work
+ *
+ * Until safefetch_resume(), the task's accesses bypass the cache, and the cache
+ * keeps its contents.
+ *
+ * Return: A value for safefetch_resume().
  */
-static __always_inline void safefetch_resume(bool suspended)
+static __always_inline bool safefetch_suspend(void)
 {
-	if (suspended)
-		safefetch_change_state(0, SAFEFETCH_OPEN);
+	return safefetch_hooks_reads() && __safefetch_pause(false);
 }
 
-/* Empty the cache, because a tracer may have rewritten the arguments. */
+static __always_inline void safefetch_resume(bool suspended)
+{
+	if (IS_ENABLED(CONFIG_SAFEFETCH) && suspended)
+		__safefetch_resume();
+}
+
+/* Begin a new scope, because the program or a tracer may have reused the arguments. */
 static inline void safefetch_restart(void)
 {
 	safefetch_request_end(safefetch_request_begin());

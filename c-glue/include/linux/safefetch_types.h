@@ -1,35 +1,54 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* SafeFetch: the state that every task carries. */
+/* SafeFetch: the state that every task carries, and the other types that Rust shares. */
 #ifndef _LINUX_SAFEFETCH_TYPES_H
 #define _LINUX_SAFEFETCH_TYPES_H
 
 #include <linux/types.h>
 
-struct safefetch_cache;
-struct user_struct;
+/* The bits of safefetch_task::state that the inline gates test. */
+#define SAFEFETCH_OPEN		0x1	/* reads go through the scope */
+#define SAFEFETCH_FILLED	0x2	/* writes must be reported */
+#define SAFEFETCH_CAREFUL	0x4	/* and announced beforehand */
+#define SAFEFETCH_REFUSED	0x8	/* every fetch of uncached bytes fails */
+
+/* The bits of iov_iter::safefetch. */
+#define SAFEFETCH_ITER_GRANTED	0x1
+#define SAFEFETCH_ITER_ELIDED	0x2
+#define SAFEFETCH_ITER_PIN	0x4
+#define SAFEFETCH_ITER_SPARING	0x8	/* elided in part */
 
 /**
- * struct safefetch_task - a task's scope and cache
- * @state: SAFEFETCH_* bits, all clear outside a scope
- * @generation: the version of the parameters that @cache was set up with, or
- *	zero if a scope's first fetch must take the slow path
- * @cache: allocated by the task's first fetch, freed when the task exits
- * @held: the bytes that @cache has allocated or pinned, itself included
- * @user: who is charged for @held, while that is above a task's allowance
+ * struct safefetch_task - a task's scope
+ * @state: the phase of the scope, which Rust publishes
+ * @detached: whether the scope is a request that belongs to no system call
+ * @watch_start: the first of the addresses at which a write must be reported
+ * @watch_len: how many there are, which may wrap around
+ * @workspace: Rust's own
+ * @busy: Rust's own
+ * @charged: what the task holds beyond its allowance
+ * @user: who is charged, while @charged is not zero
  * @test_allocs: if not zero, one more than the allocations that may succeed
  *
- * Only the task itself uses these fields, so there is no lock. An interrupt
- * may change @state, but restores it before it returns.
+ * Only the task and what interrupts it use these fields, so there is no lock.
+ * C changes none of the first six, but for the opening and closing of a scope.
  */
 struct safefetch_task {
 	u32 state;
-	u32 generation;
-	struct safefetch_cache *cache;
-	size_t held;
+	bool detached;
+	u64 watch_start, watch_len;
+	void *workspace;
+	bool busy;
+	size_t charged;
 	struct user_struct *user;
 #ifdef CONFIG_SAFEFETCH_TEST
 	u32 test_allocs;
 #endif
+};
+
+/* Returned in two registers, so that get_user() takes no local's address. */
+struct safefetch_word {
+	u64 value;
+	s64 error;
 };
 
 #endif /* _LINUX_SAFEFETCH_TYPES_H */

@@ -9,19 +9,27 @@
 #include <linux/jump_label.h>
 #include <linux/sched.h>
 
-#define SAFEFETCH_OPEN		0x1	/* fetches go through the cache */
-#define SAFEFETCH_FILLED	0x2	/* the cache belongs to this scope */
-
 #ifdef CONFIG_SAFEFETCH
 DECLARE_STATIC_KEY_TRUE(safefetch_key);
 
 static __always_inline bool safefetch_state(u32 bits)
 {
+	return static_branch_likely(&safefetch_key) && (current->safefetch.state & bits);
+}
+
+/* The gate of put_user(): whether a word at this untagged address may be cached. */
+static __always_inline bool safefetch_watches(u64 addr)
+{
 	return static_branch_likely(&safefetch_key) &&
-	       (current->safefetch.state & bits);
+	       unlikely(addr - current->safefetch.watch_start < current->safefetch.watch_len);
 }
 #else
 static __always_inline bool safefetch_state(u32 bits)
+{
+	return false;
+}
+
+static __always_inline bool safefetch_watches(u64 addr)
 {
 	return false;
 }
@@ -33,17 +41,11 @@ static __always_inline bool safefetch_hooks_reads(void)
 	return safefetch_state(SAFEFETCH_OPEN);
 }
 
-/* The gate of every write primitive: closed until the scope has fetched. */
+/* The gate of the other write primitives: closed until the scope has fetched. */
 static __always_inline bool safefetch_hooks_writes(void)
 {
 	return unlikely(safefetch_state(SAFEFETCH_FILLED));
 }
-
-/* Returned in two registers, so that get_user() takes no local's address. */
-struct safefetch_word {
-	u64 value;
-	long error;
-};
 
 /* Each stands in for the primitive of the same name, behind its gate. */
 struct safefetch_word safefetch_get_user(const void __user *from, size_t size);
@@ -51,17 +53,16 @@ size_t safefetch_copy_from_user(void *to, const void __user *from, size_t n);
 size_t safefetch_copy_to_user(void __user *to, const void *from, size_t n);
 size_t safefetch_clear_user(void __user *to, size_t n);
 
+/* These come before and after the store of put_user(), behind its gate. */
+void safefetch_will_write(void __user *to, size_t n);
 void __safefetch_wrote_word(void __user *to, u64 value, size_t size);
 
-/* Tell the cache that put_user() stored the variable @x at @to, or failed. */
-#define safefetch_wrote_word(to, x, error)				\
+#define safefetch_wrote_word(to, x)					\
 do {									\
-	if (safefetch_hooks_writes() && !(error)) {			\
-		u64 __sf_word = 0;					\
+	u64 __sf_word = 0;						\
 									\
-		__builtin_memcpy(&__sf_word, (const void *)&(x), sizeof(x)); \
-		__safefetch_wrote_word(to, __sf_word, sizeof(x));	\
-	}								\
+	__builtin_memcpy(&__sf_word, (const void *)&(x), sizeof(x));	\
+	__safefetch_wrote_word(to, __sf_word, sizeof(x));		\
 } while (0)
 
 #endif /* _LINUX_SAFEFETCH_UACCESS_H */

@@ -1,125 +1,143 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The cache: its life cycle.
+//! The cache, and its quick path. `fetch.rs` has the general one, and `write.rs` the writes.
 
 use crate::{
-    data::Data, heap::Heap, index::Index, range::Range, Events, Limits, Outcome, Platform, Request,
-    Transfer, LIST_CAPACITY,
+    budget::Budget,
+    fingerprint::Windows,
+    index::{Extent, RangeIndex, Store},
+    limits::Limits,
+    region::{Place, Region},
+    Error, Platform, Result,
 };
 
-/// How far a scope has got. It only moves down this list.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Stage {
-    /// Everything is in the head buffers.
-    Heads,
-    /// Memory has been allocated or pinned, or a peek has recorded.
-    Spilled,
-    /// Something could not be recorded. Cached bytes still replay, and no others are read.
-    Refused,
-}
-
-/// The user bytes that one task has fetched in its current scope.
+/// The user bytes that one scope has fetched.
 ///
-/// The head buffers of both regions are part of the value, so a scope that fits in them allocates
-/// nothing. `N` is the capacity of the linear index.
+/// The head and the linear index are part of the value, so a scope that fits in them allocates
+/// nothing.
 ///
 /// # Invariants
 ///
-/// - The ranges in `index` are not empty, and their bytes are committed in `data`.
-/// - A cached byte changes only by [`write`](Self::write), and is forgotten only with its scope or
-///   when a write ends its pin.
-/// - Each of `recent` is vacant, or is part of a range in `index` that is not pinned.
-/// - In [`Stage::Heads`], nothing is allocated and `recent` is vacant.
-pub struct Cache<P: Platform, const N: usize = LIST_CAPACITY> {
-    pub(crate) stage: Stage,
-    pub(crate) heap: Heap<P>,
-    /// The identity of the allocation behind the newest pin.
-    pub(crate) last_backing: Option<usize>,
-    /// Copies of the ranges last recorded and last searched for, which are the likeliest hits.
-    pub(crate) recent: [Range<P::Tag>; 2],
-    pub(crate) index: Index<P, N>,
-    pub(crate) data: Data<P>,
+/// - The extents in `index` are not empty, and those that are kept are committed in `region`.
+/// - A cached byte changes only by the call's own write, and is forgotten only with its scope.
+#[repr(C)]
+pub(crate) struct Cache<P: Platform> {
+    pub(crate) region: Region<P>,
+    pub(crate) index: RangeIndex<P>,
+    pub(crate) windows: Windows,
+    pub(crate) budget: Budget<P>,
 }
 
-impl<P: Platform, const N: usize> Cache<P, N> {
-    /// Makes an empty cache with [`Limits::NONE`].
-    pub const fn new(platform: P) -> Self {
-        Self {
-            stage: Stage::Heads,
-            heap: Heap {
-                platform,
-                limits: Limits::NONE,
-                spent: [0; 3],
-            },
-            last_backing: None,
-            recent: [Range::vacant(P::NO_TAG); 2],
-            index: Index::new(),
-            data: Data::new(),
-        }
-    }
+/// What the quick path has found for a whole fetch.
+pub(crate) enum Quick<'a> {
+    /// Its bytes.
+    Hit(&'a [u8]),
+    /// Space that already counts as its bytes. The caller fills it, and [trims](Cache::trim) it.
+    Miss(&'a mut [u8]),
+}
 
-    /// Forgets the last scope. Unless that spilled and was not released, this is two stores.
+/// What the cache has at an address.
+pub(crate) enum Piece<'a> {
+    /// These bytes, and maybe more.
+    Kept(&'a [u8]),
+    /// No bytes up to this address, although they have been fetched.
+    Folded(u64),
+    /// Nothing up to this address.
+    Gap(u64),
+}
+
+impl<P: Platform> Cache<P> {
+    /// A cache that takes nothing until it is [reset](Self::reset).
+    pub(crate) const EMPTY: Self = Self {
+        region: Region::new(),
+        index: RangeIndex::new(),
+        windows: Windows::NONE,
+        budget: Budget::new(),
+    };
+
+    /// Forgets a scope that has taken only the quick path.
     #[inline(always)]
-    pub fn begin(&mut self) {
-        if self.stage != Stage::Heads {
-            self.release(None);
-        }
-        self.index.rewind();
-        self.data.rewind();
+    pub(crate) fn wipe(&mut self) {
+        self.index.wipe_list();
+        self.region.wipe_head(0);
     }
 
-    /// Forgets the scope, frees all but the heads, and returns how many bytes that was.
+    /// Forgets any scope, and frees what it has taken.
+    pub(crate) fn release(&mut self) {
+        self.index.wipe_list();
+        self.region.wipe_head(self.budget.limits.wipe_with);
+        if self.budget.held() != 0 {
+            P::count_scope(self.budget.held());
+            self.index.reset(self.budget.limits.threshold);
+            self.windows = Windows::NONE;
+        }
+        self.region.free_buffers();
+        self.budget.refund();
+    }
+
+    /// Forgets any scope, and sets the limits for those to come.
+    pub(crate) fn reset(&mut self, limits: Limits) {
+        self.release();
+        self.index.reset(limits.threshold);
+        self.budget.limits = limits;
+    }
+
+    /// Serves the `len` bytes at `addr` from the head, if they lie in one extent or in none.
     ///
-    /// `limits`, if given, apply from now on.
-    #[cold]
-    #[inline(never)]
-    pub fn release(&mut self, limits: Option<Limits>) -> usize {
-        let held = self.heap.total();
-        let limits = limits.unwrap_or(self.heap.limits);
-        self.index.release(limits.threshold, limits.wipe.is_some());
-        self.data.release(limits.wipe);
-        self.heap.limits = limits;
-        self.heap.spent = [0; 3];
-        self.last_backing = None;
-        self.forget_recent();
-        // INVARIANT: Both regions have freed their buffers.
-        self.stage = Stage::Heads;
-        held
-    }
-
-    /// Delivers the requested bytes: from the cache where it has them, and otherwise from user
-    /// memory, recording them.
+    /// With `FIRST`, whatever the head has is dropped beforehand, and there is no search.
     #[inline(always)]
-    pub fn fetch(&mut self, mut io: impl Transfer<P>, request: Request<P::Tag>) -> Outcome {
-        if let Some(outcome) = self.try_fetch(&mut io, request) {
-            return outcome;
+    pub(crate) fn quick<const FIRST: bool>(&mut self, addr: u64, len: usize) -> Option<Quick<'_>> {
+        let end = addr.checked_add(len as u64).filter(|&end| end != addr)?;
+        let (count, place) = match FIRST {
+            true => (0, Place::ZERO),
+            false => (self.index.list_len(), self.region.head_next()),
+        };
+        if !FIRST {
+            if let Some(extent) = self.index.list_overlap(addr, end) {
+                return Self::in_head(&mut self.region, extent, addr, end).map(|b| Quick::Hit(b));
+            }
         }
-        if let Some(outcome) = self.try_whole(&mut io, request) {
-            return outcome;
+        if !self.index.list_has_room(count) {
+            return None;
         }
-        self.fetch_in_pieces(io, request)
+        let space = self.region.claim_head(place, len)?;
+        let extent = Extent::new(addr, len, Store::Kept(place), 0);
+        self.index.append(count, extent)?;
+        Some(Quick::Miss(space))
     }
 
-    #[inline]
-    pub(crate) fn forget_recent(&mut self) {
-        self.recent = [Range::vacant(P::NO_TAG); 2];
-    }
-
-    /// Refuses the rest of the scope, and returns the events to report.
-    #[cold]
-    pub(crate) fn refuse(&mut self, reason: Events) -> Events {
-        self.stage = Stage::Refused;
-        reason | Events::SPILLED
-    }
-
-    /// Notes the scope's first allocation, and returns the events to report.
-    #[inline]
-    pub(crate) fn note_spill(&mut self) -> Events {
-        if self.stage != Stage::Heads || self.heap.total() == 0 {
-            return Events::NONE;
+    /// Returns the bytes `addr..end`, if `extent` has them all and is in the head.
+    #[inline(always)]
+    pub(crate) fn in_head<'a>(
+        region: &'a mut Region<P>,
+        extent: &Extent,
+        addr: u64,
+        end: u64,
+    ) -> Option<&'a mut [u8]> {
+        if addr < extent.start() || end > extent.end() {
+            return None;
         }
-        // INVARIANT: The stage moves on before the fetch that allocated returns.
-        self.stage = Stage::Spilled;
-        Events::SPILLED
+        region.in_head(extent.tail::<P>(addr).0, end.wrapping_sub(addr) as usize)
+    }
+
+    /// Gives back the last `count` bytes of a [`Quick::Miss`], which did not arrive or are not wanted.
+    #[inline(always)]
+    pub(crate) fn trim(&mut self, count: usize) -> Option<()> {
+        self.region.trim_head(count);
+        self.index.trim(count)
+    }
+
+    /// Looks `addr` up for someone who may change nothing.
+    pub(crate) fn piece(&mut self, addr: u64) -> Result<Piece<'_>> {
+        let slot = self.index.seek(addr)?;
+        let Some(extent) = slot.covering() else {
+            return slot.gap_end().map(Piece::Gap);
+        };
+        let Store::Kept(_) = extent.store() else {
+            return Ok(Piece::Folded(extent.end()));
+        };
+        let (place, len) = extent.tail::<P>(addr);
+        let bytes = self.region.bytes(place, len);
+        bytes.map(Piece::Kept).ok_or(Error::Broken)
     }
 }

@@ -1,28 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! For tests: a check of the cache's invariants, and ways to break them.
+//! For tests: a check of the cache's invariants, ways to break them, and the profile.
 
-use crate::{cache::Stage, range::Range, Cache, Platform, HEAD_SIZE, PEEK_ROOM};
+use crate::{
+    cache::Cache,
+    index::{Extent, Store},
+    region::Place,
+    Counter, Metric, PerClass, Platform, Scope, Task, PAGE_SIZE,
+};
 
 /// What a sound cache holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
-    /// The number of ranges.
+    /// The number of extents.
     pub ranges: usize,
     /// The number of bytes in them.
     pub bytes: usize,
-    /// The number of ranges that are pinned pages.
+    /// How many of those are not kept: they have a fingerprint, or are lost.
+    pub folded: usize,
+    /// The number of extents that are pinned pages.
     pub pins: usize,
     /// The levels of the tree, or zero if the index is linear.
     pub height: usize,
-    /// What each class has spent of its budget.
-    pub spent: [usize; 3],
+    /// What each class has allocated and pinned.
+    pub spent: PerClass<usize>,
 }
 
-/// A way to damage a range.
+/// A way to damage an extent.
 #[derive(Clone, Copy, Debug)]
 pub enum Corruption {
-    /// Move its start past every other range.
+    /// Move its start past every other extent.
     Order,
     /// Give it no bytes.
     Empty,
@@ -32,47 +39,74 @@ pub enum Corruption {
     Length,
 }
 
-impl<P: Platform, const N: usize> Cache<P, N> {
-    /// Returns what the cache holds, or `None` if an invariant is broken.
-    pub fn check(&self) -> Option<Summary> {
-        let mut summary = Summary {
-            height: self.index.height(),
-            spent: self.heap.spent,
-            ..Summary::default()
+fn check<P: Platform>(cache: &Cache<P>) -> Option<Summary> {
+    let mut summary = Summary {
+        height: cache.index.height(),
+        spent: cache.budget.spent(),
+        ..Summary::default()
+    };
+    let sound = cache.index.check(&mut |extent| {
+        summary.ranges = summary.ranges.wrapping_add(1);
+        summary.bytes = summary.bytes.wrapping_add(extent.len());
+        let stored = match extent.store() {
+            Store::Kept(place) => {
+                let pinned = cache.region.is_pinned(place);
+                summary.pins = summary.pins.wrapping_add(pinned.into());
+                cache.region.holds(place, extent.len())
+            }
+            Store::Hashed(_) | Store::Lost => {
+                summary.folded = summary.folded.wrapping_add(extent.len());
+                extent.len() <= PAGE_SIZE
+            }
         };
-        let ranges_sound = self.index.check(&mut |range| {
-            let pinned = self.data.is_pinned(range.place());
-            summary.ranges = summary.ranges.wrapping_add(1);
-            summary.bytes = summary.bytes.wrapping_add(range.len());
-            summary.pins = summary.pins.wrapping_add(pinned.into());
-            range.start < range.end() && self.data.holds(range)
-        });
-        let held = self.heap.total();
-        let mut budgets = self.heap.spent.iter().zip(self.heap.limits.budgets);
-        let sound = ranges_sound
-            && budgets.all(|(spent, budget)| *spent <= budget)
-            && summary.bytes <= held.saturating_add(HEAD_SIZE + PEEK_ROOM)
-            && (self.stage != Stage::Heads || held == 0 && summary.height == 0);
-        sound.then_some(summary)
-    }
+        extent.start() < extent.end() && stored
+    });
+    sound.then_some(summary)
+}
 
-    /// Damages the range that holds `addr`, and returns whether there was one.
-    pub fn corrupt(&mut self, addr: u64, how: Corruption) -> bool {
-        self.forget_recent();
-        let Ok(mut slot) = self.index.seek(addr) else {
-            return false;
-        };
-        let Some((old, range)) = slot.covering().zip(slot.current()) else {
-            return false;
-        };
-        let (mut start, mut len, mut place) = (old.start, old.len(), old.place());
-        match how {
-            Corruption::Order => start = 1 << 63,
-            Corruption::Empty => len = 0,
-            Corruption::Storage => place.buffer = u32::MAX / 2,
-            Corruption::Length => len = len.wrapping_add(1),
+fn corrupt<P: Platform>(cache: &mut Cache<P>, addr: u64, how: Corruption) -> Option<()> {
+    let mut slot = cache.index.seek(addr).ok()?;
+    let old = slot.covering()?;
+    let (mut start, mut len, mut store) = (old.start(), old.len(), old.store());
+    match how {
+        Corruption::Order => start = 1 << 63,
+        Corruption::Empty => len = 0,
+        Corruption::Storage => store = Store::Kept(Place(1 << 40)),
+        Corruption::Length => len = len.wrapping_add(1),
+    }
+    *slot.current()? = Extent::new(start, len, store, old.tag());
+    Some(())
+}
+
+/// Adds a scope that is ending to the profile, if that is on.
+#[inline]
+pub(crate) fn profile<P: Platform>(cache: &Cache<P>) {
+    if !cache.budget.limits.profile {
+        return;
+    }
+    match check(cache) {
+        None => P::report(Counter::Broken),
+        Some(summary) if summary.ranges == 0 => {}
+        Some(summary) => {
+            P::profile(Metric::Ranges, summary.ranges);
+            P::profile(Metric::CachedBytes, summary.bytes);
+            P::profile(Metric::AllocatedBytes, cache.budget.held());
+            P::profile(Metric::PinnedBytes, summary.pins.wrapping_mul(PAGE_SIZE));
         }
-        *range = Range::new(start, len, place, old.tag);
-        true
+    }
+}
+
+impl<T: Task> Scope<T> {
+    /// Damages the extent at an address if asked to, and then returns what the cache holds, or
+    /// `None` if an invariant is broken. A scope that has fetched nothing is sound and empty.
+    pub fn check(self, damage: Option<(u64, Corruption)>) -> Option<Summary> {
+        let mut home = self.0.enter().ok()?;
+        let Some(workspace) = self.own(&mut home) else {
+            return Some(Summary::default());
+        };
+        if let Some((addr, how)) = damage {
+            corrupt(&mut workspace.cache, addr, how);
+        }
+        check(&workspace.cache)
     }
 }

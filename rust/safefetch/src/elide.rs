@@ -1,87 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! Deciding whether an iterator can be read without recording it.
+//! Deciding which bytes of an iterator can be read without recording them.
+//!
+//! They are those that the scope has not fetched, and that the iterator names only once.
 
-use crate::{cache::Stage, Cache, Class, Platform, Pool};
+use crate::{
+    spans::{overlap, Span, Spans},
+    Need, Platform,
+};
 use core::mem::replace;
 
-/// The most segments that are sorted on the stack.
+/// The most segments that are compared with all the others.
 const FEW: usize = 8;
 
 /// The size of the bitmap, in words for each segment.
 const MAP_WORDS: usize = 4;
 
-/// The first address of a segment, and the one after its last.
-type Span = (u64, u64);
+/// How much of an iterator goes unrecorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Elision {
+    /// None of it.
+    None,
+    /// Some of it, if it is fetched as [`Kind::Sparing`](crate::Kind::Sparing).
+    Partial,
+    /// All of it, so it need not be fetched through the cache.
+    Whole,
+}
 
-impl<P: Platform, const N: usize> Cache<P, N> {
-    /// Returns whether reading each segment once fetches no byte twice in this scope.
-    ///
-    /// The segments are pairs of address and length. The answer is also `false` if elision is off,
-    /// the scope is refused, or there is no memory with which to find out.
-    pub fn can_elide(
-        &mut self,
-        segments: impl ExactSizeIterator<Item = (u64, usize)> + Clone,
-    ) -> bool {
-        if !self.heap.limits.elide || self.stage == Stage::Refused {
-            return false;
-        }
-        let count = segments.len();
-        let spans = segments
-            .filter(|&(_, len)| len != 0)
-            .map(|(addr, len)| (addr, addr.saturating_add(len as u64)));
-
-        // Often each segment lies beyond all those before it, and all are far from cached bytes.
-        let (mut low, mut high, mut apart) = (u64::MAX, 0, true);
-        for (start, end) in spans.clone() {
-            apart &= start >= high || end <= low;
-            (low, high) = (low.min(start), high.max(end));
-        }
-        let mut uncached = |(start, end)| matches!(self.index.first_overlap(start, end), Ok(None));
-        if !uncached((low, high)) && !spans.clone().all(uncached) {
-            return false;
-        }
-        apart
-            || count > FEW && self.apart_on_map(spans.clone(), count, (low, high))
-            || self.disjoint(spans, count)
+/// Adds to `shared` at least the bytes that are in two `segments`, or for which `cached` holds.
+///
+/// No segment is empty, and there are at most `count`.
+#[inline(always)]
+pub(crate) fn find_shared<P: Platform>(
+    segments: impl Iterator<Item = Span> + Clone,
+    count: usize,
+    mut cached: impl FnMut(Span) -> bool,
+    shared: &mut Spans,
+) {
+    // Often each segment lies beyond all those before it, and all are far from cached bytes.
+    let (mut hull, mut apart) = ((u64::MAX, 0), true);
+    for segment in segments.clone() {
+        apart &= !overlap(segment, hull);
+        hull = (hull.0.min(segment.0), hull.1.max(segment.1));
     }
-
-    /// Returns whether the spans mark different bits on a map of `hull`, which proves them disjoint.
-    ///
-    /// This takes linear time, and settles the common case of slices of one buffer or arena.
-    fn apart_on_map(
-        &self,
-        mut spans: impl Iterator<Item = Span>,
-        count: usize,
-        hull: Span,
-    ) -> bool {
-        let words = count.saturating_mul(MAP_WORDS);
-        let Some(mut map) = self
-            .heap
-            .platform
-            .allocate(Pool::Meta, Class::Iter, words, || 0)
-        else {
-            return false;
-        };
-        // A bit stands for the least power of two in bytes with which the map covers `hull`.
-        let excess = (hull.1.wrapping_sub(hull.0) / 64).checked_div(words as u64);
-        let shift = u64::BITS.wrapping_sub(excess.unwrap_or(0).leading_zeros());
-        let bit = |addr: u64| addr.wrapping_sub(hull.0).wrapping_shr(shift) as usize;
-        spans.all(|(start, end)| mark(&mut map, bit(start), bit(end.wrapping_sub(1))))
+    if cached(hull) {
+        let known = segments.clone().filter(|&segment| cached(segment));
+        known.for_each(|segment| shared.add(segment));
     }
+    if !apart {
+        find_repeats::<P>(segments, count, hull, shared);
+    }
+}
 
-    /// Returns whether at most `count` spans are known to be disjoint.
-    fn disjoint(&self, mut spans: impl Iterator<Item = Span>, count: usize) -> bool {
-        let mut next = || spans.next().unwrap_or((u64::MAX, u64::MAX));
-        if count <= FEW {
-            return sort_and_compare(&mut [(); FEW].map(|()| next()));
+#[inline(never)]
+fn find_repeats<P: Platform>(
+    segments: impl Iterator<Item = Span> + Clone,
+    count: usize,
+    hull: Span,
+    shared: &mut Spans,
+) {
+    if compare_few(segments.clone(), shared) || mark_map::<P>(segments.clone(), count, hull) {
+        return;
+    }
+    let mut next = segments.chain(core::iter::repeat((u64::MAX, u64::MAX)));
+    let Some(mut sorted) = P::array(Need::Optional, count, || next.next().unwrap_or(hull)) else {
+        return shared.add(hull);
+    };
+    sort(&mut sorted);
+    let mut reach = 0;
+    for &(start, end) in sorted.iter().filter(|segment| segment.0 < segment.1) {
+        if start < reach {
+            shared.add((start, end.min(reach)));
         }
-        let scratch = self
-            .heap
-            .platform
-            .allocate(Pool::Meta, Class::Iter, count, next);
-        scratch.is_some_and(|mut scratch| sort_and_compare(&mut scratch))
+        reach = reach.max(end);
     }
+}
+
+/// Finds the repeats if few segments lie among earlier ones, as with a separator or a short vector.
+#[inline(always)]
+fn compare_few(segments: impl Iterator<Item = Span> + Clone, shared: &mut Spans) -> bool {
+    let (mut hull, mut compared, mut last) = ((u64::MAX, 0), 0usize, (0, 0));
+    for (position, segment) in (0..usize::MAX).zip(segments.clone()) {
+        if segment == last {
+            continue;
+        }
+        if overlap(segment, hull) && !shared.covers(segment) {
+            compared = compared.wrapping_add(1);
+            if compared > FEW {
+                return false;
+            }
+            for earlier in segments.clone().take(position) {
+                if overlap(earlier, segment) {
+                    last = (earlier.0.max(segment.0), earlier.1.min(segment.1));
+                    shared.add(last);
+                }
+            }
+        }
+        hull = (hull.0.min(segment.0), hull.1.max(segment.1));
+    }
+    true
+}
+
+/// Returns whether the segments mark different bits on a map of `hull`, which proves them disjoint.
+///
+/// This takes linear time, and settles the common case of slices of one buffer or arena.
+fn mark_map<P: Platform>(
+    mut segments: impl Iterator<Item = Span>,
+    count: usize,
+    hull: Span,
+) -> bool {
+    let words = count.saturating_mul(MAP_WORDS);
+    let Some(mut map) = P::array(Need::Optional, words, || 0) else {
+        return false;
+    };
+    // A bit stands for the least power of two in bytes with which the map covers `hull`.
+    let excess = (hull.1.wrapping_sub(hull.0) / 64).checked_div(words as u64);
+    let shift = u64::BITS.wrapping_sub(excess.unwrap_or(0).leading_zeros());
+    let bit = |addr: u64| addr.wrapping_sub(hull.0).wrapping_shr(shift) as usize;
+    segments.all(|(start, end)| mark(&mut map, bit(start), bit(end.wrapping_sub(1))))
 }
 
 /// Sets the bits `first..=last`, and returns whether all were clear.
@@ -100,10 +136,8 @@ fn mark(map: &mut [u64], first: usize, last: usize) -> bool {
     claim(last / 64, mask & (u64::MAX >> (!last % 64)))
 }
 
-/// Sorts `spans` and returns whether they are disjoint.
-///
-/// This is a Shell sort with gaps for the kernel's 1,024 segments. The sorts in `core` can panic.
-fn sort_and_compare(spans: &mut [Span]) -> bool {
+/// A Shell sort, with gaps for the kernel's 1,024 segments. The sorts in `core` can panic.
+fn sort(spans: &mut [Span]) {
     for gap in [301, 132, 57, 23, 10, 4, 1] {
         for mut hole in gap..spans.len() {
             let Some(&span) = spans.get(hole) else { break };
@@ -114,10 +148,6 @@ fn sort_and_compare(spans: &mut [Span]) -> bool {
             put(spans, hole, span);
         }
     }
-    spans
-        .iter()
-        .zip(spans.iter().skip(1))
-        .all(|(a, b)| a.1 <= b.0)
 }
 
 #[inline(always)]

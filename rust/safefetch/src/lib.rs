@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The SafeFetch cache: it remembers the user bytes that a system call has fetched, and replays
-//! them if the call fetches them again.
+//! The SafeFetch core: it remembers the user bytes that a system call has fetched, and gives the
+//! call the same bytes, or an error, if it fetches them again.
 //!
-//! A [`Cache`] is an index of disjoint address ranges over a region of bytes. It reaches memory and
-//! user space only through the traits [`Platform`], [`Transfer`] and [`Source`].
+//! Every operation starts at [`Scope`], which owns the phases of a task. Under it, a cache is an
+//! index of disjoint address ranges over a region of bytes. The core reaches memory and user space
+//! only through [`Platform`] and [`Task`].
 //!
 //! Nothing here may panic, and the kernel build checks that no panic is linked. Arithmetic that
-//! cannot overflow is written as `wrapping_*`, and a lookup that cannot miss reports
-//! [`Events::BROKEN`] if it does.
+//! cannot overflow is written as `wrapping_*`, and a lookup that cannot miss refuses the scope with
+//! [`Counter::Broken`] if it does.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -21,44 +22,66 @@
     clippy::unwrap_used
 )]
 
+mod budget;
 mod cache;
 #[cfg(feature = "testing")]
 mod check;
-mod data;
+mod counter;
 mod defrag;
+mod delivery;
 mod elide;
-mod events;
-mod heap;
+mod fetch;
+mod fingerprint;
 mod index;
 mod limits;
-mod peek;
-mod pin;
+#[cfg_attr(not(feature = "monitor"), allow(dead_code))]
+mod monitor;
+mod phase;
 mod platform;
-mod quick;
-mod range;
+mod region;
 mod request;
-mod table;
-mod walk;
+mod scope;
+mod spans;
+mod workspace;
 mod write;
 
-pub use cache::Cache;
+pub use budget::{ALLOWANCE, RESERVE};
 #[cfg(feature = "testing")]
 pub use check::{Corruption, Summary};
-pub use data::{HEAD_SIZE, PEEK_ROOM};
-pub use events::{Events, Outcome};
-pub use limits::{Class, Limits, LIST_CAPACITY, MAX_BUFFER, PAGE_SIZE};
-pub use platform::{Pin, Platform, Pool, Source, Transfer};
-pub use request::{Kind, Request};
+pub use counter::{Counter, Metric};
+pub use delivery::Fetched;
+pub use elide::Elision;
+pub use fingerprint::{Key, KEY_WORDS};
+pub use limits::{Class, Param, PerClass, LIST_CAPACITY, MAX_BUFFER, PAGE_SIZE};
+pub use monitor::{Unapproved, PEEK_EXTENTS, PEEK_ROOM};
+pub use phase::{gate, Gates, Outer, Phase};
+pub use platform::{
+    Account, Buffer, Destination, Need, Obstacle, Platform, Pool, Source, Task, Usage,
+};
+pub use region::HEAD_SIZE;
+pub use request::Kind;
+pub use scope::Scope;
+pub use workspace::Workspace;
 
 /// Why a step could not be taken.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Error {
     /// The class has spent its budget.
     Budget,
-    /// The platform has no memory.
+    /// The platform has no memory, or a cap has been reached.
     Memory,
+    /// The bytes that a fingerprint stands for can no longer be had.
+    Changed,
+    /// The scope was refused before.
+    Refused,
     /// An invariant does not hold.
     Broken,
 }
 
 type Result<T = ()> = core::result::Result<T, Error>;
+
+/// Turns a failed check of an invariant into an error.
+#[inline(always)]
+fn ensure(holds: bool) -> Result {
+    holds.then_some(()).ok_or(Error::Broken)
+}

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! What the cache needs from its surroundings.
+//! What the core needs from its surroundings.
 //!
 //! The caller's buffer is reached through a trait, not a slice, because it can be a page that user
 //! space has mapped and is writing to.
 
-use crate::Class;
+use crate::{Counter, Gates, Key, Metric, Param, Workspace};
 use core::ops::{Deref, DerefMut};
 
 /// Where an allocation comes from. User-controlled bytes are kept apart from metadata.
@@ -13,63 +13,185 @@ use core::ops::{Deref, DerefMut};
 pub enum Pool {
     /// Cached bytes.
     Data,
-    /// Tree nodes, buffer tables and scratch space.
+    /// Workspaces, tree nodes, buffer tables and scratch space.
     Meta,
 }
 
-/// The memory behind a cache.
-pub trait Platform {
-    /// An owned array, freed when dropped.
-    type Block<T>: DerefMut<Target = [T]>;
+/// How hard an allocation should try.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// There is another way, so it is not worth a killed task.
+    Optional,
+    /// The scope is refused without it, but it may be large.
+    Wanted,
+    /// The scope is refused without it, and it is small beside the data that it describes.
+    Essential,
+}
 
-    /// A reference to a page, given up when dropped.
-    type Pin: Pin;
+/// The machine: memory, user space, parameters and statistics.
+///
+/// Whatever it allocates is wiped when it is dropped.
+pub trait Platform: Sized {
+    /// An owned value.
+    type Boxed<T: ?Sized>: DerefMut<Target = T>;
 
-    /// What a range remembers of the fetch that recorded it. Only equal tags coalesce.
-    type Tag: Copy + Eq;
+    /// Owned bytes.
+    type Buffer: Buffer;
 
-    /// The tag of unused index entries.
-    const NO_TAG: Self::Tag;
+    /// A reference to a full page that does not change, given up when dropped.
+    type PinnedPage: Deref<Target = [u8]>;
 
-    /// Allocates `len` elements, each made by `init`, for data of the given class.
+    /// Where a fetch goes.
+    type Destination<'a>: Destination<Self> + From<&'a mut [u8]>;
+
+    /// The share of the caps that one scope holds.
+    type Account: Account;
+
+    /// Allocates the value that `init` makes, from [`Pool::Meta`].
+    fn boxed<T>(need: Need, init: impl FnOnce() -> T) -> Option<Self::Boxed<T>>;
+
+    /// Allocates `len` elements, each made by `init`, from [`Pool::Meta`].
     ///
     /// `init` must be called once for each element, in order, and not at all on failure: it may
-    /// move values out of an older block.
-    fn allocate<T>(
-        &self,
-        pool: Pool,
-        class: Class,
-        len: usize,
-        init: impl FnMut() -> T,
-    ) -> Option<Self::Block<T>>;
-}
+    /// move values out of an older array.
+    fn array<T>(need: Need, len: usize, init: impl FnMut() -> T) -> Option<Self::Boxed<[T]>>;
 
-/// A page of kernel memory that does not change while it is held.
-pub trait Pin: Deref<Target = [u8]> {
-    /// Returns the identity and the size of the allocation that this pin keeps alive.
-    fn backing(&self) -> (usize, usize);
-}
+    /// Allocates an empty buffer from [`Pool::Data`].
+    fn buffer(need: Need, capacity: usize) -> Option<Self::Buffer>;
 
-/// The two ends of a fetch: user memory, and the caller's buffer.
-pub trait Transfer<P: Platform> {
     /// Reads live user memory at `addr`, and returns how many bytes came before the first fault.
-    fn read(&mut self, addr: u64, into: &mut [u8]) -> usize;
+    fn read(addr: u64, into: &mut [u8]) -> usize;
 
-    /// Puts `bytes` at `offset` in the caller's buffer.
-    fn deliver(&mut self, offset: usize, bytes: &[u8]);
+    /// Copies as many bytes as both slices have.
+    fn copy(to: &mut [u8], from: &[u8]);
 
-    /// Like [`read`](Self::read), but straight to `offset` in the caller's buffer.
-    fn stream(&mut self, addr: u64, offset: usize, len: usize) -> usize;
+    /// Returns `value`, about which the compiler then knows nothing.
+    fn hide(value: u64) -> u64;
 
-    /// Takes a reference to the caller's buffer, if it is a page that will not change once filled.
-    fn pin(&mut self) -> Option<P::Pin>;
+    /// Returns the size of RAM in bytes.
+    fn ram() -> usize;
 
-    /// Notes that `bytes`, at `addr`, were replayed from a range that has `tag`.
-    fn replayed(&mut self, _addr: u64, _bytes: &[u8], _tag: P::Tag) {}
+    /// Returns the secret for fingerprints, which is the same every time.
+    fn key() -> &'static Key;
+
+    /// Returns a parameter. No later read returns a value that is older than this one.
+    fn param(param: Param) -> u32;
+
+    /// Returns whether the administrator has exempted the current system call. A scope that is
+    /// [detached](Gates::detached) has none.
+    fn call_is_exempt() -> bool;
+
+    /// Adds one to a counter.
+    fn count(counter: Counter);
+
+    /// Counts a fetch that went through a cache, and the bytes that it delivered.
+    fn count_fetch(bytes: usize);
+
+    /// Notes what a scope had allocated and pinned when it ended.
+    fn count_scope(bytes: usize);
+
+    /// Counts a refusal or a broken invariant, and tells the administrator.
+    fn report(reason: Counter);
+
+    /// Adds a value to the profile.
+    fn profile(metric: Metric, value: usize);
+
+    /// Returns what identifies the fetch that is about to be made to the detector, or zero.
+    fn tag() -> u32;
+
+    /// Tells the detector that the fetch tagged `second` has met `len` bytes at `addr`, which the
+    /// one tagged `first` recorded. They were `bytes`, or if that is `None` they have changed.
+    fn fetched_again(addr: u64, len: usize, bytes: Option<&[u8]>, first: u32, second: u32);
+}
+
+/// Bytes that grow up to a fixed capacity. Only those that have been written can be seen.
+pub trait Buffer: DerefMut<Target = [u8]> {
+    /// Adds zeros until there are `len` bytes, or as many as fit.
+    fn grow(&mut self, len: usize);
+
+    /// Adds `len` bytes, if they fit, that start with what [`Platform::read`] finds at `addr`, and
+    /// returns what that does.
+    fn append_user(&mut self, addr: u64, len: usize) -> Option<usize>;
+}
+
+/// The caller's buffer. An access outside it does nothing, and returns `None`.
+pub trait Destination<P: Platform>: Sized {
+    /// Returns the number of bytes wanted, or for a scan the most to look at.
+    fn wanted(&self) -> usize;
+
+    /// Puts `bytes` at `offset`.
+    fn put(&mut self, offset: usize, bytes: &[u8]) -> Option<()>;
+
+    /// Like [`Platform::read`], but straight to `offset`.
+    fn stream(&mut self, addr: u64, offset: usize, len: usize) -> Option<usize>;
+
+    /// Like [`Platform::read`], and then puts what arrived at the start.
+    fn read_through(&mut self, addr: u64, into: &mut [u8]) -> Option<usize>;
+
+    /// Streams into the buffer, if it is one page that can be pinned and `admit` agrees.
+    ///
+    /// `admit` is given the identity and the size of the allocation that the pin would keep alive.
+    /// Returns the pin, or after a fault the number of bytes that arrived.
+    fn stream_and_pin(
+        &mut self,
+        addr: u64,
+        admit: impl FnOnce(usize, usize) -> bool,
+    ) -> Option<Result<P::PinnedPage, usize>>;
 }
 
 /// The kernel's copy of what it has written to user memory.
 pub trait Source {
-    /// Fills `into` with the bytes from `offset` on.
-    fn copy(&self, offset: usize, into: &mut [u8]);
+    /// Returns the number of bytes written.
+    fn written(&self) -> usize;
+
+    /// Fills `into` with the bytes from `offset` on, if there are that many.
+    fn get(&self, offset: usize, into: &mut [u8]) -> Option<()>;
 }
+
+/// What scopes hold beyond their allowances.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    /// Those of one user.
+    pub user: usize,
+    /// All of them.
+    pub total: usize,
+}
+
+/// A charge to the current user and to the machine, which is refunded when it is dropped.
+pub trait Account {
+    /// An account with nothing charged.
+    const NEW: Self;
+
+    /// Changes the charge to `bytes`, and returns the new sums.
+    fn set(&mut self, bytes: usize) -> Usage;
+}
+
+/// Why a task's workspace cannot be entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The caller has interrupted the task.
+    Interrupt,
+    /// The caller runs under another use of the workspace, as its page fault does.
+    Busy,
+}
+
+/// The current task, as seen by the code that is running on it.
+pub trait Task: Copy {
+    /// The machine that the task runs on.
+    type Platform: Platform;
+
+    /// The only way to the task's workspace. There is never more than one.
+    type Guard: DerefMut<Target = Home<Self::Platform>>;
+
+    /// Returns what the inline gates read.
+    fn gates(&self) -> &Gates;
+
+    /// Enters the workspace in task context.
+    fn enter(&self) -> Result<Self::Guard, Obstacle>;
+
+    /// Enters the workspace in any context, for work that neither allocates nor frees.
+    fn intrude(&self) -> Option<Self::Guard>;
+}
+
+/// Where a task keeps its workspace, once it has one.
+pub(crate) type Home<P> = Option<<P as Platform>::Boxed<Workspace<P>>>;

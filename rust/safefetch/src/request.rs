@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The description of a fetch.
+//! The kinds of fetch, and where a scan ends.
 
 use crate::{Class, PAGE_SIZE};
 
@@ -16,41 +16,28 @@ pub enum Kind {
     Control,
     /// Iterator data.
     Iter,
+    /// Data of the iterator for which the scope has answered [`Elision::Partial`].
+    ///
+    /// [`Elision::Partial`]: crate::Elision::Partial
+    Sparing,
     /// A scan up to and including the first NUL.
     String,
     /// A scan up to and including the first byte that is not zero.
     Zeros,
 }
 
-/// One fetch.
-#[derive(Clone, Copy, Debug)]
-pub struct Request<T> {
-    /// The untagged user address. The last byte of the address space always faults.
-    pub addr: u64,
-    /// The number of bytes wanted, or for a scan the most to look at.
-    pub len: usize,
-    /// What the bytes are.
-    pub kind: Kind,
-    /// Whether to leave uncached bytes unrecorded. A scan is recorded regardless.
-    pub once: bool,
-    /// Stored with the ranges that this fetch records.
-    pub tag: T,
-}
-
-impl<T> Request<T> {
-    /// Returns the class whose budget pays for this fetch.
-    #[inline]
-    pub fn class(&self) -> Class {
-        match self.kind {
-            Kind::Iter => Class::Iter,
-            Kind::Copy if self.len >= PAGE_SIZE => Class::Bulk,
+impl Kind {
+    /// Returns the class whose budget pays for a fetch of `len` bytes.
+    #[inline(always)]
+    pub fn class(self, len: usize) -> Class {
+        match self {
+            Self::Iter | Self::Sparing => Class::Iter,
+            Self::Copy if len >= PAGE_SIZE => Class::Bulk,
             _ => Class::Control,
         }
     }
-}
 
-impl Kind {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_scan(self) -> bool {
         matches!(self, Self::String | Self::Zeros)
     }
@@ -59,7 +46,7 @@ impl Kind {
     ///
     /// A scan reads ahead of where it will end. It does so by a constant factor, and never into a
     /// page that it may not need, where a fault would show.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step(self, addr: u64, gap: usize, done: usize) -> usize {
         if !self.is_scan() {
             return gap;

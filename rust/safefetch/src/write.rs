@@ -1,70 +1,109 @@
 // SPDX-License-Identifier: GPL-2.0
 
 //! Write-through: the call's own writes change what is cached.
+//!
+//! A write records nothing new, and neither allocates nor frees, so it can come from any context.
 
-use crate::{cache::Stage, Cache, Error, Events, Platform, Result, Source};
+use crate::{
+    cache::Cache,
+    fingerprint::{Fingerprint, Hasher},
+    index::{Extent, Store},
+    spans::Span,
+    Counter, Error, Key, Platform, Result, Source,
+};
+use core::hint::black_box;
 
-impl<P: Platform, const N: usize> Cache<P, N> {
-    /// Applies the call's own write of `len` bytes at `addr` to whatever is cached there.
-    ///
-    /// It records nothing new, and neither allocates nor frees.
-    #[inline(always)]
-    pub fn write(&mut self, addr: u64, len: usize, source: impl Source) -> Events {
-        let end = addr.saturating_add(len as u64);
-        if addr == end {
-            return Events::NONE;
+/// Keeps the folded extents that a write to `span` is about to change in part.
+///
+/// Afterwards their other bytes could not be checked. If this fails, the write loses them.
+pub(crate) fn prepare<P: Platform>(cache: &mut Cache<P>, (start, end): Span) -> Result {
+    let mut spare = None;
+    for addr in [start, end.wrapping_sub(1)] {
+        let Some(extent) = cache.index.seek(addr)?.covering() else {
+            continue;
+        };
+        let partly = extent.start() < start || end < extent.end();
+        if partly && matches!(extent.store(), Store::Hashed(_)) {
+            match (cache.windows).load(&mut cache.index, &mut cache.region, &extent, spare) {
+                Ok(_) | Err(Error::Changed) => {}
+                Err(error) => return Err(error),
+            }
         }
-        // Most writes touch no range, and most of the others lie inside one.
-        if self.stage == Stage::Heads {
-            let Some(range) = self.index.list_overlap(addr, end) else {
-                return Events::NONE;
-            };
-            if range.start <= addr && end <= range.end() {
-                if let Some(bytes) = range.part(self.data.head_mut(range.place()), addr, end) {
-                    source.copy(0, bytes);
-                    return Events::WROTE;
+        spare = cache.index.seek(addr)?.covering().map(|e| e.place());
+    }
+    Ok(())
+}
+
+/// Applies a write of `source` to `span` to whatever is cached there.
+#[inline(always)]
+pub(crate) fn apply<P: Platform>(cache: &mut Cache<P>, span: Span, source: &impl Source) -> Result {
+    let (mut at, end) = span;
+    let mut wrote = false;
+    while at < end {
+        let mut slot = cache.index.seek(at)?;
+        let Some(extent) = slot.covering() else {
+            at = slot.gap_end()?;
+            continue;
+        };
+        let whole = at == extent.start() && extent.end() <= end;
+        let (place, len) = extent.tail::<P>(at);
+        let len = len.min(end.wrapping_sub(at) as usize);
+        if let Some(bytes) = cache.region.bytes_mut(place, len) {
+            let offset = at.wrapping_sub(span.0) as usize;
+            source.get(offset, bytes).ok_or(Error::Broken)?;
+        } else if cache.region.is_pinned(place) {
+            // The page belongs to its sink, and must not change.
+            let old = cache.region.bytes(extent.place(), extent.len());
+            let new = rehash::<P>(cache.windows.key()?, &extent, old, span, source)?;
+            slot.set_store(Store::Hashed(new))?;
+            P::count(Counter::PinEnded);
+        } else {
+            slot.set_store(match (extent.store(), cache.windows.key()) {
+                (Store::Kept(_), _) => return Err(Error::Broken),
+                (_, Ok(key)) if whole => {
+                    Store::Hashed(rehash::<P>(key, &extent, None, span, source)?)
                 }
-            }
+                _ => Store::Lost,
+            })?;
         }
-        self.write_in_pieces(addr, end, source)
+        wrote = true;
+        at = extent.end();
     }
+    if wrote {
+        P::count(Counter::Wrote);
+    }
+    Ok(())
+}
 
-    #[inline(never)]
-    fn write_in_pieces(&mut self, addr: u64, end: u64, source: impl Source) -> Events {
-        let mut events = Events::NONE;
-        match self.try_write(addr, end, source, &mut events) {
-            Ok(()) => events,
-            Err(_) => events | self.refuse(Events::BROKEN),
-        }
-    }
+/// Returns the fingerprint of `extent` after the write, which covers all of it unless it has `old`.
+#[cold]
+fn rehash<P: Platform>(
+    key: &Key,
+    extent: &Extent,
+    old: Option<&[u8]>,
+    (start, end): Span,
+    source: &impl Source,
+) -> Result<Fingerprint> {
+    const CHUNK: usize = 128;
 
-    #[inline(always)]
-    fn try_write(
-        &mut self,
-        addr: u64,
-        end: u64,
-        source: impl Source,
-        events: &mut Events,
-    ) -> Result {
-        let mut at = addr;
-        while at < end {
-            let slot = self.index.seek(at)?;
-            let Some(range) = slot.covering() else {
-                at = slot.gap_end()?;
-                continue;
-            };
-            if self.data.is_pinned(range.place()) {
-                // The page belongs to its sink. No control data is lost with it: a control fetch
-                // replaces a pin with a copy, or else refuses the scope.
-                slot.remove(P::NO_TAG);
-                *events |= Events::PIN_ENDED;
-            } else {
-                let bytes = range.part(self.data.tail_mut(range.place()), at, end);
-                source.copy(at.wrapping_sub(addr) as usize, bytes.ok_or(Error::Broken)?);
-                *events |= Events::WROTE;
-            }
-            at = range.end();
+    let mut hasher = Hasher::new(key);
+    let mut room = [0; CHUNK];
+    let hashed = (0..extent.len()).step_by(CHUNK).try_for_each(|offset| {
+        let chunk = room.get_mut(..CHUNK.min(extent.len().wrapping_sub(offset)))?;
+        if let Some(old) = old {
+            P::copy(chunk, old.get(offset..)?);
         }
-        Ok(())
-    }
+        let addr = extent.start().wrapping_add(offset as u64);
+        let first = start.saturating_sub(addr) as usize;
+        let last = chunk.len().min(end.saturating_sub(addr) as usize);
+        if first < last {
+            let offset = addr.saturating_sub(start) as usize;
+            source.get(offset, chunk.get_mut(first..last)?)?;
+        }
+        hasher.update(chunk);
+        Some(())
+    });
+    room.fill(0);
+    black_box(&room);
+    hashed.map(|()| hasher.finish()).ok_or(Error::Broken)
 }

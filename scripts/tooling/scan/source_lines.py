@@ -23,7 +23,7 @@ from tooling.host import CHECKOUT, Failure, say, tail
 from .pairs import Site
 
 ARCHIVES = ("vmlinux.a", "lib/lib.a", "arch/x86/lib/lib.a")
-HELPERS = tuple(re.findall(r'"(\w+)",', (CHECKOUT / "c-glue/detect_helpers.h").read_text()))
+HELPERS = tuple(re.findall(r'"(\w+)",', (CHECKOUT / "c-glue/detect/helpers.h").read_text()))
 SYMBOL = re.compile(r"([\w.$]+)\+0x([0-9a-f]+)/0x([0-9a-f]+)")
 FUNCTION = re.compile(r"^(?:\S+?:)?(\S+): ([0-9a-f]+) ([0-9a-f]+) [tTW] (\S+)$", re.M)
 # The size that kallsyms gives a function includes the padding after it.

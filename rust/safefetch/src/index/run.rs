@@ -1,132 +1,128 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! A sorted array of ranges: the whole of the linear index, or one node of the tree.
+//! An array of extents: the whole of the linear index, or one node of the tree.
 
-use crate::{
-    range::{Place, Range},
-    Error, Result,
-};
+use super::{Extent, Store};
+use crate::{ensure, region::Place, Error, Result};
 use core::mem::replace;
 
-/// Up to `N` ranges.
+/// Up to `N` extents.
 ///
 /// # Invariants
 ///
-/// `len <= N`. The first `len` ranges are in ascending order whenever a [`Slot`] is made.
+/// `len <= N`. The first `len` extents are in ascending order whenever a [`Slot`] is made, and no
+/// other entry has a user's address.
 #[derive(Clone, Copy)]
-pub(super) struct Run<T, const N: usize> {
+#[repr(C)]
+pub(crate) struct Run<const N: usize> {
     len: usize,
-    pub(super) entries: [Range<T>; N],
+    pub(super) entries: [Extent; N],
 }
 
-impl<T: Copy + Eq, const N: usize> Run<T, N> {
-    pub(super) const fn new(no_tag: T) -> Self {
-        Self {
-            len: 0,
-            entries: [Range::vacant(no_tag); N],
-        }
-    }
+impl<const N: usize> Run<N> {
+    pub(crate) const EMPTY: Self = Self {
+        len: 0,
+        entries: [Extent::VACANT; N],
+    };
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn len(&self) -> usize {
         self.len
     }
 
     #[inline]
-    pub(super) fn ranges(&self) -> &[Range<T>] {
+    pub(super) fn extents(&self) -> &[Extent] {
         self.entries.get(..self.len).unwrap_or_default()
     }
 
-    /// Forgets every range, without overwriting any.
-    #[inline]
-    pub(super) fn clear(&mut self) {
-        self.len = 0;
-    }
-
-    /// Forgets every range, and overwrites every entry with a vacant one.
-    pub(super) fn wipe(&mut self, no_tag: T) {
-        self.clear();
-        self.entries.fill(Range::vacant(no_tag));
-    }
-
-    /// Moves all but the first `keep` ranges to the empty run `to`, and leaves their entries vacant.
+    /// Forgets every extent.
     #[inline(always)]
-    pub(super) fn move_upper(&mut self, keep: usize, to: &mut Self, no_tag: T) {
+    pub(crate) fn wipe(&mut self) {
+        let mut left = replace(&mut self.len, 0).wrapping_sub(1);
+        while let Some(extent) = self.entries.get_mut(left) {
+            extent.wipe();
+            left = left.wrapping_sub(1);
+        }
+    }
+
+    /// Moves all but the first `keep` extents to the empty run `to`, and vacates their entries.
+    #[inline(always)]
+    pub(super) fn move_upper(&mut self, keep: usize, to: &mut Self) {
         let moved = self.entries.get_mut(keep..self.len).unwrap_or_default();
         to.len = moved.len();
         self.len = self.len.wrapping_sub(moved.len());
         for (to, from) in to.entries.iter_mut().zip(moved) {
-            *to = replace(from, Range::vacant(no_tag));
+            *to = replace(from, Extent::VACANT);
         }
     }
 
-    /// Puts the ranges in order. This is an insertion sort: most of them already are.
+    /// Puts the extents in order. This is an insertion sort: most of them already are.
     #[inline(never)]
-    pub(super) fn sort(&mut self) {
+    pub(super) fn sort(&mut self) -> Result {
         for count in 1..self.len {
-            let Some(&range) = self.entries.get(count) else {
-                break;
-            };
+            let extent = *self.entries.get(count).ok_or(Error::Broken)?;
             self.len = count;
-            let rank = self.rank_linear(range.start);
-            self.slot(range.start, rank, N, u64::MAX).insert(range);
+            self.seek(extent.start(), N).insert(extent)?;
         }
+        Ok(())
     }
 
-    /// Returns a range that overlaps `addr..end`, whatever their order.
+    /// Returns an extent that overlaps `addr..end`, whatever their order.
     #[inline(always)]
-    pub(super) fn any_overlap(&self, addr: u64, end: u64) -> Option<&Range<T>> {
+    pub(crate) fn any_overlap(&self, addr: u64, end: u64) -> Option<&Extent> {
         let mut left = self.len;
         loop {
             left = left.wrapping_sub(1);
-            let range = self.entries.get(left)?;
-            if range.start < end && addr < range.end() {
-                return Some(range);
+            let extent = self.entries.get(left)?;
+            if extent.start() < end && addr < extent.end() {
+                return Some(extent);
             }
         }
     }
 
-    /// Adds `range` after the `count` that there are, out of order, or joins it to the last.
+    /// Adds `extent` after the `count` that there are, out of order, or joins it to the last.
     #[inline(always)]
-    pub(super) fn append(&mut self, count: usize, range: Range<T>) {
+    pub(super) fn append(&mut self, count: usize, extent: Extent) -> Option<()> {
         match self.entries.get_mut(count.wrapping_sub(1)) {
-            Some(last) if last.continues(range.start, range.place(), range.tag) => {
-                last.extend(range.len());
+            Some(last) if last.continues(extent.start(), extent.place(), extent.tag()) => {
+                last.set_len(last.len().wrapping_add(extent.len()));
             }
             _ => {
-                if let Some(entry) = self.entries.get_mut(count) {
-                    *entry = range;
-                    self.len = count.wrapping_add(1);
-                }
+                *self.entries.get_mut(count)? = extent;
+                self.len = count.wrapping_add(1);
             }
         }
+        Some(())
     }
 
-    /// Counts the ranges that start at or before `addr`.
+    /// Takes `count` bytes from the end of the last extent, and removes it if that is all of them.
+    #[inline(always)]
+    pub(super) fn trim(&mut self, count: usize) -> Option<()> {
+        let last = self.entries.get_mut(self.len.wrapping_sub(1))?;
+        last.set_len(last.len().checked_sub(count)?);
+        if last.len() == 0 {
+            last.wipe();
+            self.len = self.len.wrapping_sub(1);
+        }
+        Some(())
+    }
+
+    /// Finds the position of `addr` in a sorted run that may grow to `capacity`.
     ///
     /// It searches from the top, since most fetches go upwards.
     #[inline(always)]
-    pub(super) fn rank_linear(&self, addr: u64) -> usize {
+    pub(crate) fn seek(&mut self, addr: u64, capacity: usize) -> Slot<'_> {
+        let above = |extent: &Extent| extent.start() > addr;
         let mut rank = self.len;
-        while self
-            .entries
-            .get(rank.wrapping_sub(1))
-            .is_some_and(|r| r.start > addr)
-        {
+        while self.entries.get(rank.wrapping_sub(1)).is_some_and(above) {
             rank = rank.wrapping_sub(1);
         }
-        rank
+        self.slot(addr, rank, capacity, u64::MAX)
     }
 
-    /// Returns the position after `rank` ranges, in a run that may grow to `capacity`.
+    /// Returns the position after `rank` extents.
     #[inline(always)]
-    pub(super) fn slot(
-        &mut self,
-        addr: u64,
-        rank: usize,
-        capacity: usize,
-        fence: u64,
-    ) -> Slot<'_, T> {
+    pub(super) fn slot(&mut self, addr: u64, rank: usize, capacity: usize, fence: u64) -> Slot<'_> {
         Slot {
             entries: &mut self.entries,
             count: self.len,
@@ -139,41 +135,48 @@ impl<T: Copy + Eq, const N: usize> Run<T, N> {
     }
 }
 
-/// The position of an address in the index: inside a range, or in the gap after one.
-pub(crate) struct Slot<'a, T> {
-    entries: &'a mut [Range<T>],
+/// The position of an address in the index: inside an extent, or in the gap after one.
+pub(crate) struct Slot<'a> {
+    entries: &'a mut [Extent],
     len: &'a mut usize,
     /// A copy of `len` that can stay in a register while user memory is read.
     count: usize,
     capacity: usize,
-    /// How many of the run's ranges start at or before `addr`.
+    /// How many of the run's extents start at or before `addr`.
     rank: usize,
     addr: u64,
-    /// Where the next run takes over. No range crosses it.
+    /// Where the next run takes over. No extent crosses it.
     fence: u64,
 }
 
-impl<T: Copy + Eq> Slot<'_, T> {
-    /// Returns the last range that starts at or before the address.
+impl Slot<'_> {
+    /// Returns the last extent that starts at or before the address.
     #[inline(always)]
-    pub(crate) fn current(&mut self) -> Option<&mut Range<T>> {
+    pub(crate) fn current(&mut self) -> Option<&mut Extent> {
         self.entries.get_mut(self.rank.wrapping_sub(1))
     }
 
-    /// Returns the range before the [`current`](Self::current) one, if it is in the same run.
+    /// Returns the extent before the [`current`](Self::current) one, if it is in the same run.
     #[inline(always)]
-    pub(crate) fn previous(&mut self) -> Option<&mut Range<T>> {
+    pub(crate) fn previous(&mut self) -> Option<&mut Extent> {
         self.entries.get_mut(self.rank.wrapping_sub(2))
     }
 
-    /// Returns the range that holds the address.
+    /// Returns the extent that holds the address.
     #[inline(always)]
-    pub(crate) fn covering(&self) -> Option<Range<T>> {
+    pub(crate) fn covering(&self) -> Option<Extent> {
         let current = self.entries.get(self.rank.wrapping_sub(1))?;
         (self.addr < current.end()).then_some(*current)
     }
 
-    /// Returns how far a range that starts at the address may reach.
+    /// Changes what is known of the [`current`](Self::current) extent's bytes.
+    #[inline]
+    pub(crate) fn set_store(&mut self, store: Store) -> Result {
+        self.current().ok_or(Error::Broken)?.set_store(store);
+        Ok(())
+    }
+
+    /// Returns how far an extent that starts at the address may reach.
     ///
     /// # Guarantees
     ///
@@ -181,10 +184,10 @@ impl<T: Copy + Eq> Slot<'_, T> {
     #[inline(always)]
     pub(crate) fn gap_end(&self) -> Result<u64> {
         let end = match self.entries.get(self.rank) {
-            Some(next) if self.rank < self.count => next.start,
+            Some(next) if self.rank < self.count => next.start(),
             _ => self.fence,
         };
-        (end > self.addr).then_some(end).ok_or(Error::Broken)
+        ensure(end > self.addr).map(|()| end)
     }
 
     #[inline(always)]
@@ -192,60 +195,43 @@ impl<T: Copy + Eq> Slot<'_, T> {
         self.count >= self.capacity || self.count >= self.entries.len()
     }
 
-    /// Returns whether bytes at the address, stored at `place`, can be recorded.
+    /// Returns the extent that bytes at the address, stored at `place`, would continue.
     #[inline(always)]
-    pub(crate) fn has_room(&mut self, place: Place, tag: T) -> bool {
+    pub(crate) fn continued(&mut self, place: Place, tag: u32) -> Option<&mut Extent> {
         let addr = self.addr;
-        !self.is_full()
-            || self
-                .current()
-                .is_some_and(|r| r.continues(addr, place, tag))
+        self.current()
+            .filter(|extent| extent.continues(addr, place, tag))
     }
 
-    /// Records `len` bytes of the gap, for which [`has_room`](Self::has_room) holds.
-    ///
-    /// Returns whether that took the last free entry.
     #[inline(always)]
-    pub(crate) fn record(mut self, len: usize, place: Place, tag: T) -> bool {
-        let addr = self.addr;
-        if let Some(range) = self
-            .current()
-            .filter(|range| range.continues(addr, place, tag))
-        {
-            range.extend(len);
-            return false;
-        }
-        let filled = self.count.wrapping_add(1) == self.capacity;
-        self.insert(Range::new(addr, len, place, tag));
-        filled
+    pub(crate) fn addr(&self) -> u64 {
+        self.addr
     }
 
-    /// Inserts a range that starts at the address, into a slot that is not full.
+    /// Inserts an extent that starts at the address, into a slot that is not full.
     #[inline(always)]
-    pub(super) fn insert(self, range: Range<T>) {
+    pub(crate) fn insert(self, extent: Extent) -> Result {
         let len = self.count.wrapping_add(1);
-        let Some(mut moved) = self.entries.get_mut(self.rank..len) else {
-            return;
-        };
+        let mut moved = self.entries.get_mut(self.rank..len).unwrap_or_default();
         while let [.., below, top] = moved {
             *top = *below;
             let [rest @ .., _] = moved else { break };
             moved = rest;
         }
-        if let [entry] = moved {
-            // INVARIANT: The range goes after exactly those that start before it.
-            *entry = range;
-            *self.len = len;
-        }
+        // INVARIANT: The extent goes after exactly those that start before it.
+        *moved.first_mut().ok_or(Error::Broken)? = extent;
+        *self.len = len;
+        Ok(())
     }
 
-    /// Removes the [`current`](Self::current) range, leaving a vacant entry at the end.
-    pub(crate) fn remove(self, no_tag: T) {
+    /// Removes the [`current`](Self::current) extent, leaving a vacant entry at the end.
+    pub(crate) fn remove(self) -> Result {
         let moved = self.entries.get_mut(self.rank.wrapping_sub(1)..self.count);
-        let mut range = Range::vacant(no_tag);
-        for entry in moved.unwrap_or_default().iter_mut().rev() {
-            range = replace(entry, range);
+        let mut extent = Extent::VACANT;
+        for entry in moved.ok_or(Error::Broken)?.iter_mut().rev() {
+            extent = replace(entry, extent);
         }
         *self.len = self.count.wrapping_sub(1);
+        Ok(())
     }
 }

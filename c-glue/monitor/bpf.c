@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads by BPF programs, through the cache of the system call that they watch.
+ *
+ * A program can run in any context, so its reads are peeks: they replay, and
+ * record only into room that the task reserved when it entered the call.
+ */
+
+#include "../internal.h"
+
+#include <linux/cleanup.h>
+#include <linux/moduleparam.h>
+#include <linux/mutex.h>
+#include <linux/safefetch_monitor.h>
+#include <linux/xarray.h>
+#include <trace/events/syscalls.h>
+#include <uapi/linux/bpf.h>
+
+#include <asm/tlb.h>
+
+/* The loaded programs that read user memory. struct bpf_prog_aux has no bit for it. */
+static DEFINE_XARRAY(readers);
+static DEFINE_MUTEX(readers_lock);
+
+static unsigned long reader_index(const struct bpf_prog_aux *aux)
+{
+	return (unsigned long)aux / sizeof(long);
+}
+
+static bool reads_user_memory(u32 helper)
+{
+	switch (helper) {
+	case BPF_FUNC_probe_read:
+	case BPF_FUNC_probe_read_str:
+	case BPF_FUNC_probe_read_user:
+	case BPF_FUNC_probe_read_user_str:
+	case BPF_FUNC_copy_from_user:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Any probe sends every task through syscall_trace_enter(), but none may sleep. */
+static void divert_entry(void *unused, struct pt_regs *regs, long nr)
+{
+}
+
+static void set_watching(bool on)
+{
+	kernel_param_lock(THIS_MODULE);
+	safefetch_set_param(SAFEFETCH_MONITOR, on);
+	kernel_param_unlock(THIS_MODULE);
+}
+
+/**
+ * safefetch_bpf_uses() - note that a verified program calls a helper
+ * @aux: the program, which is passed to safefetch_bpf_free() in the end
+ * @helper: the helper's number
+ *
+ * Return: Zero, or an error if the program must not be loaded.
+ */
+int safefetch_bpf_uses(const struct bpf_prog_aux *aux, u32 helper)
+{
+	bool first;
+	int err;
+
+	if (!static_key_enabled(&safefetch_key) || !reads_user_memory(helper))
+		return 0;
+
+	guard(mutex)(&readers_lock);
+	first = xa_empty(&readers);
+	err = xa_err(xa_store(&readers, reader_index(aux), xa_mk_value(1),
+			      GFP_KERNEL_ACCOUNT));
+	if (err || !first)
+		return err;
+
+	err = register_trace_sys_enter(divert_entry, NULL);
+	if (err)
+		xa_erase(&readers, reader_index(aux));
+	else
+		set_watching(true);
+	return err;
+}
+
+void safefetch_bpf_free(const struct bpf_prog_aux *aux)
+{
+	if (!xa_load(&readers, reader_index(aux)))
+		return;
+
+	guard(mutex)(&readers_lock);
+	xa_erase(&readers, reader_index(aux));
+	if (xa_empty(&readers)) {
+		set_watching(false);
+		unregister_trace_sys_enter(divert_entry, NULL);
+	}
+}
+
+/* Called after the last stop at which a ptrace tracer empties the scope. */
+void safefetch_reserve_for_bpf(void)
+{
+	if (safefetch_hooks_reads())
+		safefetch_scope_admit_tracers(safefetch_current());
+}
+
+void safefetch_start_call(void)
+{
+	if (safefetch_state(SAFEFETCH_CAREFUL))
+		safefetch_scope_start(safefetch_current());
+}
+
+static struct safefetch_answer peek(void *to, const void __user *from, size_t n, bool string)
+{
+	/* The address space may be being switched, and the stock helpers then fail too. */
+	bool unsafe = !nmi_uaccess_okay();
+	struct safefetch_answer answer;
+
+	pagefault_disable();
+	answer = safefetch_scope_peek(safefetch_bytes(to, n),
+				      unsafe ? U64_MAX : safefetch_addr(from), string,
+				      safefetch_current());
+	pagefault_enable();
+	return unsafe ? (struct safefetch_answer){ .status = SAFEFETCH_NO_SCOPE } : answer;
+}
+
+long safefetch_peek(void *to, const void __user *from, size_t n)
+{
+	struct safefetch_answer answer = peek(to, from, n, false);
+
+	if (answer.status == SAFEFETCH_NO_SCOPE)
+		return copy_from_user_nofault(to, from, n);
+	return answer.done == n && __access_ok(from, n) ? 0 : -EFAULT;
+}
+
+long safefetch_peek_string(char *to, const void __user *from, long count)
+{
+	struct safefetch_answer answer;
+
+	if (count <= 0)
+		return 0;
+	answer = peek(to, from, count, true);
+	if (answer.status == SAFEFETCH_NO_SCOPE)
+		return strncpy_from_user_nofault(to, from, count);
+	if (answer.status != SAFEFETCH_FOUND && answer.done < count)
+		return -EFAULT;
+	/* strncpy_from_user_nofault() does not count the NUL of an empty string. */
+	if (!to[0])
+		return 0;
+	to[answer.done - 1] = '\0';
+	return answer.done;
+}
+
+/* bpf_copy_from_user() can sleep, and zeroes the buffer itself after a fault. */
+unsigned long safefetch_copy_for_bpf(void *to, const void __user *from, unsigned long n)
+{
+	might_fault();
+	if (!check_copy_size(to, n, false))
+		return n;
+	return safefetch_scope_copy_for_tracer(safefetch_bytes(to, n), safefetch_addr(from),
+					       safefetch_current()) ? 0 : n;
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The functions that supervisors and tracers call. `abi.h` says what each is for.
+
+use crate::{
+    abi::{self, export},
+    task::Current,
+    user::Destination,
+};
+use safefetch::{Fetched, Kind, Scope, Unapproved};
+
+fn kind(string: bool) -> Kind {
+    match string {
+        true => Kind::String,
+        false => Kind::Control,
+    }
+}
+
+fn answer(fetched: Result<Fetched, abi::safefetch_status>) -> abi::safefetch_answer {
+    let (done, status) = match fetched {
+        Ok(Fetched { done, found: true }) => (done, abi::SAFEFETCH_FOUND),
+        Ok(Fetched { done, found: false }) => (done, abi::SAFEFETCH_STOPPED),
+        Err(status) => (0, status),
+    };
+    abi::safefetch_answer { done, status }
+}
+
+export! {
+    fn safefetch_scope_approve(to: Destination<'_>, from: u64, string: bool, scope: Scope<Current>) -> abi::safefetch_answer {
+        answer(scope.approve(to, from, kind(string)).map_err(|why| match why {
+            Unapproved::NoScope => abi::SAFEFETCH_NO_SCOPE,
+            Unapproved::Refused => abi::SAFEFETCH_NO_ROOM,
+        }))
+    }
+
+    fn safefetch_scope_peek(to: Destination<'_>, from: u64, string: bool, scope: Scope<Current>) -> abi::safefetch_answer {
+        answer(scope.peek(to, from, kind(string)).ok_or(abi::SAFEFETCH_NO_SCOPE))
+    }
+
+    fn safefetch_scope_copy_for_tracer(to: Destination<'_>, from: u64, scope: Scope<Current>) -> bool {
+        scope.fetch_for_tracer(to, from)
+    }
+
+    fn safefetch_scope_admit_tracers(scope: Scope<Current>) {
+        scope.admit_tracers();
+    }
+
+    fn safefetch_scope_start(scope: Scope<Current>) {
+        scope.start();
+    }
+
+    fn safefetch_scope_write_unseen(to: u64, len: usize, scope: Scope<Current>) {
+        scope.write_unseen(to, len);
+    }
+}

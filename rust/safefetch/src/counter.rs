@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! Statistics. They leave through the platform, and no result depends on them.
+
+use crate::{Class, Error};
+use core::ffi::CStr;
+
+macro_rules! counters {
+    ($($(#[$doc:meta])* $counter:ident = $name:literal,)+) => {
+        /// Something that is counted. A fetch adds at most one to each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Counter {
+            $($(#[$doc])* $counter,)+
+        }
+
+        impl Counter {
+            /// The name that users know each counter by, at the index of its discriminant.
+            pub const NAMES: &'static [&'static CStr] = &[$($name),+];
+        }
+    };
+}
+
+counters! {
+    /// Every byte of a fetch was replayed.
+    Hit = c"hits",
+    /// Some bytes of a fetch were replayed, and some read.
+    PartialHit = c"partial_hits",
+    /// An index became a tree.
+    Converted = c"conversions",
+    /// Iterator data was copied into the cache.
+    Copied = c"iter_copied",
+    /// Iterator data was recorded by pinning its destination.
+    Pinned = c"iter_pinned",
+    /// All or part of an iterator needs no recording.
+    Elided = c"iter_elided",
+    /// A write changed cached bytes.
+    Wrote = c"write_throughs",
+    /// A write turned a pin into a fingerprint.
+    PinEnded = c"pins_ended",
+    /// Bytes were fingerprinted because a budget allowed no more copies.
+    StreamedBudget = c"streamed_budget",
+    /// Bytes were fingerprinted for lack of memory for a copy.
+    StreamedNomem = c"streamed_nomem",
+    /// Bytes went unrecorded under the opt-out for single reads.
+    SkippedOnce = c"skipped_once",
+    /// The opt-out for live reads was used.
+    SkippedFresh = c"skipped_fresh",
+    /// A scope was suspended.
+    SkippedSuspended = c"skipped_suspended",
+    /// An interrupt fetched.
+    SkippedInterrupt = c"skipped_interrupt",
+    /// Something fetched from under another fetch.
+    SkippedBusy = c"skipped_busy",
+    /// An exempt call fetched.
+    SkippedExempt = c"skipped_exempt",
+    /// A scope was refused because the control budget was spent.
+    RefusedControl = c"refused_control",
+    /// A scope was refused because the bulk budget was spent.
+    RefusedBulk = c"refused_bulk",
+    /// A scope was refused because the iterator budget was spent.
+    RefusedIter = c"refused_iter",
+    /// A scope was refused for lack of memory.
+    RefusedNomem = c"refused_nomem",
+    /// A scope was refused because fingerprinted bytes had changed.
+    RefusedChanged = c"refused_changed",
+    /// A fetch failed because its scope had been refused before.
+    RefusedAgain = c"refused_again",
+    /// An invariant does not hold.
+    Broken = c"broken",
+    /// The cap on one user denied memory.
+    UserCapped = c"user_capped",
+    /// The cap on the machine denied memory.
+    TotalCapped = c"total_capped",
+    /// A tracer read bytes that are fixed for the call.
+    Tied = c"bpf_tied",
+    /// A tracer's read did not fit in its room, or the call has none.
+    UntiedNoRoom = c"bpf_untied_no_room",
+    /// A tracer's read faulted.
+    UntiedFault = c"bpf_untied_fault",
+    /// A tracer read bytes of which the call may have used another version, and kept no copy.
+    UntiedUnrecorded = c"bpf_untied_unrecorded",
+    /// A tracer read bytes that have been overwritten since they were fixed.
+    UntiedChanged = c"bpf_untied_changed",
+    /// A tracer interrupted the cache.
+    UntiedBusy = c"bpf_untied_busy",
+    /// A tracer read outside a protected scope.
+    UntiedNoScope = c"bpf_untied_no_scope",
+}
+
+impl Counter {
+    /// Returns the counter for a fetch of `class` that ended in `error`.
+    pub(crate) fn refusal(error: Error, class: Class) -> Self {
+        match (error, class) {
+            (Error::Budget, Class::Control) => Self::RefusedControl,
+            (Error::Budget, Class::Bulk) => Self::RefusedBulk,
+            (Error::Budget, Class::Iter) => Self::RefusedIter,
+            (Error::Memory, _) => Self::RefusedNomem,
+            (Error::Changed, _) => Self::RefusedChanged,
+            (Error::Refused, _) => Self::RefusedAgain,
+            (Error::Broken, _) => Self::Broken,
+        }
+    }
+
+    /// Returns what to tell the administrator of a refusal that is not a bug.
+    pub fn advice(self) -> Option<&'static CStr> {
+        Some(match self {
+            Self::RefusedControl => c"safefetch.control_budget is spent",
+            Self::RefusedBulk => c"safefetch.bulk_budget is spent and safefetch.strict is set",
+            Self::RefusedIter => c"safefetch.iter_budget is spent and safefetch.strict is set",
+            Self::RefusedNomem => {
+                c"out of memory, or safefetch.user_percent or total_percent is spent"
+            }
+            Self::RefusedChanged => c"bytes beyond safefetch.copy_budget have changed",
+            _ => return None,
+        })
+    }
+}
+
+/// A quantity of which the profile keeps a histogram.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metric {
+    /// The bytes of a fetch.
+    FetchBytes,
+    /// The bytes of a fetch that replayed any.
+    DoubleFetchBytes,
+    /// The bytes of an elided iterator.
+    ElidedBytes,
+    /// The extents of a scope.
+    Ranges,
+    /// The bytes in them.
+    CachedBytes,
+    /// What a scope has allocated or pinned.
+    AllocatedBytes,
+    /// The bytes of a scope's pinned pages.
+    PinnedBytes,
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The progress of a fetch that is done in pieces.
+
+use crate::{Destination, Error, Kind, Platform, Result};
+use core::hint::black_box;
+
+/// How much is read at a time of bytes that are looked at, but not kept.
+const BOUNCE: usize = 128;
+
+/// The result of a fetch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fetched {
+    /// The number of bytes delivered. Short after a fault, a refusal or the end of a scan.
+    pub done: usize,
+    /// Whether a scan found the byte that ends it. That byte is the last one done.
+    pub found: bool,
+}
+
+/// A fetch in progress.
+///
+/// # Invariants
+///
+/// `done <= len`, and `start + len` does not overflow.
+pub(crate) struct Delivery<'a, P: Platform> {
+    to: P::Destination<'a>,
+    start: u64,
+    kind: Kind,
+    /// How many bytes to deliver. Cut to `done` to stop.
+    len: usize,
+    done: usize,
+    found: bool,
+}
+
+impl<'a, P: Platform> Delivery<'a, P> {
+    /// Begins a fetch from `start`. The last byte of the address space always faults.
+    #[inline(always)]
+    pub(crate) fn new(to: P::Destination<'a>, start: u64, kind: Kind) -> Self {
+        Self {
+            // INVARIANT: `!start` is the distance to the top of the address space.
+            len: to.wanted().min(!start as usize),
+            to,
+            start,
+            kind,
+            done: 0,
+            found: false,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    #[inline(always)]
+    pub(crate) fn wanted(&self) -> usize {
+        self.to.wanted()
+    }
+
+    /// Returns the address of the next byte to deliver.
+    #[inline(always)]
+    pub(crate) fn addr(&self) -> u64 {
+        self.start.wrapping_add(self.done as u64)
+    }
+
+    #[inline(always)]
+    pub(crate) fn left(&self) -> usize {
+        self.len.wrapping_sub(self.done)
+    }
+
+    /// Returns how many of the bytes that are left lie before `end`.
+    #[inline(always)]
+    pub(crate) fn left_before(&self, end: u64) -> usize {
+        self.left().min(end.wrapping_sub(self.addr()) as usize)
+    }
+
+    /// Returns how much of a gap to read in one go.
+    #[inline(always)]
+    pub(crate) fn step(&self, gap: usize) -> usize {
+        self.kind.step(self.addr(), gap, self.done)
+    }
+
+    #[inline(always)]
+    pub(crate) fn stop(&mut self) {
+        self.len = self.done;
+    }
+
+    #[inline(always)]
+    pub(crate) fn result(&self) -> Fetched {
+        Fetched {
+            done: self.done,
+            found: self.found,
+        }
+    }
+
+    /// Delivers what is wanted of `bytes`, and returns that.
+    #[inline(always)]
+    pub(crate) fn put<'b>(&mut self, bytes: &'b [u8]) -> Result<&'b [u8]> {
+        let bytes = bytes.get(..self.left()).unwrap_or(bytes);
+        let ending = self.kind.ending(bytes);
+        let bytes = ending.unwrap_or(bytes);
+        self.to.put(self.done, bytes).ok_or(Error::Broken)?;
+        self.done = self.done.wrapping_add(bytes.len());
+        if ending.is_some() {
+            self.found = true;
+            self.stop();
+        }
+        Ok(bytes)
+    }
+
+    /// Like [`put`](Self::put) for what `arrived` of a read of `len` bytes. Stops after a fault.
+    #[inline(always)]
+    pub(crate) fn put_read<'b>(&mut self, arrived: &'b [u8], len: usize) -> Result<&'b [u8]> {
+        let delivered = self.put(arrived)?;
+        if arrived.len() < len {
+            self.stop();
+        }
+        Ok(delivered)
+    }
+
+    /// Delivers some of the next `len` bytes from live memory, without keeping them.
+    #[inline]
+    pub(crate) fn pass(&mut self, len: usize) -> Result {
+        if self.kind.is_scan() {
+            return self.pass_and_look(len, |_| ());
+        }
+        let arrived = self.to.stream(self.addr(), self.done, len);
+        self.advance(arrived.ok_or(Error::Broken)?, len);
+        Ok(())
+    }
+
+    /// Like [`pass`](Self::pass), and shows the bytes to `look`.
+    #[inline(never)]
+    pub(crate) fn pass_and_look(&mut self, len: usize, look: impl FnOnce(&[u8])) -> Result {
+        let mut bounce = [0; BOUNCE];
+        let space = bounce.get_mut(..self.step(len).min(BOUNCE));
+        let space = space.ok_or(Error::Broken)?;
+        let arrived = P::read(self.addr(), space);
+        let delivered = self.put_read(space.get(..arrived).unwrap_or(space), space.len());
+        let result = delivered.map(look);
+        bounce.fill(0);
+        black_box(&bounce);
+        result
+    }
+
+    /// See [`Destination::stream_and_pin`]. No byte may have been delivered yet.
+    pub(crate) fn stream_and_pin(
+        &mut self,
+        admit: impl FnOnce(usize, usize) -> bool,
+    ) -> Option<core::result::Result<P::PinnedPage, usize>> {
+        self.to.stream_and_pin(self.start, admit)
+    }
+
+    /// Counts `arrived` of `len` bytes as delivered, and stops after a fault.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, arrived: usize, len: usize) {
+        self.done = self.done.wrapping_add(arrived.min(len));
+        if arrived < len {
+            self.stop();
+        }
+    }
+}

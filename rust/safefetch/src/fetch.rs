@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The general fetch: a walk over the extents and gaps that its addresses meet.
+//!
+//! A gap is reserved, then read, then committed. The caller's bytes are copied from the cache, so
+//! they come from the same read. No byte is read twice, and the walk ends at the first fault.
+
+use crate::{
+    cache::Cache,
+    defrag::Defragmenter,
+    delivery::Delivery,
+    index::{Extent, Store},
+    monitor::{Fixed, Monitors},
+    spans::Spans,
+    Class, Counter, Error, Fetched, Metric, Platform, Result, PAGE_SIZE,
+};
+
+/// What a walk does with bytes that are not cached.
+#[derive(Clone, Copy)]
+pub(crate) enum Gaps<'a> {
+    Record,
+    /// Like `Record`, and a pin may stand in for the copy.
+    Pin,
+    /// Records those that are in the set, and passes on the others.
+    RecordOnly(&'a Spans),
+    /// Passes them on, under the opt-out for single reads.
+    Pass,
+    Refuse,
+}
+
+/// How a walk has dealt with its bytes.
+#[derive(Default)]
+struct Tally {
+    replayed: usize,
+    copied: bool,
+    passed: bool,
+    /// Why bytes could not be copied, and were fingerprinted.
+    windowed: Option<Error>,
+}
+
+/// One fetch on its way through a cache.
+pub(crate) struct Walk<'a, 'b, P: Platform> {
+    cache: &'a mut Cache<P>,
+    /// What monitors have read ahead of the call, if any have.
+    monitors: Option<&'a mut Monitors<P>>,
+    delivery: Delivery<'b, P>,
+    class: Class,
+    gaps: Gaps<'a>,
+    tag: u32,
+    tally: Tally,
+}
+
+/// How a walk ended.
+pub(crate) struct Walked {
+    pub(crate) fetched: Fetched,
+    /// Why it could not go on, which refuses the scope.
+    pub(crate) refusal: Option<Counter>,
+    /// Whether it has delivered bytes without recording them.
+    pub(crate) passed: bool,
+}
+
+impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
+    #[inline(always)]
+    pub(crate) fn new(
+        cache: &'a mut Cache<P>,
+        monitors: Option<&'a mut Monitors<P>>,
+        delivery: Delivery<'b, P>,
+        gaps: Gaps<'a>,
+        tag: u32,
+    ) -> Self {
+        Self {
+            class: delivery.kind().class(delivery.wanted()),
+            cache,
+            monitors,
+            delivery,
+            gaps,
+            tag,
+            tally: Tally::default(),
+        }
+    }
+
+    /// Does the fetch, and counts what happened.
+    #[inline(always)]
+    pub(crate) fn run(mut self) -> Walked {
+        let mut outcome = Ok(());
+        while self.delivery.left() != 0 && outcome.is_ok() {
+            outcome = self.step();
+        }
+        self.count();
+        Walked {
+            fetched: self.delivery.result(),
+            refusal: outcome
+                .err()
+                .map(|error| Counter::refusal(error, self.class)),
+            passed: self.tally.passed,
+        }
+    }
+
+    /// Advances the delivery, or changes the cache so that the next step can.
+    #[inline(always)]
+    fn step(&mut self) -> Result {
+        let addr = self.delivery.addr();
+        let Cache {
+            index,
+            region,
+            windows,
+            budget,
+        } = &mut *self.cache;
+        let mut slot = index.seek(addr)?;
+
+        if let Some(extent) = slot.covering() {
+            let Store::Kept(_) = extent.store() else {
+                return self.load(&extent);
+            };
+            let (place, len) = extent.tail::<P>(addr);
+            let bytes = region.bytes(place, len).ok_or(Error::Broken)?;
+            let after_other_bytes = self.delivery.result().done != 0;
+            let bytes = self.delivery.put(bytes)?;
+            if self.tag != 0 && extent.tag() != 0 {
+                P::fetched_again(addr, bytes.len(), Some(bytes), extent.tag(), self.tag);
+            }
+            self.tally.replayed = self.tally.replayed.wrapping_add(bytes.len());
+            if after_other_bytes && bytes.len() == extent.len() {
+                Defragmenter::new(slot, self.tag).absorb(region, self.class)?;
+            }
+            return Ok(());
+        }
+
+        let mut gap = self.delivery.left_before(slot.gap_end()?);
+        let mut peeked = None;
+        if let Some(monitors) = &mut self.monitors {
+            match monitors.fixed(addr)? {
+                Fixed::Approved(bytes) => {
+                    let bytes = self.delivery.put(bytes.get(..gap).unwrap_or(bytes))?;
+                    self.tally.replayed = self.tally.replayed.wrapping_add(bytes.len());
+                    return Ok(());
+                }
+                Fixed::Peeked(bytes) => (gap, peeked) = (gap.min(bytes.len()), Some(bytes)),
+                Fixed::Nothing(end) => gap = gap.min(self.delivery.left_before(end)),
+            }
+        }
+
+        let record = match self.gaps {
+            Gaps::Record => true,
+            Gaps::Pin if gap == PAGE_SIZE && peeked.is_none() && region.takes_pins() => {
+                return self.pin();
+            }
+            Gaps::Pin => true,
+            Gaps::RecordOnly(spans) => {
+                let (inside, end) = spans.at(addr);
+                gap = gap.min(self.delivery.left_before(end));
+                inside
+            }
+            Gaps::Pass => false,
+            Gaps::Refuse => return Err(Error::Refused),
+        };
+        if !record {
+            self.tally.passed = true;
+            return match peeked {
+                Some(bytes) => self
+                    .delivery
+                    .put(bytes.get(..gap).unwrap_or(bytes))
+                    .map(drop),
+                None => self.delivery.pass(gap),
+            };
+        }
+
+        // Reserve.
+        let wanted = self.delivery.step(gap);
+        let mut windowed = None;
+        let (place, len) = match region.reserve(budget, self.class, wanted) {
+            Ok(space) => space,
+            Err(error) if budget.limits.strict || error == Error::Broken => return Err(error),
+            Err(error) => {
+                windowed = Some(error);
+                match windows.reserve(slot.current().copied(), addr, wanted, self.tag) {
+                    Some(space) => space,
+                    None => return self.vacate_window(),
+                }
+            }
+        };
+        let mut defragmenter = Defragmenter::new(slot, self.tag);
+        if !defragmenter.has_room(place) {
+            return index.make_room(budget, self.class, addr);
+        }
+
+        // Read.
+        let arrived = match peeked {
+            Some(bytes) => (bytes.get(..len))
+                .and_then(|bytes| region.put(place, bytes))
+                .and_then(|()| region.bytes(place, len)),
+            None => region.read(place, addr, len),
+        };
+        let arrived = arrived.ok_or(Error::Broken)?;
+        let count = self.delivery.put_read(arrived, len)?.len();
+        if count == 0 {
+            return Ok(());
+        }
+
+        // Commit.
+        if windowed.is_some() {
+            windows.occupy(place, addr);
+            self.tally.windowed = windowed;
+        } else {
+            region.commit(self.class, place, count);
+            self.tally.copied = true;
+        }
+        defragmenter.record(place, count)
+    }
+
+    /// Makes a window vacant.
+    #[inline(always)]
+    fn vacate_window(&mut self) -> Result {
+        let cache = &mut *self.cache;
+        (cache.windows).grow(&mut cache.region, &mut cache.budget, self.class)?;
+        let vacant = cache
+            .windows
+            .vacate(&mut cache.index, &cache.region, None)?;
+        vacant.map(drop).ok_or(Error::Broken)
+    }
+
+    /// Brings back the bytes of an extent that is not kept.
+    #[inline(always)]
+    fn load(&mut self, extent: &Extent) -> Result {
+        if let Gaps::Refuse = self.gaps {
+            return Err(Error::Refused);
+        }
+        if extent.store() == Store::Lost {
+            return Err(Error::Changed);
+        }
+        self.vacate_window()?;
+        let cache = &mut *self.cache;
+        let loaded = (cache.windows).load(&mut cache.index, &mut cache.region, extent, None);
+        if loaded == Err(Error::Changed) && self.tag != 0 && extent.tag() != 0 {
+            P::fetched_again(extent.start(), extent.len(), None, extent.tag(), self.tag);
+        }
+        if !loaded? {
+            self.delivery.stop();
+        }
+        Ok(())
+    }
+
+    /// Records a fetch of one uncached page by keeping its destination, or leaves it to be copied.
+    #[inline(always)]
+    fn pin(&mut self) -> Result {
+        let addr = self.delivery.addr();
+        let cache = &mut *self.cache;
+        let slot = cache.index.seek(addr)?;
+        if slot.is_full() {
+            return cache.index.make_room(&mut cache.budget, Class::Iter, addr);
+        }
+        self.gaps = Gaps::Record;
+        let admit = |id, size| {
+            cache
+                .region
+                .reserve_pin(&mut cache.budget, id, size)
+                .is_ok()
+        };
+        let (len, store) = match self.delivery.stream_and_pin(admit) {
+            None => return Ok(()),
+            Some(Ok(page)) => {
+                cache.windows.need_key::<P>();
+                P::count(Counter::Pinned);
+                (PAGE_SIZE, Store::Kept(cache.region.add_pin(page)?))
+            }
+            // The sink may reuse a page that it could not fill, and the fault ends its call.
+            Some(Err(arrived)) => (arrived, Store::Lost),
+        };
+        self.delivery.advance(len, PAGE_SIZE);
+        match len {
+            0 => Ok(()),
+            _ => slot.insert(Extent::new(addr, len, store, self.tag)),
+        }
+    }
+
+    #[inline(always)]
+    fn count(&self) {
+        let (tally, done) = (&self.tally, self.delivery.result().done);
+        P::count_fetch(done);
+        if tally.replayed != 0 {
+            P::count(match tally.replayed == done {
+                true => Counter::Hit,
+                false => Counter::PartialHit,
+            });
+        }
+        if tally.copied && self.class == Class::Iter {
+            P::count(Counter::Copied);
+        }
+        if tally.passed && matches!(self.gaps, Gaps::Pass) {
+            P::count(Counter::SkippedOnce);
+        }
+        match tally.windowed {
+            Some(Error::Budget) => P::count(Counter::StreamedBudget),
+            Some(_) => P::count(Counter::StreamedNomem),
+            None => {}
+        }
+        if cfg!(feature = "testing") && self.cache.budget.limits.profile {
+            P::profile(Metric::FetchBytes, done);
+            if tally.replayed != 0 {
+                P::profile(Metric::DoubleFetchBytes, done);
+            }
+        }
+    }
+}
+
+/// Does a fetch from live memory, for a caller that has no cache.
+#[inline(never)]
+pub(crate) fn bypass<P: Platform>(mut delivery: Delivery<'_, P>) -> Fetched {
+    while delivery.left() != 0 {
+        if delivery.pass(delivery.left()).is_err() {
+            P::report(Counter::Broken);
+            break;
+        }
+    }
+    delivery.result()
+}

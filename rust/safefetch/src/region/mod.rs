@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The region allocator: bump allocation that is undone all at once, when the scope ends.
+//!
+//! A [`Region`] holds cached bytes, and an [`Arena`] the nodes of the index. Both name their storage
+//! by [`Place`], never by pointer.
+
+mod arena;
+mod table;
+
+pub(crate) use arena::Arena;
+
+use crate::{
+    budget::{Budget, Purpose},
+    Buffer, Class, Error, PerClass, Platform, Result, MAX_BUFFER, PAGE_SIZE,
+};
+use table::Table;
+
+/// The size of the head. With the linear index, a workspace then fits in one page.
+pub const HEAD_SIZE: usize = 1792;
+
+/// The number of the head. Buffer `n + 1` is entry `n` of the table.
+const HEAD: usize = 0;
+
+/// Pieces up to this size are never split, so that a word is read in one access.
+const WORD: usize = 8;
+
+/// A buffer's number and an offset within it, as one word below 2<sup>62</sup>.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Place(pub(crate) u64);
+
+impl Place {
+    pub(crate) const ZERO: Self = Self(0);
+
+    #[inline(always)]
+    fn start_of(buffer: usize) -> Self {
+        Self((buffer as u64) << u16::BITS)
+    }
+
+    #[inline(always)]
+    pub(crate) fn buffer(self) -> usize {
+        (self.0 >> u16::BITS) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn offset(self) -> usize {
+        (self.0 as u16).into()
+    }
+
+    /// Returns the place `count` elements further on, which must be within the buffer or its end.
+    #[inline(always)]
+    pub(crate) fn plus(self, count: usize) -> Self {
+        Self(self.0.wrapping_add(count as u64))
+    }
+}
+
+enum Storage<P: Platform> {
+    Owned(P::Buffer),
+    Pinned(P::PinnedPage),
+}
+
+/// Where the next piece of one class goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Next {
+    /// To a buffer that has yet to be allocated.
+    New,
+    /// To this place, which has room for this many bytes.
+    At(Place, u16),
+    /// Nowhere, since a buffer has been denied for this reason.
+    Denied(Error),
+}
+
+/// The head, which outlives the scope, and the buffers added to it, which do not.
+///
+/// A piece goes to the head if it fits there whole. Otherwise it goes to the newest buffer of its
+/// class and is split where that ends, so there is no list of half-empty buffers to search.
+///
+/// # Invariants
+///
+/// - Committed bytes lie before `used` or `next`, if they are in their buffer.
+/// - The head has no user byte at or after the greater of `used` and `soiled`.
+#[repr(C)]
+pub(crate) struct Region<P: Platform> {
+    used: usize,
+    soiled: usize,
+    head: [u8; HEAD_SIZE],
+    next: PerClass<Next>,
+    /// The identity of the allocation behind the newest pin.
+    last_backing: Option<usize>,
+    buffers: Table<P, Storage<P>, 4>,
+}
+
+impl<P: Platform> Region<P> {
+    pub(crate) const fn new() -> Self {
+        Self {
+            used: 0,
+            soiled: 0,
+            head: [0; HEAD_SIZE],
+            next: PerClass::all(Next::New),
+            last_backing: None,
+            buffers: Table::new(),
+        }
+    }
+
+    /// Empties the head, and overwrites as much of it as has held user bytes.
+    #[inline(always)]
+    pub(crate) fn wipe_head(&mut self, with: u8) {
+        // A fixed size is a few stores, and a variable one a call.
+        match self.used.max(self.soiled) {
+            0..=32 => self.head.iter_mut().take(32).for_each(|byte| *byte = with),
+            33..=64 => self.head.iter_mut().take(64).for_each(|byte| *byte = with),
+            len => self.head.get_mut(..len).unwrap_or(&mut []).fill(with),
+        }
+        (self.used, self.soiled) = (0, 0);
+    }
+
+    /// Frees all but the head.
+    pub(crate) fn free_buffers(&mut self) {
+        self.next = PerClass::all(Next::New);
+        self.last_backing = None;
+        self.buffers.clear();
+    }
+
+    /// Returns the first free byte of the head.
+    #[inline(always)]
+    pub(crate) fn head_next(&self) -> Place {
+        Place(self.used as u64)
+    }
+
+    /// Commits the `len` bytes at `place`, the first free one of the head, before they are filled.
+    #[inline(always)]
+    pub(crate) fn claim_head(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
+        let start = place.0 as usize;
+        let bytes = self.head.get_mut(start..)?.get_mut(..len)?;
+        self.used = start.wrapping_add(len);
+        Some(bytes)
+    }
+
+    /// Gives back the last `count` bytes that were claimed.
+    #[inline(always)]
+    pub(crate) fn trim_head(&mut self, count: usize) {
+        // INVARIANT: They may have been filled.
+        self.soiled = self.soiled.max(self.used);
+        self.used = self.used.wrapping_sub(count);
+    }
+
+    /// Returns the `len` bytes at `place`, if that is in the head.
+    #[inline(always)]
+    pub(crate) fn in_head(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
+        self.head.get_mut(place.0 as usize..)?.get_mut(..len)
+    }
+
+    /// Returns a place for the start of a piece of `len` bytes, and how many of them fit there.
+    #[inline(always)]
+    pub(crate) fn reserve(
+        &mut self,
+        budget: &mut Budget<P>,
+        class: Class,
+        len: usize,
+    ) -> Result<(Place, usize)> {
+        if len <= budget.limits.head.saturating_sub(self.used) {
+            return Ok((self.head_next(), len));
+        }
+        match *self.next.of(class) {
+            Next::At(place, room) if usize::from(room) >= len.min(WORD) => {
+                Ok((place, len.min(room.into())))
+            }
+            Next::Denied(error) => Err(error),
+            Next::At(..) | Next::New => self.grow(budget, class, len),
+        }
+    }
+
+    /// Gives `class` a new buffer. Large pieces and large scopes get large ones, if they can.
+    #[inline(never)]
+    fn grow(&mut self, budget: &mut Budget<P>, class: Class, len: usize) -> Result<(Place, usize)> {
+        let least = budget.limits.data_buffer.clamp(WORD, MAX_BUFFER);
+        let in_step = (budget.copies() / 2).min(least.wrapping_mul(8));
+        let best = len.max(in_step).clamp(least, MAX_BUFFER);
+        let mut add = |size: usize| {
+            let size = size.checked_next_power_of_two().unwrap_or(size);
+            Ok((self.add(budget, class, Purpose::Copies, size)?, size))
+        };
+        let added = match add(best) {
+            Err(_) if best > least => add(least),
+            added => added,
+        };
+        *self.next.of(class) = match added {
+            Ok((place, size)) => Next::At(place, size as u16),
+            Err(error) => Next::Denied(error),
+        };
+        added.map(|(place, size)| (place, len.min(size)))
+    }
+
+    /// Adds a buffer of a page, which the caller manages.
+    pub(crate) fn add_window(&mut self, budget: &mut Budget<P>, class: Class) -> Result<Place> {
+        self.add(budget, class, Purpose::Bookkeeping, PAGE_SIZE)
+    }
+
+    fn add(
+        &mut self,
+        budget: &mut Budget<P>,
+        class: Class,
+        purpose: Purpose,
+        size: usize,
+    ) -> Result<Place> {
+        self.buffers.reserve(budget, class)?;
+        let buffer = budget.spend(class, purpose, size, |need| P::buffer(need, size))?;
+        self.push(Storage::Owned(buffer))
+    }
+
+    /// Returns whether iterator data can still be kept whole.
+    #[inline]
+    pub(crate) fn takes_pins(&self) -> bool {
+        !matches!(self.next.iter, Next::Denied(_))
+    }
+
+    /// Makes sure that the next [`add_pin`](Self::add_pin), of a page of `backing`, succeeds.
+    ///
+    /// A pin keeps its whole allocation alive, and the pages of one come in a row.
+    pub(crate) fn reserve_pin(
+        &mut self,
+        budget: &mut Budget<P>,
+        backing: usize,
+        size: usize,
+    ) -> Result {
+        self.buffers.reserve(budget, Class::Iter)?;
+        if self.last_backing != Some(backing) {
+            budget.spend(Class::Iter, Purpose::Copies, size, |_| Some(()))?;
+            self.last_backing = Some(backing);
+        }
+        Ok(())
+    }
+
+    /// Adds a pinned page as a buffer that is already full.
+    pub(crate) fn add_pin(&mut self, page: P::PinnedPage) -> Result<Place> {
+        self.push(Storage::Pinned(page))
+    }
+
+    fn push(&mut self, storage: Storage<P>) -> Result<Place> {
+        let index = self.buffers.push(storage)?;
+        Ok(Place::start_of(index.wrapping_add(1)))
+    }
+
+    /// Reads `len` user bytes at `addr` into `place`, and returns those that arrived.
+    #[inline(always)]
+    pub(crate) fn read(&mut self, place: Place, addr: u64, len: usize) -> Option<&[u8]> {
+        let offset = place.offset();
+        let end = offset.wrapping_add(len);
+        if place.buffer() == HEAD {
+            // INVARIANT: Not all that is read will be committed.
+            self.soiled = self.soiled.max(end.min(HEAD_SIZE));
+            let space = self.head.get_mut(offset..end)?;
+            let arrived = P::read(addr, space);
+            return space.get(..arrived);
+        }
+        let buffer = self.owned(place)?;
+        let arrived = if buffer.len() == offset {
+            buffer.append_user(addr, len)?
+        } else {
+            buffer.grow(end);
+            P::read(addr, buffer.get_mut(offset..end)?)
+        };
+        buffer.get(offset..)?.get(..arrived)
+    }
+
+    /// Puts `bytes` at `place`.
+    pub(crate) fn put(&mut self, place: Place, bytes: &[u8]) -> Option<()> {
+        let end = place.offset().wrapping_add(bytes.len());
+        match place.buffer() {
+            HEAD => self.soiled = self.soiled.max(end.min(HEAD_SIZE)),
+            _ => self.owned(place)?.grow(end),
+        }
+        P::copy(self.bytes_mut(place, bytes.len())?, bytes);
+        Some(())
+    }
+
+    /// Returns whether `place` is where `class` or the head will put their next `len` bytes.
+    #[inline]
+    pub(crate) fn is_next(&mut self, class: Class, place: Place, len: usize) -> bool {
+        match *self.next.of(class) {
+            Next::At(next, room) if next == place => len <= room.into(),
+            _ => place == self.head_next() && len <= HEAD_SIZE.saturating_sub(self.used),
+        }
+    }
+
+    /// Keeps `len` bytes at `place`. Nothing needs to be done for a window or a pin.
+    #[inline(always)]
+    pub(crate) fn commit(&mut self, class: Class, place: Place, len: usize) {
+        // INVARIANT: The mark moves past the bytes before an extent is made of them.
+        match self.next.of(class) {
+            Next::At(next, room) if *next == place => {
+                (*next, *room) = (place.plus(len), room.wrapping_sub(len as u16));
+            }
+            _ if place.buffer() == HEAD => self.used = place.plus(len).offset(),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn owned(&mut self, place: Place) -> Option<&mut P::Buffer> {
+        match self.buffers.get_mut(place.buffer().wrapping_sub(1))? {
+            Storage::Owned(buffer) => Some(buffer),
+            Storage::Pinned(_) => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_pinned(&self, place: Place) -> bool {
+        let storage = self.buffers.get(place.buffer().wrapping_sub(1));
+        matches!(storage, Some(Storage::Pinned(_)))
+    }
+
+    /// Returns the `len` bytes at `place`.
+    #[inline(always)]
+    pub(crate) fn bytes(&self, place: Place, len: usize) -> Option<&[u8]> {
+        let buffer: &[u8] = match place.buffer() {
+            HEAD => &self.head,
+            number => match self.buffers.get(number.wrapping_sub(1))? {
+                Storage::Owned(buffer) => buffer,
+                Storage::Pinned(page) => page,
+            },
+        };
+        buffer.get(place.offset()..)?.get(..len)
+    }
+
+    /// Like [`bytes`](Self::bytes), unless they are pinned.
+    #[inline(always)]
+    pub(crate) fn bytes_mut(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
+        let buffer: &mut [u8] = match place.buffer() {
+            HEAD => &mut self.head,
+            _ => self.owned(place)?,
+        };
+        buffer.get_mut(place.offset()..)?.get_mut(..len)
+    }
+
+    /// Returns whether the `len` bytes at `place` have been committed.
+    #[cfg(feature = "testing")]
+    pub(crate) fn holds(&self, place: Place, len: usize) -> bool {
+        let end = place.plus(len);
+        let before = |next: Place| next.buffer() != end.buffer() || end.0 <= next.0;
+        let mut classes = [self.next.control, self.next.bulk, self.next.iter].into_iter();
+        self.bytes(place, len).is_some()
+            && before(self.head_next())
+            && classes.all(|next| !matches!(next, Next::At(next, _) if !before(next)))
+    }
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! What supervisors and tracers do to a scope.
+
+use super::{Denied, Scope};
+use crate::{
+    delivery::Delivery,
+    fetch::{bypass, Gaps, Walk},
+    spans::span,
+    Counter, Destination, Fetched, Kind, Need, Param, Phase, Platform, Task, Unapproved,
+};
+
+impl<P: Platform, T: Task<Platform = P>> Scope<T> {
+    /// Makes a scope that has just come to be monitored leave the quick paths.
+    fn take_care(&self) {
+        if self.gates().phase() == Phase::Plain {
+            self.move_to(Phase::Careful);
+        }
+    }
+
+    /// Fetches for a supervisor, before the call runs. The call gets these bytes or an error.
+    pub fn approve(
+        self,
+        to: P::Destination<'_>,
+        addr: u64,
+        kind: Kind,
+    ) -> Result<Fetched, Unapproved> {
+        let open = self.gates().get().is_open();
+        let mut home = (self.0.enter().ok().filter(|_| open)).ok_or(Unapproved::NoScope)?;
+        let refuse = |why| {
+            self.refuse(why);
+            Unapproved::Refused
+        };
+        let workspace = self
+            .begin(&mut home, Need::Essential)
+            .map_err(|denied| match denied {
+                Denied::Bypass(_) => Unapproved::NoScope,
+                Denied::Refusal(why) => refuse(why),
+            })?;
+        // Nothing may take precedence over what is approved.
+        workspace.restart();
+        workspace.untidy();
+        self.take_care();
+
+        let gaps = match self.gates().phase() {
+            Phase::Refused => Gaps::Refuse,
+            _ => Gaps::Record,
+        };
+        let limits = *workspace.limits();
+        let approved = workspace.monitors.approved(limits);
+        let approved = approved.ok_or_else(|| refuse(Counter::RefusedNomem))?;
+        // Without a tag, the detector does not take the call's own fetch for a second one.
+        let walked = Walk::new(approved, None, Delivery::new(to, addr, kind), gaps, 0).run();
+        walked
+            .refusal
+            .map_or(Ok(walked.fetched), |why| Err(refuse(why)))
+    }
+
+    /// Gives a call that is being entered room for its tracers, if any are loaded.
+    pub fn admit_tracers(self) {
+        if !Param::Monitor.is_set::<P>() || !self.gates().get().is_open() {
+            return;
+        }
+        let Ok(mut home) = self.0.enter() else { return };
+        if let Ok(workspace) = self.begin(&mut home, Need::Optional) {
+            workspace.untidy();
+            workspace.monitors.admit_tracers();
+            self.take_care();
+        }
+    }
+
+    /// Notes that the tracers at the call's entry have run.
+    pub fn start(self) {
+        self.amend(|workspace| {
+            workspace.monitors.start();
+            Ok(())
+        });
+    }
+
+    /// Notes that the call writes `len` bytes at `addr` where no hook sees them.
+    pub fn write_unseen(self, addr: u64, len: usize) {
+        let span = span(addr, len);
+        self.amend(
+            |workspace| match workspace.monitors.are_present() && span.0 != span.1 {
+                true => workspace.monitors.write_unseen(&mut workspace.cache, span),
+                false => Ok(()),
+            },
+        );
+    }
+
+    /// Returns why a tracer cannot use the scope at all, if it cannot.
+    fn bars_tracers(&self) -> Option<Counter> {
+        let state = self.gates().get();
+        let disabled = state.phase() == Phase::Empty && !Param::Enabled.is_set::<P>();
+        let barred = !state.is_open() || state.phase() == Phase::Exempt || disabled;
+        barred.then_some(Counter::UntiedNoScope)
+    }
+
+    /// Fetches for a tracer, in any context, and counts whether the bytes are tied to the call.
+    ///
+    /// It changes no phase, since the task may have been interrupted while changing one. `None`
+    /// means that the tracer must read live memory itself.
+    pub fn peek(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> Option<Fetched> {
+        let wanted = to.wanted();
+        let peeked = self.bars_tracers().map_or(Ok(()), Err).and_then(|()| {
+            let mut home = self.0.intrude().ok_or(Counter::UntiedBusy)?;
+            let workspace = self.own(&mut home).ok_or(Counter::UntiedNoRoom)?;
+            let mut delivery = Delivery::new(to, addr, kind);
+            let verdict = workspace.monitors.peek(&mut workspace.cache, &mut delivery);
+            Ok((verdict.map_err(|_| Counter::Broken)?, delivery.result()))
+        });
+        match peeked {
+            Ok((_, fetched)) if fetched.done < wanted && !fetched.found => {
+                P::count(Counter::UntiedFault);
+            }
+            Err(Counter::Broken) => P::report(Counter::Broken),
+            Ok((verdict, _)) | Err(verdict) => P::count(verdict),
+        }
+        peeked.ok().map(|(_, fetched)| fetched)
+    }
+
+    /// Fetches for a tracer that can sleep, and returns whether every byte arrived.
+    ///
+    /// This is an ordinary fetch of the call, unless the call has overwritten the bytes unseen.
+    pub fn fetch_for_tracer(self, to: P::Destination<'_>, addr: u64) -> bool {
+        let wanted = to.wanted();
+        let doubt = self.bars_tracers().or_else(|| match self.0.enter() {
+            Ok(mut home) => self
+                .own(&mut home)
+                .map_or(Some(Counter::UntiedNoRoom), |workspace| {
+                    workspace.monitors.doubt(span(addr, wanted))
+                }),
+            Err(_) => Some(Counter::UntiedBusy),
+        });
+        let done = match doubt {
+            Some(Counter::UntiedChanged | Counter::UntiedNoScope) => {
+                bypass::<P>(Delivery::new(to, addr, Kind::Copy)).done
+            }
+            _ => self.fetch(to, addr, Kind::Copy),
+        };
+        P::count(match doubt {
+            Some(why @ (Counter::UntiedNoScope | Counter::UntiedBusy)) => why,
+            _ if done < wanted => Counter::UntiedFault,
+            doubt => doubt.unwrap_or(Counter::Tied),
+        });
+        done == wanted
+    }
+}

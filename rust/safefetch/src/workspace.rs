@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! What a task keeps from its first fetch until it exits.
+
+use crate::{
+    cache::Cache,
+    delivery::Delivery,
+    elide::{find_shared, Elision},
+    fetch::{Gaps, Walk, Walked},
+    limits::Limits,
+    monitor::Monitors,
+    spans::{Span, Spans},
+    write, Kind, Param, Phase, Platform, Result, Source,
+};
+
+/// A cache, and what else a scope has to remember.
+///
+/// # Invariants
+///
+/// If `ready` is not zero it is `generation`, the limits are plain, and [`Cache::wipe`] is all that
+/// it takes to forget the scope.
+#[repr(C)]
+pub struct Workspace<P: Platform> {
+    ready: u32,
+    /// The generation of the parameters from which the limits came.
+    generation: u32,
+    pub(crate) cache: Cache<P>,
+    /// The bytes that must be recorded of the iterator that is elided in part, if there is one.
+    shared: Spans,
+    pub(crate) monitors: Monitors<P>,
+}
+
+impl<P: Platform> Workspace<P> {
+    pub(crate) const EMPTY: Self = Self {
+        ready: 0,
+        generation: 0,
+        cache: Cache::EMPTY,
+        shared: Spans::EMPTY,
+        monitors: Monitors::NONE,
+    };
+
+    #[inline(always)]
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.cache.budget.limits
+    }
+
+    /// Returns whether a scope can begin without a call of [`configure`](Self::configure).
+    #[inline(always)]
+    pub(crate) fn is_ready(&self) -> bool {
+        self.ready == P::param(Param::Generation)
+    }
+
+    /// Empties the workspace and brings its limits up to date.
+    pub(crate) fn configure(&mut self) {
+        self.end();
+        let generation = P::param(Param::Generation);
+        if self.generation != generation {
+            self.cache.reset(Limits::current::<P>());
+            if !Param::Monitor.is_set::<P>() {
+                self.monitors.dismiss_tracers();
+            }
+            self.generation = generation;
+            self.tidied();
+        }
+    }
+
+    fn tidied(&mut self) {
+        // INVARIANT: The callers have released everything.
+        let plain = self.limits().are_plain() && !self.monitors.are_present();
+        self.ready = if plain { self.generation } else { 0 };
+    }
+
+    /// Notes that the scope may take more than the quick path does.
+    #[inline(always)]
+    pub(crate) fn untidy(&mut self) {
+        self.ready = 0;
+    }
+
+    /// Returns the phase of a scope that has this workspace, and is not refused.
+    #[inline(always)]
+    pub(crate) fn phase(&self) -> Phase {
+        let plain = self.limits().are_plain() && !self.monitors.are_present();
+        match plain && !self.cache.windows.in_use() {
+            true => Phase::Plain,
+            false => Phase::Careful,
+        }
+    }
+
+    /// Forgets a scope that has taken only the quick path, and returns whether it has.
+    #[inline(always)]
+    pub(crate) fn try_wipe(&mut self) -> bool {
+        let tidy = self.ready != 0;
+        if tidy {
+            self.cache.wipe();
+        }
+        tidy
+    }
+
+    /// Forgets the scope, but not what holds for the whole call.
+    pub(crate) fn restart(&mut self) {
+        #[cfg(feature = "testing")]
+        crate::check::profile(&self.cache);
+        self.cache.release();
+        if !self.shared.is_empty() {
+            self.shared = Spans::EMPTY;
+        }
+        if self.monitors.are_present() {
+            self.monitors.restart();
+        }
+        self.tidied();
+    }
+
+    /// Forgets the call.
+    pub(crate) fn end(&mut self) {
+        if self.monitors.are_present() {
+            self.monitors.end();
+        }
+        self.restart();
+    }
+
+    /// Returns whether a [`Kind::Sparing`] fetch of `span` needs nothing of the cache.
+    #[inline(always)]
+    pub(crate) fn spares(&self, span: Span) -> bool {
+        !self.shared.is_empty() && !self.shared.overlaps(span)
+    }
+
+    /// Does what is left of any fetch. `gaps` may be narrowed for iterator data, which comes from a
+    /// segment of `pinnable` bytes if its sink allows pins.
+    #[inline(always)]
+    pub(crate) fn fetch(
+        &mut self,
+        delivery: Delivery<'_, P>,
+        gaps: Gaps<'_>,
+        pinnable: usize,
+    ) -> Walked {
+        self.untidy();
+        let limits = &self.cache.budget.limits;
+        let gaps = match gaps {
+            Gaps::Record if delivery.kind() == Kind::Sparing && !self.shared.is_empty() => {
+                Gaps::RecordOnly(&self.shared)
+            }
+            Gaps::Record
+                if cfg!(feature = "pin") && pinnable != 0 && pinnable >= limits.pin_min =>
+            {
+                match delivery.wanted() {
+                    crate::PAGE_SIZE => Gaps::Pin,
+                    _ => Gaps::Record,
+                }
+            }
+            gaps => gaps,
+        };
+        let tag = if limits.detect { P::tag() } else { 0 };
+        let monitors = self.monitors.are_present().then_some(&mut self.monitors);
+        let walked = Walk::new(&mut self.cache, monitors, delivery, gaps, tag).run();
+        if walked.passed && self.monitors.are_present() {
+            self.monitors.note_unrecorded();
+        }
+        walked
+    }
+
+    /// Applies the call's own write.
+    #[inline(always)]
+    pub(crate) fn write(&mut self, span: Span, source: &impl Source) -> Result {
+        write::apply(&mut self.cache, span, source)?;
+        match self.monitors.are_present() {
+            true => self.monitors.write(span, source),
+            false => Ok(()),
+        }
+    }
+
+    /// Decides how much of an iterator with at most `count` segments goes unrecorded.
+    #[inline(always)]
+    pub(crate) fn elide(
+        &mut self,
+        segments: impl Iterator<Item = Span> + Clone,
+        count: usize,
+    ) -> Elision {
+        // There is one set of shared bytes, so it can serve only one iterator.
+        if !self.limits().elide || !self.shared.is_empty() {
+            return Elision::None;
+        }
+        let (cache, monitors) = (&mut self.cache, &mut self.monitors);
+        let cached = |span: Span| {
+            cache.index.overlaps(span.0, span.1)
+                || monitors.are_present() && monitors.overlaps(span)
+        };
+        find_shared::<P>(segments.clone(), count, cached, &mut self.shared);
+        if self.shared.is_empty() {
+            if self.monitors.are_present() {
+                self.monitors.note_unrecorded();
+            }
+            return Elision::Whole;
+        }
+        self.untidy();
+        match segments.clone().all(|segment| self.shared.covers(segment)) {
+            true => Elision::None,
+            false => Elision::Partial,
+        }
+    }
+}

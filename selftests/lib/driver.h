@@ -1,0 +1,1 @@
+../../c-glue/testing/driver.h
