@@ -1,21 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The decision to elide an iterator whose segments have to be sorted.
+//! A scope that fetches an iovec array, and decides how much of its iterator to elide.
 
-use crate::host::{scattered, Task};
+use crate::task::{scattered, Thread};
 use divan::{black_box, Bencher};
-use safefetch::Kind;
+use safefetch::{Elision, Kind, Scope};
 
-#[divan::bench(args = [8, 100, 1024])]
+const COUNTS: [usize; 3] = [8, 100, 1024];
+
+/// Where the segments start: far from the array.
+const BASE: u64 = 1 << 20;
+
+fn decide(bencher: Bencher, segments: &[(u64, usize)], expected: Elision) {
+    let (thread, mut array) = (Thread::new(), vec![0; size_of_val(segments)]);
+    bencher.bench_local(|| {
+        let elision = thread.call(|| {
+            thread.fetch(Kind::Control, 0, &mut array);
+            Scope(&thread).elide(black_box(segments).iter().copied())
+        });
+        assert_eq!(elision, expected);
+    });
+}
+
+/// Slices of one buffer, out of order.
+#[divan::bench(args = COUNTS)]
 fn scattered_segments(bencher: Bencher, count: usize) {
-    let segments: Vec<_> = scattered(count)
-        .iter()
-        .map(|&addr| (addr as u64, 8))
-        .collect();
-    // The iovec array has been fetched by then.
-    let mut task: Task = Task::new();
-    task.fetch(Kind::Control, 1 << 20, 16 * count);
-    let mut decide = || task.cache.can_elide(black_box(&segments).iter().copied());
-    assert!(decide());
-    bencher.bench_local(decide);
+    let segment = |addr: usize| (BASE + addr as u64, 8);
+    let segments: Vec<_> = scattered(count).into_iter().map(segment).collect();
+    decide(bencher, &segments, Elision::Whole);
+}
+
+/// The same, but in two buffers that are far apart, as the heap and a mapping are.
+#[divan::bench(args = COUNTS)]
+fn distant_segments(bencher: Bencher, count: usize) {
+    let segment = |addr: usize| (BASE + addr as u64 + ((addr as u64 & 16) << 40), 8);
+    let segments: Vec<_> = scattered(count).into_iter().map(segment).collect();
+    decide(bencher, &segments, Elision::Whole);
+}
+
+/// Records that each end with the same two bytes.
+#[divan::bench(args = COUNTS)]
+fn repeated_separator(bencher: Bencher, count: usize) {
+    let record = |number: u64| [(BASE + 64 * (number + 1), 64), (BASE, 2)];
+    let segments: Vec<_> = (0..count as u64 / 2).flat_map(record).collect();
+    decide(bencher, &segments, Elision::Partial);
 }

@@ -1,26 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! A scope of scattered 8-byte fetches, by order, form of index and number of ranges.
+//! A scope of scattered 8-byte fetches, by order, tree threshold and number of ranges.
 //!
-//! The constant is the capacity of the list: none for the tree alone, then the default, then enough
-//! for the list alone.
+//! The thresholds are zero, for the tree alone, and the default. With the feature `long-list` there
+//! is one instead that keeps every range in the list.
 
-use crate::host::{scattered, Task};
+use crate::{
+    platform::TREE_THRESHOLD,
+    task::{scattered, Thread},
+};
 use divan::{counter::ItemsCount, Bencher};
 use safefetch::{Kind, LIST_CAPACITY};
 
-const COUNTS: [usize; 12] = [1, 4, 16, 32, 63, 64, 128, 256, 512, 1024, 10_000, 100_000];
-const CAPACITIES: [usize; 3] = [0, LIST_CAPACITY, 100_000];
+const LONG_LIST: bool = cfg!(feature = "long-list");
+const THRESHOLDS: &[usize] = match LONG_LIST {
+    true => &[LIST_CAPACITY],
+    false => &[0, TREE_THRESHOLD],
+};
 
-fn scope<const N: usize>(bencher: Bencher, addrs: &[usize]) {
-    let mut task = Task::<N>::new();
+fn counts() -> impl Iterator<Item = usize> {
+    let counts = [1, 4, 16, 31, 32, 64, 256, 1024, 4095, 100_000].into_iter();
+    counts.filter(|&count| !LONG_LIST || count <= LIST_CAPACITY)
+}
+
+fn scope(bencher: Bencher, threshold: usize, addrs: &[usize]) {
+    let thread = Thread::with_tree_threshold(threshold);
     bencher
         .counter(ItemsCount::new(addrs.len()))
         .bench_local(|| {
-            for &addr in addrs {
-                task.fetch(Kind::Copy, addr, 8);
-            }
-            task.cache.begin();
+            thread.call(|| {
+                for &addr in addrs {
+                    thread.fetch(Kind::Copy, addr, &mut [0; 8]);
+                }
+            });
         });
 }
 
@@ -30,19 +42,19 @@ fn sorted(count: usize) -> Vec<usize> {
     addrs
 }
 
-#[divan::bench(consts = CAPACITIES, args = COUNTS, max_time = 1)]
-fn ascending<const N: usize>(bencher: Bencher, count: usize) {
-    scope::<N>(bencher, &sorted(count));
+#[divan::bench(consts = THRESHOLDS, args = counts(), max_time = 1)]
+fn ascending<const THRESHOLD: usize>(bencher: Bencher, count: usize) {
+    scope(bencher, THRESHOLD, &sorted(count));
 }
 
-#[divan::bench(consts = CAPACITIES, args = COUNTS, max_time = 1)]
-fn descending<const N: usize>(bencher: Bencher, count: usize) {
+#[divan::bench(consts = THRESHOLDS, args = counts(), max_time = 1)]
+fn descending<const THRESHOLD: usize>(bencher: Bencher, count: usize) {
     let mut addrs = sorted(count);
     addrs.reverse();
-    scope::<N>(bencher, &addrs);
+    scope(bencher, THRESHOLD, &addrs);
 }
 
-#[divan::bench(consts = CAPACITIES, args = COUNTS, max_time = 1)]
-fn random<const N: usize>(bencher: Bencher, count: usize) {
-    scope::<N>(bencher, &scattered(count));
+#[divan::bench(consts = THRESHOLDS, args = counts(), max_time = 1)]
+fn random<const THRESHOLD: usize>(bencher: Bencher, count: usize) {
+    scope(bencher, THRESHOLD, &scattered(count));
 }

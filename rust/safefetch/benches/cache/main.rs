@@ -4,11 +4,14 @@
 //!
 //! Run them with `cargo bench -p safefetch-bench [-- FILTER]`.
 
+mod copy;
 mod elide;
-mod host;
 mod index;
+mod platform;
 mod scopes;
+mod task;
 
 fn main() {
+    platform::keep_freed_memory();
     divan::main();
 }

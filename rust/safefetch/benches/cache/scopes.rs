@@ -1,79 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! What ordinary system calls do. Where a scope is timed, that includes emptying the last one.
+//! What ordinary system calls do. Where a scope is timed, that includes wiping it.
 
-use crate::host::Task;
-use divan::{black_box, counter::BytesCount, Bencher};
-use safefetch::{Events, Kind, PAGE_SIZE};
-
-fn task() -> Task {
-    Task::new()
-}
+use crate::{
+    platform::{Bytes, NUL},
+    task::Thread,
+};
+use divan::{black_box, Bencher};
+use safefetch::{Kind, Scope, PAGE_SIZE};
 
 #[divan::bench]
 fn one_fetch_of_32_bytes(bencher: Bencher) {
-    let mut task = task();
-    bencher.bench_local(|| {
-        task.cache.begin();
-        task.fetch(Kind::Copy, 64, 32)
-    });
+    let (thread, mut to) = (Thread::new(), [0; 32]);
+    bencher.bench_local(|| thread.call(|| thread.fetch(Kind::Copy, 64, &mut to)));
 }
 
 #[divan::bench(args = [24, 200])]
 fn one_string(bencher: Bencher, len: usize) {
-    let mut task = task();
-    task.user[64 + len] = 0;
-    assert_eq!(task.fetch(Kind::String, 64, PAGE_SIZE).done, len + 1);
+    let (thread, mut to) = (Thread::new(), [0; PAGE_SIZE]);
     bencher.bench_local(|| {
-        task.cache.begin();
-        task.fetch(Kind::String, 64, PAGE_SIZE)
+        let (to, addr) = black_box((&mut to[..], (NUL - len) as u64));
+        let scan = thread.call(|| Scope(&thread).scan(to.into(), addr, Kind::String));
+        assert_eq!(scan.done, len + 1);
     });
 }
 
 /// The fetches of a `sendmsg`: header, name, iovec and control message.
 #[divan::bench]
 fn four_small_fetches(bencher: Bencher) {
-    let mut task = task();
+    let (thread, mut to) = (Thread::new(), [0; 56]);
     bencher.bench_local(|| {
-        task.cache.begin();
-        for (addr, len) in [(512, 56), (256, 16), (640, 16), (128, 24)] {
-            task.fetch(Kind::Copy, addr, len);
-        }
+        thread.call(|| {
+            for (addr, len) in [(512, 56), (256, 16), (640, 16), (128, 24)] {
+                thread.fetch(Kind::Copy, addr, &mut to[..len]);
+            }
+        });
     });
+}
+
+/// Returns a thread in a scope that has fetched 32 bytes at address 64.
+fn in_a_call() -> Thread {
+    let thread = Thread::new();
+    thread.open();
+    thread.fetch(Kind::Copy, 64, &mut [0; 32]);
+    thread
 }
 
 #[divan::bench]
 fn hit(bencher: Bencher) {
-    let mut task = task();
-    task.fetch(Kind::Copy, 64, 32);
-    assert_eq!(task.fetch(Kind::Copy, 64, 32).events, Events::HIT);
-    bencher.bench_local(|| task.fetch(Kind::Copy, 64, 32));
+    let (thread, mut to) = (in_a_call(), [0; 32]);
+    bencher.bench_local(|| thread.fetch(Kind::Copy, 64, &mut to));
 }
 
 #[divan::bench]
 fn write_through(bencher: Bencher) {
-    let mut task = task();
-    task.fetch(Kind::Copy, 64, 32);
-    assert_eq!(task.write(72, 8), Events::WROTE);
-    bencher.bench_local(|| task.write(72, 8));
-}
-
-const PAGES: [usize; 6] = [1, 2, 8, 32, 128, 512];
-
-#[divan::bench(args = PAGES)]
-fn one_fetch_of_pages(bencher: Bencher, pages: usize) {
-    let (mut task, len) = (task(), pages * PAGE_SIZE);
-    bencher.counter(BytesCount::new(len)).bench_local(|| {
-        task.cache.begin();
-        task.fetch(Kind::Copy, 0, len)
+    let (thread, mut word, mut cached) = (in_a_call(), [1; 8], [0; 8]);
+    bencher.bench_local(|| {
+        Scope(&thread).wrote(black_box(72), Bytes::from(black_box(&mut word[..])));
     });
-}
-
-/// The same copy without a cache.
-#[divan::bench(args = PAGES)]
-fn plain_copy_of_pages(bencher: Bencher, pages: usize) {
-    let (mut task, len) = (task(), pages * PAGE_SIZE);
-    bencher.counter(BytesCount::new(len)).bench_local(|| {
-        black_box(&mut task.buffer[..len]).copy_from_slice(&task.user[..len]);
-    });
+    thread.fetch(Kind::Copy, 72, &mut cached);
+    assert_eq!(cached, word);
 }

@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! A platform that does what the kernel's does, with `malloc` for the slab and `memcpy` for user reads.
+
+use divan::black_box;
+use safefetch::{Counter, Key, Metric, Need, Param, Platform, Source, Usage, KEY_WORDS, PAGE_SIZE};
+use std::{
+    iter::repeat_with,
+    mem::{size_of_val, ManuallyDrop},
+    ops::{Deref, DerefMut},
+    ptr,
+    sync::{
+        atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed},
+        LazyLock,
+    },
+};
+
+/// The size of user memory, whose addresses start at zero.
+pub const MEMORY: usize = 64 << 20;
+
+/// The address of the only NUL in user memory.
+pub const NUL: usize = PAGE_SIZE - 1;
+
+/// The kernel's default for [`Param::TreeThreshold`].
+pub const TREE_THRESHOLD: usize = 31;
+
+static USER: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let mut memory = vec![b'x'; MEMORY];
+    memory[NUL] = 0;
+    memory
+});
+
+static KEY: LazyLock<Key> = LazyLock::new(|| black_box([0x9e37_79b9_7f4a_7c15; KEY_WORDS]));
+static THRESHOLD: AtomicU32 = AtomicU32::new(0);
+static GENERATION: AtomicU32 = AtomicU32::new(1);
+static CHARGED: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+
+#[inline(always)]
+pub fn user(addr: u64, len: usize) -> &'static [u8] {
+    &USER[addr as usize..][..len]
+}
+
+pub fn set_tree_threshold(threshold: usize) {
+    THRESHOLD.store(threshold as u32, Relaxed);
+    GENERATION.fetch_add(1, Relaxed);
+}
+
+/// Makes `malloc` keep freed memory mapped, as the kernel does.
+pub fn keep_freed_memory() {
+    const M_TRIM_THRESHOLD: i32 = -1;
+    extern "C" {
+        fn mallopt(param: i32, value: i32) -> i32;
+    }
+    // SAFETY: The function takes any two numbers.
+    assert_eq!(unsafe { mallopt(M_TRIM_THRESHOLD, i32::MAX) }, 1);
+}
+
+pub struct Host;
+
+impl Platform for Host {
+    type Boxed<T: ?Sized> = Block<T>;
+    type Buffer = Buffer;
+    type PinnedPage = &'static [u8];
+    type Destination<'a> = Bytes<'a>;
+    type Account = Account;
+
+    fn boxed<T>(_: Need, init: impl FnOnce() -> T) -> Option<Block<T>> {
+        Some(Block::new(Box::new(init())))
+    }
+
+    fn array<T>(_: Need, len: usize, init: impl FnMut() -> T) -> Option<Block<[T]>> {
+        Some(Block::new(repeat_with(init).take(len).collect()))
+    }
+
+    fn buffer(_: Need, capacity: usize) -> Option<Buffer> {
+        Some(Buffer(Vec::with_capacity(capacity)))
+    }
+
+    #[inline(always)]
+    fn read(addr: u64, into: &mut [u8]) -> usize {
+        into.copy_from_slice(user(addr, into.len()));
+        into.len()
+    }
+
+    #[inline(always)]
+    fn copy(to: &mut [u8], from: &[u8]) {
+        let len = to.len().min(from.len());
+        to[..len].copy_from_slice(&from[..len]);
+    }
+
+    #[inline(always)]
+    fn hide(value: u64) -> u64 {
+        black_box(value)
+    }
+
+    fn ram() -> usize {
+        16 << 30
+    }
+
+    fn key() -> &'static Key {
+        &KEY
+    }
+
+    /// The defaults are those of `c-glue/params.c`.
+    #[inline(always)]
+    fn param(param: Param) -> u32 {
+        match param {
+            Param::Generation => GENERATION.load(Relaxed),
+            Param::TreeThreshold => THRESHOLD.load(Relaxed),
+            Param::Enabled | Param::Elide => 1,
+            Param::DataBuffer | Param::MetaBuffer | Param::PinMin => PAGE_SIZE as u32,
+            Param::ControlBudget => 64 << 20,
+            Param::BulkBudget | Param::IterBudget => 16 << 20,
+            Param::CopyBudget => 1 << 20,
+            Param::UserPercent => 20,
+            Param::TotalPercent => 25,
+            _ => 0,
+        }
+    }
+
+    fn call_is_exempt() -> bool {
+        false
+    }
+
+    fn report(reason: Counter) {
+        panic!("the scope was refused, with counter {}", reason as u32);
+    }
+
+    fn tag() -> u32 {
+        0
+    }
+
+    fn count(_: Counter) {}
+    fn count_fetch(_: usize) {}
+    fn count_scope(_: usize) {}
+    fn profile(_: Metric, _: usize) {}
+    fn fetched_again(_: u64, _: usize, _: Option<&[u8]>, _: u32, _: u32) {}
+}
+
+/// A box that is wiped when it is freed.
+pub struct Block<T: ?Sized>(Box<ManuallyDrop<T>>);
+
+impl<T: ?Sized> Block<T> {
+    fn new(value: Box<T>) -> Self {
+        // SAFETY: The pointer is a box's, and `ManuallyDrop<T>` has the layout of `T`.
+        Self(unsafe { Box::from_raw(Box::into_raw(value) as *mut ManuallyDrop<T>) })
+    }
+}
+
+impl<T: ?Sized> Deref for Block<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: ?Sized> DerefMut for Block<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+impl<T: ?Sized> Drop for Block<T> {
+    fn drop(&mut self) {
+        let size = size_of_val(&*self.0);
+        // SAFETY: The value is not used again.
+        unsafe { ManuallyDrop::drop(&mut self.0) };
+        let start = ptr::from_mut(&mut *self.0).cast::<u8>();
+        // SAFETY: The box owns `size` bytes, and frees them without reading them.
+        unsafe { start.write_bytes(0, size) };
+        black_box(start);
+    }
+}
+
+/// Bytes that are not zeroed when they are allocated, and are wiped when they are freed.
+pub struct Buffer(Vec<u8>);
+
+impl safefetch::Buffer for Buffer {
+    #[inline(always)]
+    fn grow(&mut self, len: usize) {
+        self.0.resize(len.clamp(self.0.len(), self.0.capacity()), 0);
+    }
+
+    #[inline(always)]
+    fn append_user(&mut self, addr: u64, len: usize) -> Option<usize> {
+        self.0.spare_capacity_mut().get(..len)?;
+        self.0.extend_from_slice(user(addr, len));
+        Some(len)
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl DerefMut for Buffer {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        self.fill(0);
+        black_box(self.as_ptr());
+    }
+}
+
+/// The caller's buffer.
+pub struct Bytes<'a>(&'a mut [u8]);
+
+impl<'a> From<&'a mut [u8]> for Bytes<'a> {
+    fn from(bytes: &'a mut [u8]) -> Self {
+        Self(bytes)
+    }
+}
+
+impl safefetch::Destination<Host> for Bytes<'_> {
+    #[inline(always)]
+    fn wanted(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline(always)]
+    fn put(&mut self, offset: usize, bytes: &[u8]) -> Option<()> {
+        let to = self.0.get_mut(offset..)?.get_mut(..bytes.len())?;
+        to.copy_from_slice(bytes);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn stream(&mut self, addr: u64, offset: usize, len: usize) -> Option<usize> {
+        self.put(offset, user(addr, len)).map(|()| len)
+    }
+
+    #[inline(always)]
+    fn read_through(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
+        let arrived = Host::read(addr, into);
+        self.put(0, into).map(|()| arrived)
+    }
+
+    fn stream_and_pin(
+        &mut self,
+        _: u64,
+        _: impl FnOnce(usize, usize) -> bool,
+    ) -> Option<Result<&'static [u8], usize>> {
+        None
+    }
+}
+
+impl Source for Bytes<'_> {
+    #[inline(always)]
+    fn written(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline(always)]
+    fn get(&self, offset: usize, into: &mut [u8]) -> Option<()> {
+        into.copy_from_slice(self.0.get(offset..)?.get(..into.len())?);
+        Some(())
+    }
+}
+
+/// A scope's share of the sums for its user and for the machine.
+pub struct Account(usize);
+
+impl safefetch::Account for Account {
+    const NEW: Self = Self(0);
+
+    fn set(&mut self, bytes: usize) -> Usage {
+        let change = bytes.wrapping_sub(self.0);
+        self.0 = bytes;
+        let add = |sum: &AtomicUsize| sum.fetch_add(change, Relaxed).wrapping_add(change);
+        let [user, total] = CHARGED.each_ref().map(add);
+        Usage { user, total }
+    }
+}
+
+impl Drop for Account {
+    fn drop(&mut self) {
+        if self.0 != 0 {
+            safefetch::Account::set(self, 0);
+        }
+    }
+}
