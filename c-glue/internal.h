@@ -13,7 +13,8 @@
 #include "abi.h"
 
 /* The arguments of Rust's exports. */
-#define safefetch_current()	((struct safefetch_current){ &current->safefetch, !in_task() })
+#define safefetch_current() ((struct safefetch_current){		\
+	&current->safefetch, in_nmi() | in_hardirq() | in_serving_softirq() })
 #define safefetch_bytes(p, n)	((struct safefetch_bytes){ (void *)(p), (n) })
 #define safefetch_addr(p)	((__force u64)untagged_addr(p))
 

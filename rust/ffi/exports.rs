@@ -8,7 +8,7 @@ use crate::{
     user::{Destination, Written},
 };
 use core::{ffi::c_char, ptr};
-use safefetch::{Counter, Destination as _, Elision, Fetched, Kind, Outer, Scope};
+use safefetch::{Counter, Destination as _, Elision, Fetched, Kind, Outer, Scope, PAGE_SIZE};
 
 const FAULT: i64 = -(abi::SAFEFETCH_EFAULT as i64);
 
@@ -31,23 +31,23 @@ fn iter_flags(elision: Elision) -> u32 {
 
 export! {
     fn safefetch_scope_copy(to: Destination<'_>, from: u64, scope: Scope<Current>) -> usize {
-        to.wanted().wrapping_sub(scope.fetch(to, from, Kind::Copy))
+        scope.fetch_left(to, from, Kind::Copy)
     }
 
     fn safefetch_scope_control(to: Destination<'_>, from: u64, scope: Scope<Current>) -> usize {
-        to.wanted().wrapping_sub(scope.fetch(to, from, Kind::Control))
+        scope.fetch_left(to, from, Kind::Control)
     }
 
     fn safefetch_scope_iter(to: Destination<'_>, from: u64, scope: Scope<Current>, pinnable: usize) -> usize {
         let pins = cfg!(CONFIG_SAFEFETCH_PIN) && pinnable != 0;
-        to.wanted().wrapping_sub(match pins && to.wanted() == safefetch::PAGE_SIZE {
-            true => scope.fetch_pinnable(to, from, pinnable),
-            false => scope.fetch(to, from, Kind::Iter),
-        })
+        match pins && to.wanted() == PAGE_SIZE {
+            true => PAGE_SIZE.wrapping_sub(scope.fetch_pinnable(to, from, pinnable)),
+            false => scope.fetch_left(to, from, Kind::Iter),
+        }
     }
 
     fn safefetch_scope_sparing(to: Destination<'_>, from: u64, scope: Scope<Current>) -> usize {
-        to.wanted().wrapping_sub(scope.fetch(to, from, Kind::Sparing))
+        scope.fetch_left(to, from, Kind::Sparing)
     }
 
     fn safefetch_scope_word(from: u64, size: usize, scope: Scope<Current>) -> abi::safefetch_word {

@@ -7,6 +7,11 @@
 
 #include "../../internal.h"
 
+#include <linux/compat.h>
+#include <linux/nospec.h>
+#include <linux/sched/task_stack.h>
+#include <asm/syscall.h>
+
 /*
  * Most arguments are a few words, for which a string instruction is slow to
  * start. Move 9 to 32 bytes with @move, as words from both ends that may overlap.
@@ -21,64 +26,105 @@ do {									\
 	move((n) - 8);							\
 } while (0)
 
+/* Calls nothing, so that its callers need save no register. */
 __always_inline __flatten
 void safefetch_copy(void *to, const void *from, size_t n)
 {
-#define copy_word(offset) __builtin_memcpy(to + (offset), from + (offset), 8)
-	if (n > 8 && n <= 32) {
+#define copy_as(type, offset) __builtin_memcpy(to + (offset), from + (offset), sizeof(type))
+#define copy_word(offset) copy_as(u64, offset)
+	if (n >= 8 && n <= 32) {
 		move_words(copy_word, n);
-	} else if (n == 8) {
-		copy_word(0);
-	} else if (n == 4) {
-		__builtin_memcpy(to, from, 4);
-	} else if (n < 128) {
-		__builtin_memcpy(to, from, n);
-	} else {
-		/* Without FSRM, memcpy() would be a loop at any size. */
+	} else if (n > 32 && n <= 64) {
+		copy_as(u64[4], 0);
+		copy_as(u64[4], n - 32);
+	} else if (n > 64) {
 		copy_word(n - 8);
 		n /= 8;
 		asm volatile("rep movsq" : "+D" (to), "+S" (from), "+c" (n) : : "memory");
+	} else if (n >= 4) {
+		copy_as(u32, 0);
+		copy_as(u32, n - 4);
+	} else if (n) {
+		copy_as(u8, 0);
+		copy_as(u8, n / 2);
+		copy_as(u8, n - 1);
 	}
 }
 
-/* A bad page is touched no more often than by the primitive itself, or twice. */
-__always_inline __flatten
-size_t safefetch_read_user(void *to, u64 from, size_t n)
+/*
+ * Read into @to, and into @also unless that is NULL. A bad page is touched no
+ * more often than by the primitive itself, or twice.
+ */
+static __always_inline __flatten size_t read_user(void *to, void *also, u64 from, size_t n)
 {
 	const void __user *src = mask_user_address((const void __user *)from);
 
-#define read_as(type, offset) \
-	unsafe_get_user(*(type *)(to + (offset)), (type __user *)(src + (offset)), fault)
+#define read_as(type, offset)						\
+do {									\
+	type word;							\
+									\
+	unsafe_get_user(word, (type __user *)(src + (offset)), fault);	\
+	*(type *)(to + (offset)) = word;				\
+	*(type *)((also ?: to) + (offset)) = word;			\
+} while (0)
 #define read_word(offset) read_as(u64, offset)
-	while (n <= 32 && (n >= 8 || n == 4 || n == 2)) {
-		/* Like get_user(), read a lone word in one access, so that it cannot tear. */
-		__uaccess_begin();
-		if (n > 8)
-			move_words(read_word, n);
-		else if (n == 8)
-			read_word(0);
-		else if (n == 4)
-			read_as(u32, 0);
-		else
-			read_as(u16, 0);
-		user_access_end();
-		return n;
+	/* Like get_user(), read a lone word in one access, so that it cannot tear. */
+	__uaccess_begin();
+	if (n > 8 && n <= 32)
+		move_words(read_word, n);
+	else if (n == 8)
+		read_word(0);
+	else if (n == 4)
+		read_as(u32, 0);
+	else if (n == 2)
+		read_as(u16, 0);
+	else
+		goto bytes;
+	user_access_end();
+	return n;
 fault:
-		user_access_end();
-		/* If there are two pages, the first may be good. */
-		if (n <= PAGE_SIZE - from % PAGE_SIZE)
-			return 0;
-		n = PAGE_SIZE - from % PAGE_SIZE;
-	}
-	return n - copy_user_generic(to, (__force const void *)src, n);
+	/* If there are two pages, the first may be good. */
+	if (n <= PAGE_SIZE - from % PAGE_SIZE)
+		goto nothing;
+	unsafe_get_user(*(u8 *)to, (u8 __user *)src, nothing);
+	n = PAGE_SIZE - from % PAGE_SIZE;
+bytes:
+	user_access_end();
+	n -= copy_user_generic(to, (__force const void *)src, n);
+	if (also)
+		safefetch_copy(also, to, n);
+	return n;
+nothing:
+	user_access_end();
+	return 0;
 }
 
-__always_inline __flatten
+__always_inline __flatten size_t safefetch_read_user(void *to, u64 from, size_t n)
+{
+	return read_user(to, NULL, from, n);
+}
+
+__always_inline __flatten __attribute__((nonnull))
 size_t safefetch_read_through(void *to, u64 from, size_t n, void *cache)
 {
-	n = safefetch_read_user(cache, from, n);
-	safefetch_copy(to, cache, n);
-	return n;
+	return read_user(cache, to, from, n);
+}
+
+/* Returns the number of the call, which may have no name, or SAFEFETCH_NR_CALLS. */
+__always_inline __flatten unsigned int safefetch_current_call(void)
+{
+	unsigned int nr = syscall_get_nr(current, task_pt_regs(current)) & ~__X32_SYSCALL_BIT;
+
+	if (nr >= SAFEFETCH_IA32_BASE || (current->flags & PF_KTHREAD) ||
+	    current->safefetch.detached)
+		return SAFEFETCH_NR_CALLS;
+	nr = array_index_nospec(nr, SAFEFETCH_IA32_BASE);
+	return in_ia32_syscall() ? nr + SAFEFETCH_IA32_BASE : nr;
+}
+
+__always_inline __flatten bool safefetch_call_is_exempt(void)
+{
+	return arch_test_bit(safefetch_current_call(), safefetch_exempt);
 }
 
 #ifdef CONFIG_SAFEFETCH_STATS

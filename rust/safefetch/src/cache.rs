@@ -8,7 +8,7 @@ use crate::{
     index::{Extent, RangeIndex, Store},
     limits::Limits,
     region::{Place, Region},
-    Error, Platform, Result,
+    Error, Platform, Result, HEAD_SIZE,
 };
 
 /// The user bytes that one scope has fetched.
@@ -44,6 +44,15 @@ pub(crate) enum Piece<'a> {
     Folded(u64),
     /// Nothing up to this address.
     Gap(u64),
+}
+
+/// Returns the end of the `len` bytes at `addr`, if there are some and the head could hold them.
+#[inline(always)]
+pub(crate) fn end_of_small(addr: u64, len: usize) -> Option<u64> {
+    match len {
+        1..=HEAD_SIZE => addr.checked_add(len as u64),
+        _ => None,
+    }
 }
 
 impl<P: Platform> Cache<P> {
@@ -82,28 +91,40 @@ impl<P: Platform> Cache<P> {
         self.budget.limits = limits;
     }
 
-    /// Serves the `len` bytes at `addr` from the head, if they lie in one extent or in none.
+    /// Makes the `len` bytes at `addr` a [`Quick::Miss`] and all that is cached, if they fit.
     ///
-    /// With `FIRST`, whatever the head has is dropped beforehand, and there is no search.
+    /// The cache must have been wiped, and have a list.
     #[inline(always)]
-    pub(crate) fn quick<const FIRST: bool>(&mut self, addr: u64, len: usize) -> Option<Quick<'_>> {
-        let end = addr.checked_add(len as u64).filter(|&end| end != addr)?;
-        let (count, place) = match FIRST {
-            true => (0, Place::ZERO),
-            false => (self.index.list_len(), self.region.head_next()),
-        };
-        if !FIRST {
-            if let Some(extent) = self.index.list_overlap(addr, end) {
-                return Self::in_head(&mut self.region, extent, addr, end).map(|b| Quick::Hit(b));
-            }
+    pub(crate) fn first(&mut self, addr: u64, len: usize) -> Option<&mut [u8]> {
+        end_of_small(addr, len)?;
+        let space = self.region.claim_first(len)?;
+        let extent = Extent::new(addr, len, Store::Kept(Place::ZERO), 0);
+        self.index.append(0, extent)?;
+        Some(space)
+    }
+
+    /// Serves the `len` bytes at `addr` from the head, if they lie in one extent or in none.
+    #[inline(always)]
+    pub(crate) fn quick(&mut self, addr: u64, len: usize) -> Option<Quick<'_>> {
+        let end = end_of_small(addr, len)?;
+        if let Some(extent) = self.index.list_overlap(addr, end) {
+            return Self::in_head(&mut self.region, extent, addr, end).map(|b| Quick::Hit(b));
         }
+        let (count, place) = (self.index.list_len(), self.region.head_next());
         if !self.index.list_has_room(count) {
             return None;
         }
-        let space = self.region.claim_head(place, len)?;
+        let space = self.region.claim(len as u32)?;
         let extent = Extent::new(addr, len, Store::Kept(place), 0);
         self.index.append(count, extent)?;
         Some(Quick::Miss(space))
+    }
+
+    /// Returns whether it takes no search to see that there are `len` bytes at `addr`, all uncached.
+    #[inline(always)]
+    pub(crate) fn lacks(&self, addr: u64, len: usize) -> bool {
+        let end = addr.checked_add(len as u64).filter(|&end| end != addr);
+        self.index.is_list() && end.is_some_and(|end| self.index.list_overlap(addr, end).is_none())
     }
 
     /// Returns the bytes `addr..end`, if `extent` has them all and is in the head.

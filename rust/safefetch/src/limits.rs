@@ -200,6 +200,6 @@ impl Limits {
     /// Returns whether the quick paths, which look at none of these, do the right thing.
     pub(crate) fn are_plain(&self) -> bool {
         let special = self.detect || self.profile || self.wipe_with != 0;
-        !special && self.keep_workspace && self.head == HEAD_SIZE
+        !special && self.keep_workspace && self.head == HEAD_SIZE && self.threshold != 0
     }
 }

@@ -111,6 +111,7 @@ impl<P: Platform> Workspace<P> {
     }
 
     /// Forgets the call.
+    #[inline(never)]
     pub(crate) fn end(&mut self) {
         if self.monitors.are_present() {
             self.monitors.end();

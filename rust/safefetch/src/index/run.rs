@@ -38,10 +38,15 @@ impl<const N: usize> Run<N> {
     /// Forgets every extent.
     #[inline(always)]
     pub(crate) fn wipe(&mut self) {
-        let mut left = replace(&mut self.len, 0).wrapping_sub(1);
-        while let Some(extent) = self.entries.get_mut(left) {
-            extent.wipe();
+        // Most scopes have one extent, and that takes no loop.
+        let mut left = replace(&mut self.len, 0);
+        self.entries.iter_mut().take(1).for_each(Extent::wipe);
+        while left > 1 {
             left = left.wrapping_sub(1);
+            match self.entries.get_mut(left) {
+                Some(extent) => extent.wipe(),
+                None => break,
+            }
         }
     }
 

@@ -78,11 +78,11 @@ enum Next {
 /// # Invariants
 ///
 /// - Committed bytes lie before `used` or `next`, if they are in their buffer.
-/// - The head has no user byte at or after the greater of `used` and `soiled`.
+/// - The head has no user byte at or after `soiled`.
 #[repr(C)]
 pub(crate) struct Region<P: Platform> {
-    used: usize,
-    soiled: usize,
+    used: u32,
+    soiled: u32,
     head: [u8; HEAD_SIZE],
     next: PerClass<Next>,
     /// The identity of the allocation behind the newest pin.
@@ -102,14 +102,21 @@ impl<P: Platform> Region<P> {
         }
     }
 
+    /// Returns whether [`wipe_head`](Self::wipe_head) takes only a few stores.
+    #[inline(always)]
+    pub(crate) fn is_nearly_clean(&self) -> bool {
+        self.soiled <= 64
+    }
+
     /// Empties the head, and overwrites as much of it as has held user bytes.
     #[inline(always)]
     pub(crate) fn wipe_head(&mut self, with: u8) {
+        let mut fill = |len: usize| self.head.iter_mut().take(len).for_each(|byte| *byte = with);
         // A fixed size is a few stores, and a variable one a call.
-        match self.used.max(self.soiled) {
-            0..=32 => self.head.iter_mut().take(32).for_each(|byte| *byte = with),
-            33..=64 => self.head.iter_mut().take(64).for_each(|byte| *byte = with),
-            len => self.head.get_mut(..len).unwrap_or(&mut []).fill(with),
+        match self.soiled {
+            0..=32 => fill(32),
+            33..=64 => fill(64),
+            len => fill(len as usize),
         }
         (self.used, self.soiled) = (0, 0);
     }
@@ -124,30 +131,38 @@ impl<P: Platform> Region<P> {
     /// Returns the first free byte of the head.
     #[inline(always)]
     pub(crate) fn head_next(&self) -> Place {
-        Place(self.used as u64)
+        Place(self.used.into())
     }
 
-    /// Commits the `len` bytes at `place`, the first free one of the head, before they are filled.
+    /// Commits the first `len` bytes of a head that has been wiped, before they are filled.
     #[inline(always)]
-    pub(crate) fn claim_head(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
-        let start = place.0 as usize;
-        let bytes = self.head.get_mut(start..)?.get_mut(..len)?;
-        self.used = start.wrapping_add(len);
+    pub(crate) fn claim_first(&mut self, len: usize) -> Option<&mut [u8]> {
+        let bytes = self.head.get_mut(..len)?;
+        (self.used, self.soiled) = (len as u32, len as u32);
+        Some(bytes)
+    }
+
+    /// Commits the next `len` bytes of the head, before they are filled.
+    #[inline(always)]
+    pub(crate) fn claim(&mut self, len: u32) -> Option<&mut [u8]> {
+        let end = (self.used as usize).wrapping_add(len as usize);
+        let bytes = self.head.get_mut(self.used as usize..end)?;
+        self.used = end as u32;
+        self.soiled = self.soiled.max(self.used);
         Some(bytes)
     }
 
     /// Gives back the last `count` bytes that were claimed.
     #[inline(always)]
     pub(crate) fn trim_head(&mut self, count: usize) {
-        // INVARIANT: They may have been filled.
-        self.soiled = self.soiled.max(self.used);
-        self.used = self.used.wrapping_sub(count);
+        self.used = self.used.wrapping_sub(count as u32);
     }
 
     /// Returns the `len` bytes at `place`, if that is in the head.
     #[inline(always)]
     pub(crate) fn in_head(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
-        self.head.get_mut(place.0 as usize..)?.get_mut(..len)
+        let start = place.0 as usize;
+        self.head.get_mut(start..start.checked_add(len)?)
     }
 
     /// Returns a place for the start of a piece of `len` bytes, and how many of them fit there.
@@ -158,7 +173,7 @@ impl<P: Platform> Region<P> {
         class: Class,
         len: usize,
     ) -> Result<(Place, usize)> {
-        if len <= budget.limits.head.saturating_sub(self.used) {
+        if len <= budget.limits.head.saturating_sub(self.used as usize) {
             return Ok((self.head_next(), len));
         }
         match *self.next.of(class) {
@@ -248,7 +263,7 @@ impl<P: Platform> Region<P> {
         let end = offset.wrapping_add(len);
         if place.buffer() == HEAD {
             // INVARIANT: Not all that is read will be committed.
-            self.soiled = self.soiled.max(end.min(HEAD_SIZE));
+            self.soiled = self.soiled.max(end.min(HEAD_SIZE) as u32);
             let space = self.head.get_mut(offset..end)?;
             let arrived = P::read(addr, space);
             return space.get(..arrived);
@@ -267,7 +282,7 @@ impl<P: Platform> Region<P> {
     pub(crate) fn put(&mut self, place: Place, bytes: &[u8]) -> Option<()> {
         let end = place.offset().wrapping_add(bytes.len());
         match place.buffer() {
-            HEAD => self.soiled = self.soiled.max(end.min(HEAD_SIZE)),
+            HEAD => self.soiled = self.soiled.max(end.min(HEAD_SIZE) as u32),
             _ => self.owned(place)?.grow(end),
         }
         P::copy(self.bytes_mut(place, bytes.len())?, bytes);
@@ -279,7 +294,7 @@ impl<P: Platform> Region<P> {
     pub(crate) fn is_next(&mut self, class: Class, place: Place, len: usize) -> bool {
         match *self.next.of(class) {
             Next::At(next, room) if next == place => len <= room.into(),
-            _ => place == self.head_next() && len <= HEAD_SIZE.saturating_sub(self.used),
+            _ => place == self.head_next() && len <= HEAD_SIZE.saturating_sub(self.used as usize),
         }
     }
 
@@ -291,7 +306,7 @@ impl<P: Platform> Region<P> {
             Next::At(next, room) if *next == place => {
                 (*next, *room) = (place.plus(len), room.wrapping_sub(len as u16));
             }
-            _ if place.buffer() == HEAD => self.used = place.plus(len).offset(),
+            _ if place.buffer() == HEAD => self.used = place.plus(len).offset() as u32,
             _ => {}
         }
     }

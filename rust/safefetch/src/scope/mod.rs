@@ -10,9 +10,11 @@
 //! ```
 //!
 //! A workspace is reached only through [`Task::enter`], and its cache only through a phase that says
-//! it belongs to the scope. `access.rs` has the fetches and writes, and `watch.rs` what monitors do.
+//! it belongs to the scope. `quick.rs` and `access.rs` have the fetches and writes, and `watch.rs`
+//! what monitors do.
 
 mod access;
+mod quick;
 #[cfg(feature = "monitor")]
 mod watch;
 
@@ -21,6 +23,10 @@ use crate::{
     Task, Workspace,
 };
 use core::sync::atomic::Ordering::Relaxed;
+
+/// The states in which the quick paths serve a scope's first fetch, and its later ones.
+const FIRST: State = State::open(Phase::Empty);
+const LATER: State = State::open(Phase::Plain);
 
 /// The scope of the current task, if it has one.
 #[derive(Clone, Copy)]
@@ -109,7 +115,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     pub fn close(self) {
         if let Ok(mut home) = self.0.enter() {
-            if home.as_mut().is_some_and(|workspace| workspace.try_wipe()) {
+            let small = home.as_mut().filter(|w| w.cache.region.is_nearly_clean());
+            if small.is_some_and(|workspace| workspace.try_wipe()) {
                 self.gates().watch_nothing();
                 return self.gates().set(State::IDLE);
             }
@@ -122,9 +129,11 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         // Only a task that dies under a fetch can be busy here, and it never returns to that.
         if let Ok(mut home) = self.0.enter() {
             if let Some(workspace) = home.as_mut() {
-                workspace.end();
-                if !workspace.limits().keep_workspace {
-                    *home = None;
+                if !workspace.try_wipe() {
+                    workspace.end();
+                    if !workspace.limits().keep_workspace {
+                        *home = None;
+                    }
                 }
             }
         }
