@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What happens to a fetch that cannot be recorded. */
+/* What happens to a fetch that cannot be copied. */
 
 #include "readers.h"
 
@@ -7,14 +7,17 @@
 
 #define BUDGET	SZ_128K
 
+/* The most that the windows and the index take in these cases. */
+#define BOOKKEEPING	SZ_32K
+
 static const struct rule {
 	const char *budget;
 	const char *refusal;
-	bool streams_past_budget, streams_without_memory;
+	bool fingerprints;
 } rules[] = {
-	[SAFEFETCH_CLASS_CONTROL] = { "control_budget", "refused_control", false, false },
-	[SAFEFETCH_CLASS_BULK] = { "bulk_budget", "refused_bulk", true, false },
-	[SAFEFETCH_CLASS_ITER] = { "iter_budget", "refused_iter", true, true },
+	[SAFEFETCH_CLASS_CONTROL] = { "control_budget", "refused_control", false },
+	[SAFEFETCH_CLASS_BULK] = { "bulk_budget", "refused_bulk", true },
+	[SAFEFETCH_CLASS_ITER] = { "iter_budget", "refused_iter", true },
 };
 
 static const struct kind {
@@ -35,10 +38,10 @@ KUNIT_ARRAY_PARAM_DESC(kind, kinds, name);
 
 /*
  * Fetch one piece after another until the counter @stat moves. That fetch must
- * succeed if and only if it @streams, and all before it must replay afterwards.
+ * succeed if and only if it is @fingerprinted, and all that succeeded must replay.
  */
 static void exhaust(struct sft *f, const struct sft_reader *reader, size_t len, const char *stat,
-		    bool streams, bool atomic)
+		    bool fingerprinted, bool atomic)
 {
 	struct kunit *test = f->test;
 	size_t at, done;
@@ -60,8 +63,12 @@ static void exhaust(struct sft *f, const struct sft_reader *reader, size_t len, 
 		sft_freeze(f, at, len);
 	}
 	KUNIT_EXPECT_EQ(test, sft_counted(f, stat), 1);
-	KUNIT_EXPECT_EQ(test, done == len, streams);
-	KUNIT_EXPECT_EQ(test, safefetch_refused(), !streams);
+	KUNIT_EXPECT_EQ(test, done == len, fingerprinted);
+	KUNIT_EXPECT_EQ(test, safefetch_refused(), !fingerprinted);
+	if (fingerprinted) {
+		sft_freeze(f, at, len);
+		at += len;
+	}
 	sft_fetch(f, 0, at);
 }
 
@@ -75,20 +82,44 @@ static void past_the_budget(struct kunit *test)
 	sft_set(f, rule->budget, "128K");
 	sft_set(f, "data_buffer", "4K");
 	for (int strict = 0; strict <= 1; strict++) {
-		const bool streams = rule->streams_past_budget && !strict;
+		const bool fingerprinted = rule->fingerprints && !strict;
 		struct safefetch_summary summary;
 
 		sft_set(f, "strict", strict ? "1" : "0");
 		sft_open(f);
 		exhaust(f, sft_reader(f, kind->reader), kind->len,
-			streams ? "streamed_budget" : rule->refusal, streams, false);
+			fingerprinted ? "streamed_budget" : rule->refusal, fingerprinted, false);
 
 		summary = sft_check(f);
 		KUNIT_EXPECT_GT(test, summary.bytes, BUDGET / 2);
-		KUNIT_EXPECT_LE(test, summary.spent[kind->class], BUDGET);
+		KUNIT_EXPECT_LE(test, summary.spent[kind->class],
+				BUDGET + fingerprinted * BOOKKEEPING);
 		for (int other = 0; other < SAFEFETCH_NR_CLASSES; other++)
 			KUNIT_EXPECT_EQ(test, summary.spent[other] != 0, other == kind->class);
 	}
+}
+
+/* Control data may go half as far again, and safefetch.strict copies regardless. */
+static void past_the_copy_budget(struct kunit *test)
+{
+	const struct kind *kind = test->param_value;
+	const size_t copies = kind->class == SAFEFETCH_CLASS_CONTROL ? SZ_64K + SZ_32K : SZ_64K;
+	const struct sft_reader *reader = sft_reader(test->priv, kind->reader);
+	struct sft *f = test->priv;
+
+	sft_map(f, BUDGET + SZ_32K);
+	sft_set(f, "copy_budget", "64K");
+	sft_set(f, "data_buffer", "4K");
+	sft_open(f);
+	exhaust(f, reader, kind->len, "streamed_budget", true, false);
+	KUNIT_EXPECT_GT(test, sft_check(f).bytes, copies);
+	KUNIT_EXPECT_LE(test, sft_check(f).spent[kind->class], copies + BOOKKEEPING / 2);
+
+	sft_set(f, rules[kind->class].budget, "128K");
+	sft_set(f, "strict", "1");
+	sft_open(f);
+	exhaust(f, reader, kind->len, rules[kind->class].refusal, false, false);
+	KUNIT_EXPECT_GT(test, sft_check(f).bytes, copies + SZ_16K);
 }
 
 /* No allocation succeeds, not even that of the cache, or only the first few do. */
@@ -101,16 +132,13 @@ static void without_memory(struct kunit *test)
 	sft_set(f, "data_buffer", "4K");
 	sft_set(f, "tree_threshold", "1");
 	for (int strict = 0; strict <= 1; strict++) {
-		const bool streams = rules[kind->class].streams_without_memory && !strict;
-
 		sft_set(f, "strict", strict ? "1" : "0");
 		for (int allowed = 0; allowed < 10; allowed++) {
 			for (int atomic = 0; atomic <= 1; atomic++) {
 				sft_open_cold(f);
 				safefetch_test_fail_after(allowed);
 				exhaust(f, sft_reader(f, kind->reader), kind->len,
-					streams ? "streamed_nomem" :
-						  "refused_nomem", streams, atomic);
+					"refused_nomem", false, atomic);
 			}
 		}
 	}
@@ -131,23 +159,28 @@ static void allocates_in_atomic_context(struct kunit *test)
 	sft_fetch(f, 0, f->size);
 }
 
-static void streams_around_cached_bytes(struct kunit *test)
+/* The caller may hold a lock under which the allocator must not be entered. */
+static void allocates_nothing_with_interrupts_off(struct kunit *test)
 {
-	static const char *const readers[] = { "copy_from_user", "copy_from_iter" };
 	struct sft *f = test->priv;
+	const struct sft_reader *reader = sft_reader(f, "__copy_from_user_inatomic");
 
-	sft_set(f, "bulk_budget", "0");
-	sft_set(f, "iter_budget", "0");
-	for (int i = 0; i < ARRAY_SIZE(readers); i++) {
+	for (int warm = 0; warm <= 1; warm++) {
+		size_t small, large;
+
 		sft_open(f);
-		sft_fetch(f, SZ_8K, 100);
-		KUNIT_EXPECT_TRUE(test, sft_read(f, sft_reader(f, readers[i]), 0, f->size));
-		SFT_EXPECT_COUNTED(f, "streamed_budget", 1);
+		local_irq_disable();
+		small = sft_call(reader, f->got, f->user, 64);
+		large = sft_call(reader, f->got, f->user + SZ_16K, SZ_16K);
+		local_irq_enable();
 
-		/* Streamed bytes are live, and control data is recorded as before. */
-		sft_change(f);
-		for (size_t at = 0; at < f->size - 3000; at += 2000)
-			sft_fetch(f, at, 3000);
+		KUNIT_EXPECT_EQ(test, small, warm ? 64 : 0);
+		KUNIT_EXPECT_EQ(test, large, 0);
+		SFT_EXPECT_COUNTED(f, "memory_bytes", 0);
+		SFT_EXPECT_COUNTED(f, "refused_nomem", 1);
+
+		sft_open(f);
+		sft_fetch(f, 0, 64);
 	}
 }
 
@@ -167,18 +200,6 @@ static void data_cannot_crowd_out_control(struct kunit *test)
 	}
 	for (size_t at = 0; at < f->size; at += 16 * PAGE_SIZE)
 		sft_fetch(f, at, 56);
-}
-
-static void streamed_fault_is_a_short_count(struct kunit *test)
-{
-	struct sft *f = test->priv;
-
-	sft_set(f, "bulk_budget", "0");
-	sft_open(f);
-	KUNIT_EXPECT_EQ(test, copy_from_user(f->got, f->user + 77, f->size), 77);
-	sft_verify(f, 77, f->got, f->size - 77);
-	SFT_EXPECT_COUNTED(f, "streamed_budget", 1);
-	KUNIT_EXPECT_FALSE(test, safefetch_refused());
 }
 
 /* Cache the first 64 bytes, have the scope refused, and make memory plentiful again. */
@@ -268,11 +289,11 @@ static void refusal_ends_a_buffered_write(struct kunit *test)
 
 static struct kunit_case budgets_cases[] = {
 	KUNIT_CASE_PARAM(past_the_budget, kind_gen_params),
+	KUNIT_CASE_PARAM(past_the_copy_budget, kind_gen_params),
 	KUNIT_CASE_PARAM(without_memory, kind_gen_params),
 	KUNIT_CASE(allocates_in_atomic_context),
-	KUNIT_CASE(streams_around_cached_bytes),
+	KUNIT_CASE(allocates_nothing_with_interrupts_off),
 	KUNIT_CASE(data_cannot_crowd_out_control),
-	KUNIT_CASE(streamed_fault_is_a_short_count),
 	KUNIT_CASE_PARAM(refusal_lasts_for_the_scope, sft_each_reader),
 	KUNIT_CASE(refusal_without_a_cache_lasts_too),
 	KUNIT_CASE(refused_scope_still_writes_through),

@@ -117,6 +117,7 @@ static bool free_copy(void *copy)
 
 DEFINE_SITE(check, !copy_from_user(f->got, from, len))
 DEFINE_SITE(use, !__copy_from_user(f->got, from, len))
+DEFINE_SITE(refused, copy_from_user(f->got, from, len) == len)
 DEFINE_SITE(word, !get_user(*(u64 *)f->got, (u64 __user *)from))
 DEFINE_SITE(structure, !copy_struct_from_user(f->got, len, from, len))
 DEFINE_SITE(string, strncpy_from_user(f->got, from, len) > 0)
@@ -261,6 +262,39 @@ static void long_overlap_is_traced_whole(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, seen.changed, 20000);
 }
 
+static void fingerprinted_overlap_is_reported(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	sft_open_full(f);
+	detect_case_check(f, 100, 40);
+	sft_fold(f);
+	detect_case_use(f, 130, 40);
+
+	KUNIT_EXPECT_EQ(test, seen.reports, 1);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, 130, 10, 0, 0));
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_check, detect_case_use));
+}
+
+/* A fingerprint does not say which of its bytes have changed. */
+static void changed_fingerprint_is_reported_whole(struct kunit *test)
+{
+	struct sft *f = watch(test, "changed");
+
+	sft_open_full(f);
+	detect_case_check(f, 100, 40);
+	sft_fold(f);
+	detect_case_use(f, 100, 40);
+	KUNIT_EXPECT_EQ(test, seen.reports, 0);
+
+	sft_fold(f);
+	f->live[135]++;
+	detect_case_refused(f, 130, 10);
+	KUNIT_EXPECT_EQ(test, seen.reports, 1);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, 100, 40, 40, 0));
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_check, detect_case_refused));
+}
+
 static void pair_is_logged_once_and_traced_always(struct kunit *test)
 {
 	struct sft *f = watch(test, "all");
@@ -403,6 +437,8 @@ static struct kunit_case detect_cases[] = {
 	KUNIT_CASE(own_write_is_no_change),
 	KUNIT_CASE(absent_page_is_not_faulted_in),
 	KUNIT_CASE(long_overlap_is_traced_whole),
+	KUNIT_CASE(fingerprinted_overlap_is_reported),
+	KUNIT_CASE(changed_fingerprint_is_reported_whole),
 	KUNIT_CASE(pair_is_logged_once_and_traced_always),
 	KUNIT_CASE(report_under_all_does_not_hide_a_change),
 	KUNIT_CASE(reports_are_rate_limited),

@@ -7,11 +7,11 @@ struct span {
 	size_t at, len;
 };
 
-/* One segment makes an iterator of one buffer. */
+/* One segment makes an iterator of one buffer. If any is @elided, only @shared is recorded. */
 static const struct decision {
 	const char *name;
 	bool elided;
-	struct span segments[4], cached;
+	struct span segments[4], cached, shared;
 	bool ungranted, unaudited, off;
 } decisions[] = {
 	{ "one buffer", true, { { 100, 5000 } } },
@@ -30,11 +30,15 @@ static const struct decision {
 	{ "segments, not granted", false, { { 100, 50 }, { 300, 50 } }, .ungranted = true },
 	{ "segments, elide=0", false, { { 100, 50 }, { 300, 50 } }, .off = true },
 	{ "cached bytes between segments", true, { { 100, 50 }, { 300, 50 } }, { 150, 150 } },
-	{ "cached byte in a later segment", false, { { 100, 50 }, { 300, 50 } }, { 349, 1 } },
+	{ "cached byte in a later segment", true, { { 100, 50 }, { 300, 50 } }, { 349, 1 },
+	  .shared = { 300, 50 } },
 	{ "the same segment twice", false, { { 100, 50 }, { 100, 50 } } },
-	{ "one byte shared", false, { { 100, 50 }, { 149, 50 } } },
-	{ "first and last overlap", false, { { 100, 50 }, { 300, 50 }, { 60, 41 } } },
-	{ "one inside another", false, { { 100, 500 }, { 700, 50 }, { 200, 1 } } },
+	{ "one byte shared", true, { { 100, 50 }, { 149, 50 } }, .shared = { 149, 1 } },
+	{ "first and last overlap", true, { { 100, 50 }, { 300, 50 }, { 60, 41 } },
+	  .shared = { 100, 1 } },
+	{ "one inside another", true, { { 100, 500 }, { 700, 50 }, { 200, 1 } },
+	  .shared = { 200, 1 } },
+	{ "separator twice", true, { { 10, 2 }, { 100, 5000 }, { 10, 2 } }, .shared = { 10, 2 } },
 };
 KUNIT_ARRAY_PARAM_DESC(decision, decisions, name);
 
@@ -77,17 +81,25 @@ static void decides(struct kunit *test)
 	SFT_EXPECT_COUNTED(f, "iter_elided", decision->elided);
 
 	for (size_t i = 0; i < count; i++) {
+		const struct span kept = decision->elided ? decision->shared : spans[i];
+
 		KUNIT_ASSERT_EQ(test, copy_from_iter(f->got, spans[i].len, &iter), spans[i].len);
 		sft_verify(f, spans[i].at, f->got, spans[i].len);
-		sft_freeze(f, spans[i].at, decision->elided ? 0 : spans[i].len);
+		sft_freeze(f, kept.at, in_range(kept.at, spans[i].at, spans[i].len) ? kept.len : 0);
 	}
-	KUNIT_EXPECT_EQ(test, !sft_counted(f, "iter_copied"), decision->elided);
+	KUNIT_EXPECT_EQ(test, !sft_counted(f, "iter_copied"),
+			decision->elided && !decision->shared.len);
 	sft_fetch(f, 0, 2 * PAGE_SIZE);
 }
 
-/* Offer @count unordered segments. Segment @alias, if there is one, reaches into the first. */
-static bool elides_many(struct sft *f, size_t count, size_t alias)
+/*
+ * Offer @count unordered segments, read them, and return how many bytes are recorded.
+ * Segment @alias, if there is one, is the last byte of the first. Only @allowed
+ * allocations succeed in the decision.
+ */
+static size_t read_many(struct sft *f, size_t count, size_t alias, int allowed)
 {
+	u8 got[16];
 	struct iovec *iov = (struct iovec *)f->got;
 	struct iov_iter iter;
 
@@ -97,9 +109,20 @@ static bool elides_many(struct sft *f, size_t count, size_t alias)
 		iov[alias] = (struct iovec){ iov[0].iov_base + 15, 1 };
 	iov_iter_init(&iter, ITER_SOURCE, iov, count, iov_length(iov, count));
 
-	sft_open(f);
+	sft_open_cold(f);
+	safefetch_test_fail_after(allowed);
 	offer(&iter);
-	return sft_counted(f, "iter_elided");
+	safefetch_test_fail_after(-1);
+
+	for (size_t i = 0; i < count; i++) {
+		const size_t len = iov[i].iov_len, at = (u8 __user *)iov[i].iov_base - f->user;
+
+		KUNIT_ASSERT_EQ(f->test, copy_from_iter(got, len, &iter), len);
+		sft_verify(f, at, got, len);
+		if (!i)
+			sft_freeze(f, at + 15, 1);
+	}
+	return sft_check(f).bytes;
 }
 
 static void many_unordered_segments(struct kunit *test)
@@ -111,10 +134,10 @@ static void many_unordered_segments(struct kunit *test)
 	for (int i = 0; i < ARRAY_SIZE(counts); i++) {
 		const size_t count = counts[i];
 
-		KUNIT_EXPECT_TRUE_MSG(test, elides_many(f, count, count), "%zu", count);
+		KUNIT_EXPECT_EQ_MSG(test, read_many(f, count, count, -1), 0, "%zu", count);
 		for (size_t alias = count - 1; alias; alias /= 2)
-			KUNIT_EXPECT_FALSE_MSG(test, elides_many(f, count, alias),
-					       "%zu of %zu", alias, count);
+			KUNIT_EXPECT_EQ_MSG(test, read_many(f, count, alias, -1), 1,
+					    "%zu of %zu", alias, count);
 	}
 }
 
@@ -123,14 +146,8 @@ static void no_memory_hides_no_alias(struct kunit *test)
 	struct sft *f = test->priv;
 
 	sft_set(f, "elide", "1");
-	for (int allowed = 0; allowed < 3; allowed++) {
-		sft_open_cold(f);
-		safefetch_test_fail_after(allowed);
-		KUNIT_EXPECT_FALSE(test, elides_many(f, UIO_MAXIOV, UIO_MAXIOV - 1));
-		KUNIT_EXPECT_FALSE(test, safefetch_refused());
-	}
-	safefetch_test_fail_after(-1);
-	KUNIT_EXPECT_TRUE(test, elides_many(f, UIO_MAXIOV, UIO_MAXIOV));
+	for (int allowed = 0; allowed < 3; allowed++)
+		KUNIT_EXPECT_GT(test, read_many(f, UIO_MAXIOV, UIO_MAXIOV - 1, allowed), 0);
 }
 
 /* A second sink, such as the fallback of a direct write, does not reopen the question. */

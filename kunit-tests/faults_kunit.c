@@ -4,6 +4,7 @@
 #include "readers.h"
 
 #include <linux/compat.h>
+#include <asm/trace/exceptions.h>
 
 /* Read @len bytes, of which only @good are mapped: outside a scope, then twice in one. */
 static void try_fault(struct sft *f, const struct sft_reader *reader, size_t good, size_t len)
@@ -42,6 +43,86 @@ static void short_count_is_stock(struct kunit *test)
 		try_fault(f, reader, good, PAGE_SIZE);
 	}
 }
+
+#ifdef CONFIG_TRACEPOINTS
+static int touches;
+
+static void probe_fault(void *fixture, unsigned long addr, struct pt_regs *regs, unsigned long code)
+{
+	const struct sft *f = fixture;
+
+	if (current == f->task && in_range(addr, (unsigned long)f->user + f->size, PAGE_SIZE))
+		touches++;
+}
+
+static void stop_probing(void *fixture)
+{
+	unregister_trace_page_fault_kernel(probe_fault, fixture);
+	tracepoint_synchronize_unregister();
+}
+
+/* Returns how often a read of @len bytes, of which @good are, touches the page after them. */
+static int touches_of(struct sft *f, size_t good, size_t len)
+{
+	const struct sft_reader *reader = f->test->param_value;
+
+	touches = 0;
+	KUNIT_ASSERT_LE(f->test, sft_call(reader, f->got, f->user + f->size - good, len), good);
+	KUNIT_ASSERT_GT(f->test, touches, 0);
+	return touches;
+}
+
+#define EXPECT_FEW_TOUCHES(touches) \
+	KUNIT_EXPECT_LE_MSG(f->test, touches, most, "%zu of %zu bytes are good", good, len)
+
+/* Read into the bad page by each way that there is through the cache. */
+static void try_touches(struct sft *f, size_t good, size_t len)
+{
+	int most;
+
+	safefetch_close();
+	most = max(touches_of(f, good, len), 2);
+
+	safefetch_task_exit();
+	for (int warm = 0; warm <= 1; warm++) {
+		safefetch_close();
+		safefetch_open();
+		EXPECT_FEW_TOUCHES(touches_of(f, good, len));
+		EXPECT_FEW_TOUCHES(touches_of(f, good, len));
+	}
+
+	safefetch_restart();
+	KUNIT_ASSERT_EQ(f->test, copy_from_user(f->got, f->user, 8), 0);
+	EXPECT_FEW_TOUCHES(safefetch_once(touches_of(f, good, len)));
+	EXPECT_FEW_TOUCHES(touches_of(f, good, len));
+}
+
+/* Each touch of poisoned memory is a machine check, and each of a FUSE file a request. */
+static void bad_page_is_touched_twice_at_most(struct kunit *test)
+{
+	static const size_t goods[] = { 0, 1, 7, 8, 13, 24, 31, 64, 100, 2000 };
+	const struct sft_reader *reader = test->param_value;
+	struct sft *f = test->priv;
+
+	KUNIT_ASSERT_EQ(test, kunit_add_action(test, stop_probing, f), 0);
+	KUNIT_ASSERT_EQ(test, register_trace_page_fault_kernel(probe_fault, f), 0);
+	if (reader->extent == SFT_ZEROS)
+		memset(f->live, 0, f->size);
+
+	for (int full = 0; full <= 1; full++) {
+		sft_set(f, "copy_budget", full ? "0" : "1M");
+		sft_set(f, "tree_threshold", full ? "0" : "31");
+		for (int i = 0; i < ARRAY_SIZE(goods); i++) {
+			const size_t least = round_up(goods[i] + 1, SFT_UNIT);
+
+			try_touches(f, goods[i], least);
+			try_touches(f, goods[i], least + SFT_UNIT);
+			try_touches(f, goods[i], least + 4 * SFT_UNIT);
+			try_touches(f, goods[i], PAGE_SIZE);
+		}
+	}
+}
+#endif
 
 static void bytes_before_a_fault_are_frozen(struct kunit *test)
 {
@@ -152,6 +233,9 @@ static void bad_iovec_length_precedes_fault(struct kunit *test)
 
 static struct kunit_case faults_cases[] = {
 	KUNIT_CASE_PARAM(short_count_is_stock, sft_each_reader),
+#ifdef CONFIG_TRACEPOINTS
+	KUNIT_CASE_PARAM(bad_page_is_touched_twice_at_most, sft_each_reader),
+#endif
 	KUNIT_CASE_PARAM(bytes_before_a_fault_are_frozen, sft_each_form),
 	KUNIT_CASE_PARAM(hole_between_cached_ranges, sft_each_form),
 	KUNIT_CASE(absent_page_with_faults_disabled),

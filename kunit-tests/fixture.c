@@ -125,6 +125,27 @@ void sft_open_cold(struct sft *f)
 	sft_open(f);
 }
 
+/* Begin a scope that has no room for another copy, not even in its head. */
+void sft_open_full(struct sft *f)
+{
+	const u8 __user *from = sft_mmap(f, NULL, PAGE_SIZE, PROT_READ);
+
+	sft_set(f, "copy_budget", "0");
+	sft_open(f);
+	for (size_t len = PAGE_SIZE / 2; len; len /= 2)
+		KUNIT_ASSERT_EQ(f->test, copy_from_user(f->got, from + len, len), 0);
+	sft_mark(f);
+}
+
+/* Reuse every window of a full scope, so that only fingerprints are left of what it has fetched. */
+void sft_fold(struct sft *f)
+{
+	const size_t len = 8 * PAGE_SIZE;
+
+	KUNIT_ASSERT_EQ(f->test, check_zeroed_user(sft_mmap(f, NULL, len, PROT_READ), len), 1);
+	sft_mark(f);
+}
+
 struct safefetch_summary sft_check(struct sft *f)
 {
 	struct safefetch_summary summary = safefetch_test_check();
@@ -149,8 +170,8 @@ void sft_verify(struct sft *f, size_t at, const void *got, size_t len)
 	}
 }
 
-/* Note that the scope has fetched these bytes, check the cache, and change memory. */
-void sft_freeze(struct sft *f, size_t at, size_t len)
+/* Note that the scope has fetched these bytes, and check the cache. */
+void sft_note(struct sft *f, size_t at, size_t len)
 {
 	for (size_t i = at; i < at + len; i++) {
 		if (!f->known[i])
@@ -158,6 +179,12 @@ void sft_freeze(struct sft *f, size_t at, size_t len)
 		f->known[i] = true;
 	}
 	sft_check(f);
+}
+
+/* The same, and then change memory. */
+void sft_freeze(struct sft *f, size_t at, size_t len)
+{
+	sft_note(f, at, len);
 	sft_change(f);
 }
 
@@ -166,13 +193,34 @@ void sft_forget(struct sft *f)
 	memset(f->known, 0, f->size);
 }
 
-/* One step of most cases: a copy that must succeed, agree with the model, and be recorded. */
-void sft_fetch(struct sft *f, size_t at, size_t len)
+/* A copy that must succeed, agree with the model, and be recorded. */
+void sft_fetch_calmly(struct sft *f, size_t at, size_t len)
 {
 	KUNIT_ASSERT_EQ_MSG(f->test, copy_from_user(f->got, f->user + at, len), 0,
 			    "%zu bytes at %zu", len, at);
 	sft_verify(f, at, f->got, len);
-	sft_freeze(f, at, len);
+	sft_note(f, at, len);
+}
+
+/* One step of most cases: the same, and then change memory. */
+void sft_fetch(struct sft *f, size_t at, size_t len)
+{
+	sft_fetch_calmly(f, at, len);
+	sft_change(f);
+}
+
+/* A copy that must be refused at a fingerprint, having delivered no wrong byte. */
+void sft_expect_changed(struct sft *f, size_t at, size_t len)
+{
+	size_t left;
+
+	sft_mark(f);
+	left = copy_from_user(f->got, f->user + at, len);
+	sft_verify(f, at, f->got, len - left);
+	KUNIT_EXPECT_NE_MSG(f->test, left, 0, "%zu bytes at %zu", len, at);
+	KUNIT_EXPECT_TRUE(f->test, safefetch_refused());
+	SFT_EXPECT_COUNTED(f, "refused_changed", 1);
+	sft_check(f);
 }
 
 void sft_mark(struct sft *f)
@@ -323,6 +371,7 @@ int sft_init(struct kunit *test)
 	sft_set(f, "control_budget", "64M");
 	sft_set(f, "bulk_budget", "16M");
 	sft_set(f, "iter_budget", "16M");
+	sft_set(f, "copy_budget", "1M");
 	sft_set(f, "strict", "0");
 	sft_map(f, SFT_SIZE);
 	return 0;
@@ -345,5 +394,5 @@ void sft_exit(struct kunit *test)
 	memcpy(f->marked, f->at_start, sizeof(f->marked));
 	SFT_EXPECT_COUNTED(f, "memory_bytes", 0);
 	SFT_EXPECT_COUNTED(f, "pinned_pages", 0);
-	SFT_EXPECT_COUNTED(f, "broken", 0);
+	SFT_EXPECT_COUNTED(f, "broken", f->broken);
 }

@@ -35,6 +35,7 @@
  * @changes: the number of calls of sft_change()
  * @marked: the counters at the last sft_mark()
  * @at_start: the counters when the case began
+ * @broken: how often the case means to meet a broken invariant
  * @task: the thread that runs the case
  */
 struct sft {
@@ -48,6 +49,7 @@ struct sft {
 	unsigned int changes;
 	long marked[SAFEFETCH_NR_STATS];
 	long at_start[SAFEFETCH_NR_STATS];
+	long broken;
 	struct task_struct *task;
 };
 
@@ -72,13 +74,18 @@ void sft_change(struct sft *f);
 /* Scopes. */
 void sft_open(struct sft *f);
 void sft_open_cold(struct sft *f);
+void sft_open_full(struct sft *f);
+void sft_fold(struct sft *f);
 struct safefetch_summary sft_check(struct sft *f);
 
 /* The model. */
 void sft_verify(struct sft *f, size_t at, const void *got, size_t len);
+void sft_note(struct sft *f, size_t at, size_t len);
 void sft_freeze(struct sft *f, size_t at, size_t len);
 void sft_forget(struct sft *f);
+void sft_fetch_calmly(struct sft *f, size_t at, size_t len);
 void sft_fetch(struct sft *f, size_t at, size_t len);
+void sft_expect_changed(struct sft *f, size_t at, size_t len);
 
 /* Counters. */
 void sft_mark(struct sft *f);

@@ -19,6 +19,7 @@ static const struct param {
 	{ "control_budget", { "131072", GIB }, { "0", "131071", "1073741825" } },
 	{ "bulk_budget", { "0", GIB }, { "1073741825", "4G" } },
 	{ "iter_budget", { "0", GIB }, { "1073741825", "4G" } },
+	{ "copy_budget", { "0", GIB }, { "1073741825", "4G" } },
 	{ "elide", { "N", "Y" }, { "2" } },
 	{ "strict", { "N", "Y" }, { "2" } },
 	{ "enabled", { "N", "Y" }, { "2" } },
@@ -186,26 +187,38 @@ static void change_waits_for_the_next_scope(struct kunit *test)
 	}
 }
 
-/* The cap is shared between tasks, so it cannot wait for any one's next scope. */
-static void user_percent_applies_at_once(struct kunit *test)
+static const struct cap {
+	const char *name, *stat;
+} caps[] = {
+	{ "user_percent", "user_capped" },
+	{ "total_percent", "total_capped" },
+};
+KUNIT_ARRAY_PARAM_DESC(cap, caps, name);
+
+/* A cap is shared between tasks, so it cannot wait for any one's next scope. */
+static void cap_applies_at_once(struct kunit *test)
 {
+	const struct cap *cap = test->param_value;
 	const size_t size = ALIGN(totalram_pages() / 100 * PAGE_SIZE, SZ_1M) + SZ_1M;
 	struct sft *f = test->priv;
 	u8 __user *user = sft_mmap(f, NULL, size, PROT_READ);
 
-	expect_rejected(f, "user_percent", "0");
-	expect_rejected(f, "user_percent", "101");
+	expect_rejected(f, cap->name, "0");
+	expect_rejected(f, cap->name, "101");
 	sft_set(f, "user_percent", "100");
+	sft_set(f, "total_percent", "100");
 	sft_set(f, "bulk_budget", GIB);
+	sft_set(f, "copy_budget", GIB);
 
 	sft_open(f);
 	for (size_t at = 0; at < size; at += PAGE_SIZE)
 		KUNIT_ASSERT_EQ(test, copy_from_user(f->got, user + at, PAGE_SIZE), 0);
-	SFT_EXPECT_COUNTED(f, "user_capped", 0);
+	SFT_EXPECT_COUNTED(f, cap->stat, 0);
 
-	sft_set(f, "user_percent", "1");
+	sft_set(f, cap->name, "1");
 	KUNIT_EXPECT_NE(test, copy_from_user(f->got, f->user, SZ_16K), 0);
-	SFT_EXPECT_COUNTED(f, "user_capped", 1);
+	KUNIT_EXPECT_GT(test, sft_counted(f, cap->stat), 0);
+	SFT_EXPECT_COUNTED(f, "refused_nomem", 1);
 	KUNIT_EXPECT_EQ(test, copy_from_user(f->got, user, PAGE_SIZE), 0);
 }
 
@@ -216,7 +229,7 @@ static struct kunit_case params_cases[] = {
 	KUNIT_CASE(exempt_takes_known_names),
 	KUNIT_CASE_PARAM(disabled_scope_reads_live, sft_each_reader),
 	KUNIT_CASE_PARAM(change_waits_for_the_next_scope, param_gen_params),
-	KUNIT_CASE(user_percent_applies_at_once),
+	KUNIT_CASE_PARAM(cap_applies_at_once, cap_gen_params),
 	{}
 };
 SFT_SUITE(params);

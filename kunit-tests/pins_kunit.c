@@ -112,7 +112,7 @@ static void copies_what_it_cannot_pin(struct kunit *test)
 	sft_fetch(f, 0, PAGE_SIZE);
 }
 
-/* A sink may reuse a page that it could not fill. */
+/* A sink may reuse a page that it could not fill, so nothing is left to replay. */
 static void short_page_is_not_pinned(struct kunit *test)
 {
 	struct sft *f = set_up(test);
@@ -125,7 +125,7 @@ static void short_page_is_not_pinned(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, page_ref_count(page), 1);
 
 	clear_page(page_address(page));
-	sft_fetch(f, at, 3000);
+	sft_expect_changed(f, at, 3000);
 }
 
 /* A pin keeps its whole allocation alive, so all of that is charged. */
@@ -155,22 +155,53 @@ static void pins_count_against_the_budget(struct kunit *test)
 	}
 }
 
-static void write_ends_a_pin(struct kunit *test)
+/* Pages that come in a row from one allocation share its charge. */
+static void folio_is_charged_once(struct kunit *test)
 {
 	struct sft *f = set_up(test);
-	struct page *page = pin(f, 0);
+	struct page *pages;
+	size_t spent;
 
-	pin(f, PAGE_SIZE);
-	KUNIT_ASSERT_EQ(test, clear_user(f->user + 100, 8), 0);
-	SFT_EXPECT_COUNTED(f, "pins_ended", 1);
+	sft_map(f, SZ_128K);
+	pages = sft_alloc_pages(f, f->size);
+	for (size_t at = 0; at < f->size; at += PAGE_SIZE)
+		fill(f, nth_page(pages, at / PAGE_SIZE), at);
+	SFT_EXPECT_COUNTED(f, "pinned_pages", f->size / PAGE_SIZE);
 
-	/* The sink keeps what it was given. The call reads its write, and the other pin. */
-	sft_verify(f, 0, page_address(page), PAGE_SIZE);
-	memset(f->known, 0, PAGE_SIZE);
-	sft_fetch(f, 0, 2 * PAGE_SIZE);
+	spent = sft_check(f).spent[SAFEFETCH_CLASS_ITER];
+	KUNIT_EXPECT_GE(test, spent, f->size);
+	KUNIT_EXPECT_LT(test, spent, f->size + SZ_32K);
+	KUNIT_EXPECT_GT(test, current->safefetch.charged, 0);
+	KUNIT_EXPECT_LE(test, current->safefetch.charged, spent);
+	sft_fetch(f, 0, f->size);
 }
 
-static void write_loses_no_control_data(struct kunit *test)
+static void write_turns_a_pin_into_a_fingerprint(struct kunit *test)
+{
+	struct sft *f = set_up(test);
+
+	for (int raced = 0; raced <= 1; raced++) {
+		struct page *page;
+
+		sft_open(f);
+		page = pin(f, 5);
+		pin(f, 5 + PAGE_SIZE);
+		memcpy(f->live + 5, f->frozen + 5, PAGE_SIZE);
+		f->live[PAGE_SIZE + 4] += raced;
+		KUNIT_ASSERT_EQ(test, clear_user(f->user + 100, 200), 0);
+		SFT_EXPECT_COUNTED(f, "pins_ended", 1);
+
+		/* The sink keeps what it was given. The call reads its write, and the other pin. */
+		sft_verify(f, 5, page_address(page), PAGE_SIZE);
+		memset(f->frozen + 100, 0, 200);
+		if (raced)
+			sft_expect_changed(f, 5, 2 * PAGE_SIZE);
+		else
+			sft_fetch(f, 5, 2 * PAGE_SIZE);
+	}
+}
+
+static void write_exposes_no_control_data(struct kunit *test)
 {
 	struct sft *f = set_up(test);
 
@@ -188,11 +219,14 @@ static void write_loses_no_control_data(struct kunit *test)
 		sft_verify(f, 0, page_address(page), PAGE_SIZE);
 		memset(f->frozen + 100, 0, 104);
 		sft_change(f);
-		sft_fetch(f, 200, 16);
+		if (control_first)
+			sft_fetch(f, 200, 16);
+		else
+			sft_expect_changed(f, 200, 16);
 	}
 }
 
-/* With no memory to keep control data apart from its pin, a write leaves only an error. */
+/* With no memory to check the fingerprint, a write leaves only an error. */
 static void write_without_memory_fails_closed(struct kunit *test)
 {
 	struct sft *f = set_up(test);
@@ -200,10 +234,10 @@ static void write_without_memory_fails_closed(struct kunit *test)
 	pin(f, 0);
 	safefetch_test_fail_after(0);
 	sft_fetch(f, 200, 16);
-	safefetch_test_fail_after(-1);
 
 	KUNIT_ASSERT_EQ(test, clear_user(f->user + 100, 8), 0);
-	sft_verify(f, 200, f->got, 16 - copy_from_user(f->got, f->user + 200, 16));
+	KUNIT_EXPECT_EQ(test, copy_from_user(f->got, f->user + 200, 16), 16);
+	SFT_EXPECT_COUNTED(f, "refused_nomem", 1);
 }
 
 static void pipe_write_replays_drained_pages(struct kunit *test)
@@ -234,8 +268,9 @@ static struct kunit_case pins_cases[] = {
 	KUNIT_CASE_PARAM(copies_what_it_cannot_pin, obstacle_gen_params),
 	KUNIT_CASE(short_page_is_not_pinned),
 	KUNIT_CASE(pins_count_against_the_budget),
-	KUNIT_CASE(write_ends_a_pin),
-	KUNIT_CASE(write_loses_no_control_data),
+	KUNIT_CASE(folio_is_charged_once),
+	KUNIT_CASE(write_turns_a_pin_into_a_fingerprint),
+	KUNIT_CASE(write_exposes_no_control_data),
 	KUNIT_CASE(write_without_memory_fails_closed),
 	KUNIT_CASE(pipe_write_replays_drained_pages),
 	{}

@@ -96,14 +96,17 @@ static size_t zero_iter(const void *from, size_t n, struct iov_iter *iter)
 	return iov_iter_zero(n, iter);
 }
 
-/* Like struct sft_reader. An @unchecked writer leaves access_ok() to its caller. */
+/*
+ * Like struct sft_reader. An @unchecked writer leaves access_ok() to its caller.
+ * An @unannounced one tells the cache of its write only afterwards.
+ */
 static const struct writer {
 	const char *name;
 	size_t (*copy)(void __user *to, const void *from, size_t n);
 	bool (*word)(void __user *to, u64 value, size_t width);
 	size_t (*iter)(const void *from, size_t n, struct iov_iter *iter);
 	size_t width;
-	bool zeros, unchecked;
+	bool zeros, unchecked, unannounced;
 } writers[] = {
 	{ "copy_to_user", .copy = plain },
 	{ "__copy_to_user", .copy = unchecked, .unchecked = true },
@@ -111,13 +114,13 @@ static const struct writer {
 	{ "copy_to_user_nofault", .copy = nofault },
 	{ "clear_user", .copy = clear, .zeros = true },
 	{ "__clear_user", .copy = unchecked_clear, .zeros = true, .unchecked = true },
-	{ "csum_and_copy_to_user", .copy = checksum },
+	{ "csum_and_copy_to_user", .copy = checksum, .unannounced = true },
 #ifdef CONFIG_ARCH_HAS_COPY_MC
-	{ "copy_mc_to_user", .copy = machine_check, .unchecked = true },
-	{ "_copy_mc_to_iter", .iter = _copy_mc_to_iter },
+	{ "copy_mc_to_user", .copy = machine_check, .unchecked = true, .unannounced = true },
+	{ "_copy_mc_to_iter", .iter = _copy_mc_to_iter, .unannounced = true },
 #endif
 #ifdef CONFIG_NET
-	{ "put_cmsg", .copy = control_message },
+	{ "put_cmsg", .copy = control_message, .unannounced = true },
 #endif
 	{ "put_user u8", .word = word, .width = 1 },
 	{ "put_user u16", .word = word, .width = 2 },
@@ -172,7 +175,7 @@ static size_t call(struct sft *f, void __user *to, const u8 *from, size_t n)
 }
 
 /* Write @n bytes at @at, and tell the model that those which are cached have changed. */
-static void write_through(struct sft *f, size_t at, size_t n)
+static void write_calmly(struct sft *f, size_t at, size_t n)
 {
 	const u8 *bytes = payload(f, n);
 
@@ -182,6 +185,11 @@ static void write_through(struct sft *f, size_t at, size_t n)
 	SFT_EXPECT_COUNTED(f, "memory_bytes", 0);
 	memcpy(f->frozen + at, bytes, n);
 	sft_check(f);
+}
+
+static void write_through(struct sft *f, size_t at, size_t n)
+{
+	write_calmly(f, at, n);
 	sft_change(f);
 }
 
@@ -270,12 +278,57 @@ static void failed_write_changes_nothing(struct kunit *test)
 	sft_fetch(f, 0, 32);
 }
 
+/* Begin a scope that has only fingerprints of the first three pages. */
+static void fingerprint(struct sft *f)
+{
+	sft_open_full(f);
+	sft_fetch_calmly(f, 0, 3 * PAGE_SIZE);
+	sft_fold(f);
+}
+
+/* Inside one block, across two, and over one with both of its neighbours in part. */
+static void write_over_fingerprints(struct kunit *test)
+{
+	static const size_t writes[][2] = {
+		{ PAGE_SIZE + 121, 40 }, { PAGE_SIZE - 13, 40 }, { PAGE_SIZE - 13, PAGE_SIZE + 40 },
+	};
+	const struct writer *writer = test->param_value;
+	struct sft *f = test->priv;
+
+	for (int i = 0; i < ARRAY_SIZE(writes); i++) {
+		fingerprint(f);
+		write_calmly(f, writes[i][0], writes[i][1]);
+		sft_fold(f);
+		if (writer->unannounced) {
+			sft_expect_changed(f, 0, 3 * PAGE_SIZE);
+		} else {
+			sft_fetch_calmly(f, 0, 3 * PAGE_SIZE);
+			sft_fold(f);
+			f->live[PAGE_SIZE + 7]++;
+			sft_expect_changed(f, 0, 3 * PAGE_SIZE);
+		}
+		sft_change(f);
+	}
+}
+
+static void write_does_not_hide_a_change(struct kunit *test)
+{
+	struct sft *f = test->priv;
+
+	fingerprint(f);
+	f->live[PAGE_SIZE + 7]++;
+	write_calmly(f, PAGE_SIZE + 121, 40);
+	sft_expect_changed(f, PAGE_SIZE, 8);
+}
+
 static struct kunit_case writes_cases[] = {
 	KUNIT_CASE_PARAM(write_inside_a_range, writer_gen_params),
 	KUNIT_CASE_PARAM(write_over_ranges_and_gaps, writer_gen_params),
 	KUNIT_CASE_PARAM(write_records_nothing, writer_gen_params),
 	KUNIT_CASE_PARAM(partial_write, writer_gen_params),
 	KUNIT_CASE_PARAM(failed_write_changes_nothing, writer_gen_params),
+	KUNIT_CASE_PARAM(write_over_fingerprints, writer_gen_params),
+	KUNIT_CASE_PARAM(write_does_not_hide_a_change, writer_gen_params),
 	{}
 };
 SFT_SUITE(writes);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Find and judge KUnit's results in a kernel log."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import dropwhile
@@ -9,6 +10,13 @@ from . import kernel_log, ktap
 from .host import Failure
 
 OUR_SUITES = "safefetch*"
+
+OWN_TROUBLE = [
+    # The detector's cases make real reports, from functions that only they have.
+    re.compile(r"^BUG: SafeFetch: double fetch in detect_case_\w+\+"),
+    # Two cases break an invariant. Any other that does so fails by the counter.
+    re.compile(r"^WARNING: .* safefetch_refusal\+"),
+]
 
 
 def extract(log: str) -> list[str]:
