@@ -18,4 +18,10 @@ static inline void reset_peak(void)
 	must(write_text(SAFEFETCH_DEBUGFS "stats", "0"));
 }
 
+/* What a call may hold at default settings, once it has fetched @payload different bytes. */
+static inline long most_held_for(size_t payload)
+{
+	return 2 * MIB + payload / 100;
+}
+
 #endif /* SELFTESTS_COUNTERS_H */

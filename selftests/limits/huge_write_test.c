@@ -74,8 +74,9 @@ TEST_F_TIMEOUT(huge, write, 900)
 			TH_LOG("%s", paths[i]);
 	}
 
-	EXPECT_LT(counter("peak_scope_bytes"), 20 * MIB);
-	EXPECT_EQ(variant->aliased, counter("peak_scope_bytes") > 8 * MIB);
+	TH_LOG("held %ld bytes", counter("peak_scope_bytes"));
+	EXPECT_LE(counter("peak_scope_bytes"), most_held_for(GIB));
+	EXPECT_EQ(variant->aliased, counter("peak_scope_bytes") > MIB);
 	EXPECT_EQ(variant->aliased, counter("streamed_budget") > streamed);
 	EXPECT_EQ(0, counter("pinned_pages"));
 	close(self->pipe.writer);

@@ -36,12 +36,20 @@ FIXTURE_VARIANT_ADD(param, iter_budget) {
 	"iter_budget", { "0", "1073741824" }, { "4G", "16777216T", "17179869184G", "0x" }
 };
 
+FIXTURE_VARIANT_ADD(param, copy_budget) {
+	"copy_budget", { "0", "1073741824" }, { "2G", "1MB" }
+};
+
 FIXTURE_VARIANT_ADD(param, pin_min) {
 	"pin_min", { "4096", "1073741824" }, { "0", "4095", "2G" }
 };
 
 FIXTURE_VARIANT_ADD(param, user_percent) {
 	"user_percent", { "1", "100" }, { "0", "101", "1K", "20%" }
+};
+
+FIXTURE_VARIANT_ADD(param, total_percent) {
+	"total_percent", { "1", "100" }, { "0", "101", "1K", "25%" }
 };
 
 FIXTURE_VARIANT_ADD(param, elide) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Data past its budget is streamed, or with safefetch.strict refused. */
+/* Data past its budget is fingerprinted, or with safefetch.strict refused. */
 
 #include <fcntl.h>
 
@@ -79,7 +79,7 @@ static void transfer(void *arg)
 	self->result = self->variant->transfer(self->bytes, self->variant->kind);
 }
 
-TEST_F(budget, streams)
+TEST_F(budget, fingerprints)
 {
 	long streamed = counter("streamed_budget");
 

@@ -18,11 +18,11 @@
 #define READ_STRING	BPF_FUNC_probe_read_user_str
 #define COPY		BPF_FUNC_copy_from_user
 
-enum verdict { TIED, NO_ROOM, FAULT, UNRECORDED, BUSY, NO_SCOPE, NR_VERDICTS };
+enum verdict { TIED, NO_ROOM, FAULT, UNRECORDED, BUSY, NO_SCOPE, CHANGED, NR_VERDICTS };
 
 static const char *const counters[NR_VERDICTS] = {
 	"bpf_tied", "bpf_untied_no_room", "bpf_untied_fault", "bpf_untied_unrecorded",
-	"bpf_untied_busy", "bpf_untied_no_scope",
+	"bpf_untied_busy", "bpf_untied_no_scope", "bpf_untied_changed",
 };
 
 static long counts_at_start[NR_VERDICTS];
@@ -141,6 +141,25 @@ TEST_F(peek, at_sys_exit_sees_what_the_call_wrote)
 	EXPECT_EQ(2, counted(TIED));
 }
 
+/* The call never fetches these bytes, so the change could be its own output. */
+TEST_F(peek, at_sys_exit_of_bytes_that_have_changed_is_live_and_counted)
+{
+	struct bpf_read read = { READ, put_text(self->memory, PRESENT), sizeof(PRESENT) };
+	struct tracer enter = trace_self("sys_enter", read), leave = trace_self("sys_exit", read);
+	char *path = put_text(map_low(PAGE), "/");
+	struct hold hold;
+
+	hold_page(&hold, path, swap_path, self->memory);
+	arm(enter);
+	arm(leave);
+	ASSERT_EQ(0, access(path, F_OK));
+	ASSERT_TRUE(hold_end(&hold));
+	EXPECT_STREQ(PRESENT, enter.trace->bytes[0]);
+	EXPECT_STREQ(MISSING, leave.trace->bytes[0]);
+	EXPECT_EQ(1, counted(TIED));
+	EXPECT_EQ(1, counted(CHANGED));
+}
+
 TEST_F(peek, of_written_data_keeps_it_from_being_elided)
 {
 	char *data = self->memory + PAGE;
@@ -171,6 +190,50 @@ TEST_F(peek, of_elided_data_is_counted_every_time)
 	EXPECT_EQ(0, memcmp(self->memory, tracer.trace->bytes[1], 8));
 	EXPECT_EQ(2, counted(UNRECORDED));
 	EXPECT_EQ(0, counted(TIED));
+}
+
+/* Of the bytes that are written, only the last few pages are still kept at the end. */
+TEST_F(peek, of_fingerprinted_data_is_counted)
+{
+	struct bpf_read reads[] = {
+		{ READ, self->memory + 2 * PAGE, 8 }, { READ, self->memory + MEMORY_SIZE - 8, 8 },
+	};
+	struct tracer tracer = attach_tracer("sys_exit", gettid(), reads, 2);
+	struct sink file = open_sink(SINK_TMPFS);
+
+	param_set("elide", "0");
+	param_set("iter_budget", "0");
+	arm(tracer);
+	ASSERT_EQ(MEMORY_SIZE, write(file.writer, self->memory, MEMORY_SIZE));
+	for (int i = 0; i < ARRAY_SIZE(reads); i++)
+		EXPECT_EQ(0, memcmp(reads[i].from, tracer.trace->bytes[i], 8));
+	EXPECT_EQ(1, counted(UNRECORDED));
+	EXPECT_EQ(1, counted(TIED));
+}
+
+/* The bytes change before the call fetches them, and it has no budget for a copy. */
+TEST_F(peek, of_data_that_will_be_fingerprinted_is_tied)
+{
+	const size_t size = 16 * PAGE, at = 3 * PAGE;
+	char *data = self->memory + at, *written = map_low(size);
+	struct tracer tracer = trace_self("sys_enter", (struct bpf_read){ READ, data, PAGE });
+	struct sink file = open_sink(SINK_TMPFS);
+	long fingerprinted = counter("streamed_budget");
+	struct iovec *vector = map_low(PAGE);
+	struct hold hold;
+
+	param_set("iter_budget", "0");
+	*vector = (struct iovec){ self->memory, size };
+	put_text(data, PRESENT);
+	hold_page(&hold, vector, swap_path, data);
+	arm(tracer);
+	ASSERT_EQ(size, writev(file.writer, vector, 1));
+	ASSERT_TRUE(hold_end(&hold));
+	read_all(file.reader, written, size);
+	EXPECT_STREQ(PRESENT, written + at);
+	EXPECT_STREQ(PRESENT, tracer.trace->bytes[0]);
+	EXPECT_EQ(1, counted(TIED));
+	EXPECT_GT(counter("streamed_budget"), fingerprinted);
 }
 
 TEST_F(peek, of_an_absent_page_is_counted)

@@ -225,7 +225,7 @@ TEST_F(call, checks_lengths_and_flags)
 	EXPECT_EQ(4, finish(&self->target));
 }
 
-TEST_F(call, past_the_budget_is_refused_and_not_streamed)
+TEST_F(call, past_the_budget_is_refused)
 {
 	char *large = map_low(2 * SECCOMP_READ_MAX), *copy = map_low(SECCOMP_READ_MAX);
 

@@ -20,7 +20,10 @@ FIXTURE_VARIANT(aliased) {
 	enum { WRITEV, SENDMSG, SENDMMSG } call;
 };
 
-/* A buffered write faults in up to a huge page before it copies, so that much comes first. */
+/*
+ * A buffered write faults in up to a huge page before it copies, so that much
+ * comes first. Not all of it is copied, and the write ends at a fingerprint.
+ */
 FIXTURE_VARIANT_ADD(aliased, writev_ext4) { SINK_EXT4, 2 * MIB, WRITEV };
 FIXTURE_VARIANT_ADD(aliased, writev_tmpfs) { SINK_TMPFS, 2 * MIB, WRITEV };
 FIXTURE_VARIANT_ADD(aliased, writev_pipe_small) { SINK_PIPE, 100, WRITEV };
@@ -75,12 +78,14 @@ TEST_F(aliased, replays)
 		sent = sendmsg(self->sink.writer, &message, 0);
 	else
 		sent = sendmmsg(self->sink.writer, messages, 3, 0);
-	ASSERT_EQ(variant->call == SENDMMSG ? 3 : total, sent);
+	if (variant->call == SENDMMSG && sent == 3)
+		sent = total;
+	ASSERT_GE(sent, (ssize_t)(size > MIB ? size + PAGE + MIB / 2 : total));
 	ASSERT_TRUE(hold_end(&self->hold));
 
-	read_all(self->sink.reader, written, total);
+	read_all(self->sink.reader, written, sent);
 	ASSERT_TRUE(all_bytes_are(written, 'o', size));
-	EXPECT_PROTECTED(all_bytes_are(written + size + PAGE, 'o', size));
+	EXPECT_PROTECTED(all_bytes_are(written + size + PAGE, 'o', sent - size - PAGE));
 }
 
 TEST_HARNESS_MAIN

@@ -11,7 +11,7 @@
 #define SIZE (64 * KIB)
 
 /* More than the sink holds, so the writer must wait for the reader before it goes on. */
-#define FILLER MIB
+#define FILLER (512 * KIB)
 
 FIXTURE(pin) {
 	struct sink sink;
@@ -38,11 +38,10 @@ FIXTURE_TEARDOWN(pin)
 static void *write_twice(void *arg)
 {
 	struct _test_data_pin *self = arg;
-	struct iovec segments[] = {
-		{ self->buffer, SIZE }, { map_low(FILLER), FILLER }, { self->buffer, SIZE },
-	};
+	struct iovec buffer = { self->buffer, SIZE }, half = { map_low(FILLER / 2), FILLER / 2 };
 
-	must(writev(self->sink.writer, segments, 3));
+	/* An iterator that is elided in part takes no pins, so name every byte twice. */
+	must(writev(self->sink.writer, (struct iovec[]){ buffer, half, half, buffer }, 4));
 	return NULL;
 }
 

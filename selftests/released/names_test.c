@@ -15,7 +15,7 @@
 static const char *const parameters[] = {
 	"enabled", "tree_threshold", "data_buffer", "meta_buffer", "control_budget",
 	"bulk_budget", "iter_budget", "user_percent", "strict", "elide", "pin", "pin_min",
-	"exempt", "poison", "report",
+	"exempt", "poison", "report", "copy_budget", "total_percent",
 };
 
 static const char *const counters[] = {
@@ -27,6 +27,7 @@ static const char *const counters[] = {
 	"user_capped", "broken", "bpf_tied", "bpf_untied_no_room", "bpf_untied_fault",
 	"bpf_untied_unrecorded", "bpf_untied_busy", "bpf_untied_no_scope",
 	"memory_bytes", "pinned_pages", "peak_scope_bytes",
+	"refused_changed", "total_capped", "bpf_untied_changed",
 };
 
 static char text[64 * KIB];
