@@ -10,8 +10,14 @@ use crate::{
 };
 use core::mem::replace;
 
-/// The most segments that are compared with all the others.
-const FEW: usize = 8;
+/// A vector of up to this many segments is settled by comparing them in pairs.
+const SHORT: usize = 8;
+
+/// How many segments of a longer one are compared with those before, in search of separators.
+const TRIES: usize = 4;
+
+/// The hull of no segments.
+const NO_HULL: Span = (u64::MAX, 0);
 
 /// The size of the bitmap, in words for each segment.
 const MAP_WORDS: usize = 4;
@@ -38,10 +44,10 @@ pub(crate) fn find_shared<P: Platform>(
     shared: &mut Spans,
 ) {
     // Often each segment lies beyond all those before it, and all are far from cached bytes.
-    let (mut hull, mut apart) = ((u64::MAX, 0), true);
+    let (mut hull, mut apart) = (NO_HULL, true);
     for segment in segments.clone() {
         apart &= !overlap(segment, hull);
-        hull = (hull.0.min(segment.0), hull.1.max(segment.1));
+        hull = widen(hull, segment);
     }
     if cached(hull) {
         let known = segments.clone().filter(|&segment| cached(segment));
@@ -59,7 +65,8 @@ fn find_repeats<P: Platform>(
     hull: Span,
     shared: &mut Spans,
 ) {
-    if compare_few(segments.clone(), shared) || mark_map::<P>(segments.clone(), count, hull) {
+    if compare_few(segments.clone(), count, shared) || mark_map::<P>(segments.clone(), count, hull)
+    {
         return;
     }
     let mut next = segments.chain(core::iter::repeat((u64::MAX, u64::MAX)));
@@ -78,27 +85,46 @@ fn find_repeats<P: Platform>(
 
 /// Finds the repeats if few segments lie among earlier ones, as with a separator or a short vector.
 #[inline(always)]
-fn compare_few(segments: impl Iterator<Item = Span> + Clone, shared: &mut Spans) -> bool {
-    let (mut hull, mut compared, mut last) = ((u64::MAX, 0), 0usize, (0, 0));
+fn compare_few(
+    segments: impl Iterator<Item = Span> + Clone,
+    count: usize,
+    shared: &mut Spans,
+) -> bool {
+    // The hull has every earlier segment that is not all shared.
+    let (mut hull, mut last) = (NO_HULL, (0, 0));
+    let mut tries = if count <= SHORT { SHORT } else { TRIES };
     for (position, segment) in (0..usize::MAX).zip(segments.clone()) {
         if segment == last {
             continue;
         }
-        if overlap(segment, hull) && !shared.covers(segment) {
-            compared = compared.wrapping_add(1);
-            if compared > FEW {
-                return false;
-            }
-            for earlier in segments.clone().take(position) {
-                if overlap(earlier, segment) {
-                    last = (earlier.0.max(segment.0), earlier.1.min(segment.1));
-                    shared.add(last);
-                }
-            }
+        if !overlap(segment, hull) {
+            hull = widen(hull, segment);
+            continue;
         }
-        hull = (hull.0.min(segment.0), hull.1.max(segment.1));
+        if shared.covers(segment) {
+            continue;
+        }
+        let Some(left) = tries.checked_sub(1) else {
+            return false;
+        };
+        tries = left;
+        let earlier = segments.clone().take(position);
+        for other in earlier.clone().filter(|&other| overlap(other, segment)) {
+            last = (other.0.max(segment.0), other.1.min(segment.1));
+            shared.add(last);
+        }
+        // A separator must not stretch the hull over the records that are still to come.
+        hull = match segment == last {
+            true => earlier.filter(|&other| other != last).fold(NO_HULL, widen),
+            false => widen(hull, segment),
+        };
     }
     true
+}
+
+#[inline(always)]
+fn widen(hull: Span, segment: Span) -> Span {
+    (hull.0.min(segment.0), hull.1.max(segment.1))
 }
 
 /// Returns whether the segments mark different bits on a map of `hull`, which proves them disjoint.
