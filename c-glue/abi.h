@@ -53,6 +53,9 @@ struct safefetch_bytes {
 	size_t len;
 };
 
+/* Set in a destination's length if its sink has made the promise of safefetch_pinnable(). */
+#define SAFEFETCH_PINNABLE_BIT	63
+
 /* An array of struct iovec that does not change. @first is never NULL. */
 struct safefetch_segments {
 	const struct safefetch_bytes *first;

@@ -42,15 +42,16 @@ int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
 	return left ? -EFAULT : 0;
 }
 
-/* The length of the current segment if the sink allows pins, and otherwise zero. */
-static __always_inline size_t pinnable(const struct iov_iter *i)
-{
 #ifdef CONFIG_SAFEFETCH_PIN
-	if (i->safefetch & SAFEFETCH_ITER_PIN)
-		return iter_is_ubuf(i) ? i->iov_offset + i->count : iter_iov(i)->iov_len;
-#endif
-	return 0;
+static __always_inline size_t fetch_step_pinnable(struct safefetch_bytes to, u64 from,
+						  const struct iov_iter *i)
+{
+	const size_t segment = iter_is_ubuf(i) ? i->iov_offset + i->count : iter_iov(i)->iov_len;
+
+	to.len |= BIT(SAFEFETCH_PINNABLE_BIT);
+	return safefetch_scope_iter(to, from, safefetch_current(), segment);
 }
+#endif
 
 static __always_inline size_t fetch_step(void __user *from, size_t progress,
 					 size_t len, void *to, void *iter)
@@ -64,9 +65,12 @@ static __always_inline size_t fetch_step(void __user *from, size_t progress,
 	instrument_copy_from_user_before(bytes.start, from, len);
 	if (i->safefetch & SAFEFETCH_ITER_SPARING)
 		left = safefetch_scope_sparing(bytes, safefetch_addr(from), safefetch_current());
+#ifdef CONFIG_SAFEFETCH_PIN
+	else if (i->safefetch & SAFEFETCH_ITER_PIN)
+		left = fetch_step_pinnable(bytes, safefetch_addr(from), i);
+#endif
 	else
-		left = safefetch_scope_iter(bytes, safefetch_addr(from), safefetch_current(),
-					    pinnable(i));
+		left = safefetch_scope_iter(bytes, safefetch_addr(from), safefetch_current(), 0);
 	instrument_copy_from_user_after(bytes.start, from, len, left);
 	return left;
 }

@@ -71,7 +71,8 @@ static u32 make_tag(depot_stack_handle_t handle)
 	return stack_depot_set_extra_bits(handle, helpers);
 }
 
-static u32 find_or_make_tag(depot_stack_handle_t handle)
+/* Returns the tag of @handle, or zero if it has none and cannot or may not get one. */
+static u32 find_tag(depot_stack_handle_t handle, bool make)
 {
 	u32 start = hash_32(handle, TAG_SLOT_BITS);
 
@@ -79,6 +80,8 @@ static u32 find_or_make_tag(depot_stack_handle_t handle)
 		u32 *slot = &tags[(start + i) % TAG_SLOTS];
 		u32 tag = READ_ONCE(*slot);
 
+		if (!tag && !make)
+			break;
 		if (!tag && try_cmpxchg(slot, &tag, make_tag(handle))) {
 			atomic_inc(&nr_tags);
 			return READ_ONCE(*slot);
@@ -103,7 +106,7 @@ static __always_inline u32 tag_current_stack(void)
 	}
 	depth = stack_trace_save(frames, MAX_FRAMES, 0);
 	handle = stack_depot_save_flags(frames, depth, GFP_NOWAIT, flags);
-	return handle ? find_or_make_tag(handle) : 0;
+	return handle ? find_tag(handle, true) : 0;
 }
 
 /**
@@ -124,6 +127,12 @@ u32 safefetch_detect_tag(void)
 	if (!tag)
 		safefetch_report_lost();
 	return tag;
+}
+
+/* The depot trusts its handles, and safe Rust can pass any number. */
+static bool is_tag(u32 tag)
+{
+	return tag && find_tag(stack_depot_set_extra_bits(tag, 0), false) == tag;
 }
 
 static struct safefetch_stack stack_of(u32 tag)
@@ -161,15 +170,12 @@ static noinline_for_stack void compare(struct safefetch_double_fetch *found,
 void safefetch_fetched_again(u64 addr, const void *bytes, size_t n, u32 first, u32 second)
 {
 	enum safefetch_report_mode mode = get_mode();
-	struct safefetch_double_fetch found = {
-		.addr = addr,
-		.len = n,
-		.first = stack_of(first),
-		.second = stack_of(second),
-	};
+	struct safefetch_double_fetch found = { .addr = addr, .len = n };
 
-	if (mode == SAFEFETCH_REPORT_OFF || !n)
+	if (mode == SAFEFETCH_REPORT_OFF || !n || WARN_ON_ONCE(!is_tag(first) || !is_tag(second)))
 		return;
+	found.first = stack_of(first);
+	found.second = stack_of(second);
 	if (bytes) {
 		compare(&found, bytes);
 	} else {

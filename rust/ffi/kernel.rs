@@ -215,7 +215,8 @@ impl Platform for Kernel {
         #[cfg(CONFIG_SAFEFETCH_DETECT)]
         {
             let (start, len) = _bytes.map_or((ptr::null(), _len), |b| (b.as_ptr(), b.len()));
-            // SAFETY: The helper takes null or `len` bytes, which it only reads during the call.
+            // SAFETY: The helper takes null or `len` bytes, which it only reads during the call, and
+            // checks the tags.
             unsafe { abi::safefetch_fetched_again(_addr, start.cast(), len, _first, _second) };
         }
     }

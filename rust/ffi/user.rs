@@ -27,12 +27,16 @@ fn within(start: *mut c_void, len: usize, offset: usize, count: usize) -> Option
     fits.then(|| start.cast::<u8>().wrapping_add(offset))
 }
 
+/// The mark of a destination that may be pinned. No slice is long enough to have it.
+const PINNABLE: usize = (cfg!(CONFIG_SAFEFETCH_PIN) as usize) << abi::SAFEFETCH_PINNABLE_BIT;
+
 /// Where a fetch goes.
 ///
 /// # Invariants
 ///
-/// `to` is null, which discards what is put there, or is valid for writes of `len` bytes for `'a`
-/// and is no part of any workspace.
+/// - `to` is null, which discards what is put there, or is valid for writes of the wanted bytes for
+///   `'a` and is no part of any workspace.
+/// - `len` has [`PINNABLE`] only if the sink has promised not to change a page that is pinned.
 pub(crate) struct Destination<'a> {
     to: *mut c_void,
     len: usize,
@@ -70,14 +74,15 @@ impl<'a> From<&'a mut [u8]> for Destination<'a> {
 impl Destination<'_> {
     #[inline(always)]
     fn at(&self, offset: usize, count: usize) -> Option<*mut u8> {
-        within(self.to, self.len, offset, count).filter(|_| !self.to.is_null())
+        let len = safefetch::Destination::wanted(self);
+        within(self.to, len, offset, count).filter(|_| !self.to.is_null())
     }
 }
 
 impl safefetch::Destination<Kernel> for Destination<'_> {
     #[inline(always)]
     fn wanted(&self) -> usize {
-        self.len
+        self.len & !PINNABLE
     }
 
     #[inline(always)]
@@ -110,13 +115,12 @@ impl safefetch::Destination<Kernel> for Destination<'_> {
         addr: u64,
         admit: impl FnOnce(usize, usize) -> bool,
     ) -> Option<Result<PinnedPage, usize>> {
-        let page = self
-            .at(0, PAGE_SIZE)
-            .filter(|_| cfg!(CONFIG_SAFEFETCH_PIN))?;
+        let pinnable = self.len != self.wanted();
+        let page = self.at(0, PAGE_SIZE).filter(|_| pinnable)?;
         // SAFETY: By the check and the type invariant `page` is a live buffer of a page's length.
         let backing = unsafe { abi::safefetch_pin(page.cast()) };
-        // INVARIANT: A folio comes with a reference, and only if the sink has promised not to change
-        // the page. The value is dropped below, unread, unless the page has been filled.
+        // INVARIANT: A folio comes with a reference, and the sink has promised not to change the page.
+        // The value is dropped below, unread, unless the page has been filled.
         let pin = (!backing.start.is_null()).then(|| PinnedPage {
             page: page.cast(),
             folio: backing.start,
