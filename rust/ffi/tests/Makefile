@@ -7,29 +7,52 @@ TOP := $(abspath ../../..)
 OUT := $(TOP)/build/ffi
 KERNEL_TREE := $(shell $(TOP)/scripts/kernel-source)
 
-OPTIONS := $(addprefix CONFIG_SAFEFETCH_,DETECT MONITOR PIN TEST)
-CPPFLAGS := -Iinclude -I$(TOP)/c-glue $(OPTIONS:%=-D%)
-RUSTC := rustc --edition=2021 -Copt-level=1 -Cdebug-assertions=y -Cpanic=abort -L $(OUT)
+OPTIONS := $(addprefix CONFIG_SAFEFETCH_,DETECT MONITOR PIN STATS TEST)
+CPPFLAGS := -Iinclude -I$(TOP)/c-glue -I$(TOP)/c-glue/include $(OPTIONS:%=-D%)
+CC := gcc -D_GNU_SOURCE= $(CPPFLAGS) -O1 -g -Wall -Werror
+RUSTC := rustc --edition=2021 -Copt-level=1 -Cdebug-assertions=y -L $(OUT)
+RUSTC_FFI := SAFEFETCH_BINDINGS=$(OUT)/bindings.rs $(RUSTC) $(OPTIONS:%=--cfg %) --extern safefetch
+
+HEADERS := include/linux/types.h $(TOP)/c-glue/include/linux/safefetch_types.h \
+	$(shell find $(TOP)/c-glue -name abi.h)
+FFI := $(wildcard ../*.rs) $(OUT)/libsafefetch.rlib $(OUT)/bindings.rs
+FORGERIES := $(addprefix forge-,Destination Written PinnedPage Current Guard Block Buffer)
 
 .DELETE_ON_ERROR:
+.PHONY: run $(FORGERIES)
 
-$(OUT)/ffi_test: $(wildcard *.[ch]) $(OUT)/liblink.a
-	gcc -D_GNU_SOURCE= $(CPPFLAGS) -isystem $(KERNEL_TREE)/tools/testing/selftests \
-		-O1 -g -Wall -Werror -o $@ $(filter-out %.h,$^)
+# Each test prints "ok" or "not ok", except that Rust's harness has a format of its own.
+run: $(OUT)/ffi_test $(OUT)/inside $(FORGERIES)
+	$(OUT)/ffi_test || echo "not ok ffi_test"
+	$(OUT)/inside --test-threads=1 || echo "not ok inside"
+
+$(FORGERIES): forge-%: $(FFI)
+	$(RUSTC_FFI) --crate-type=lib --emit=metadata --out-dir $(OUT) --cfg 'forge="$*"' inside.rs 2>&1 | \
+		grep -Eq '^error\[E0451\]: .* of struct `(\w+::)?$*` (is|are) private' && \
+		echo "ok $@" || echo "not ok $@"
+
+$(OUT)/ffi_test: ffi_test.c $(OUT)/mock.o $(OUT)/liblink.a
+	$(CC) -isystem $(KERNEL_TREE)/tools/testing/selftests -o $@ $^
+
+$(OUT)/inside: inside.rs $(OUT)/mock.o $(FFI)
+	$(RUSTC_FFI) --test -Clink-arg=$(OUT)/mock.o -Clink-arg=-lc -o $@ $<
+
+$(OUT)/mock.o: mock.c mock.h $(HEADERS) Makefile | $(OUT)
+	$(CC) -c -o $@ $<
 
 $(OUT)/liblink.a: link.rs $(OUT)/libsafefetch_ffi.rlib
-	$(RUSTC) --crate-type=staticlib -o $@ $<
+	$(RUSTC) -Cpanic=abort --crate-type=staticlib -o $@ $<
 
-$(OUT)/libsafefetch_ffi.rlib: $(wildcard ../*.rs) $(OUT)/libsafefetch.rlib $(OUT)/bindings.rs
-	SAFEFETCH_BINDINGS=$(OUT)/bindings.rs $(RUSTC) --crate-type=rlib --crate-name=safefetch_ffi \
-		$(OPTIONS:%=--cfg %) --extern safefetch -o $@ ../lib.rs
+$(OUT)/libsafefetch_ffi.rlib: $(FFI)
+	$(RUSTC_FFI) --crate-type=rlib --crate-name=safefetch_ffi -o $@ ../lib.rs
 
-$(OUT)/libsafefetch.rlib: $(shell find $(TOP)/rust/safefetch/src -name '*.rs') Makefile
-	mkdir -p $(OUT)
-	$(RUSTC) --crate-type=rlib --crate-name=safefetch --cfg 'feature="testing"' -o $@ \
-		$(TOP)/rust/safefetch/src/lib.rs
+$(OUT)/libsafefetch.rlib: $(shell find $(TOP)/rust/safefetch/src -name '*.rs') Makefile | $(OUT)
+	$(RUSTC) --crate-type=rlib --crate-name=safefetch -o $@ $(TOP)/rust/safefetch/src/lib.rs \
+		$(foreach feature,monitor pin testing,--cfg 'feature="$(feature)"')
 
-$(OUT)/bindings.rs: $(TOP)/c-glue/abi.h include/linux/types.h Makefile
-	mkdir -p $(OUT)
-	bindgen $< -o $@ --rust-target 1.68 --use-core --allowlist-file '.*/abi\.h' \
-		--no-prepend-enum-name --no-layout-tests -- $(CPPFLAGS)
+$(OUT)/bindings.rs: $(HEADERS) Makefile | $(OUT)
+	bindgen $(TOP)/c-glue/abi.h -o $@ --rust-target 1.68 --use-core --no-prepend-enum-name \
+		--allowlist-file '.*/(abi|safefetch_types)\.h' --no-layout-tests -- $(CPPFLAGS)
+
+$(OUT):
+	mkdir -p $@

@@ -10,6 +10,8 @@
 
 struct mock mock = { .fault = USER_SIZE, .allocs_left = -1 };
 
+u32 safefetch_params[SAFEFETCH_NR_PARAMS];
+
 /* The page that was pinned since the last put_page(). */
 static const void *pinned;
 
@@ -39,32 +41,53 @@ void guarded_free(void *buffer, size_t size)
 			      -1, 0) == start);
 }
 
-void *safefetch_alloc(enum safefetch_pool pool, enum safefetch_class class, size_t size)
+void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 {
-	assert(pool < SAFEFETCH_NR_POOLS && class < SAFEFETCH_NR_CLASSES && size);
+	assert(need <= SAFEFETCH_ESSENTIAL && size);
 	if (!mock.allocs_left)
 		return NULL;
 	mock.allocs_left--;
 	mock.live++;
+	mock.last_size = size;
 	return guarded(roundup(size, 8));
 }
 
-void safefetch_free(void *block, size_t size)
+void safefetch_free(void *block, size_t size, size_t used)
 {
+	/* The kernel wipes only what is said to be used, so the rest must be untouched. */
+	assert(used <= size);
+	for (size_t i = used; i < size; i++)
+		assert(((u8 *)block)[i] == POISON);
 	/* This faults if the block is already free. */
 	memset(block, POISON, size);
 	guarded_free(block, roundup(size, 8));
 	mock.live--;
 }
 
-/* Every read finds other bytes, as if a thread had won each race. */
 size_t safefetch_read_user(void *to, u64 from, size_t n)
 {
-	size_t done = from - USER < mock.fault ? MIN(n, mock.fault - (from - USER)) : 0;
+	const size_t offset = from - USER;
+	const size_t done = offset < mock.fault ? MIN(n, mock.fault - offset) : 0;
+	void (*under_read)(void) = mock.under_read;
 
-	for (size_t i = 0; i < done; i++)
-		((u8 *)to)[i] = random() % 128;
+	mock.under_read = NULL;
+	if (under_read)
+		under_read();
+	/* A read that faults may leave anything in the rest of its buffer. */
+	memset(to, POISON, n);
+	for (size_t i = 0; i < done; i++) {
+		if (mock.racing)
+			mock.user[offset + i] = random() % 128;
+		((u8 *)to)[i] = mock.user[offset + i];
+	}
 	return done;
+}
+
+size_t safefetch_read_through(void *to, u64 from, size_t n, void *cache)
+{
+	n = safefetch_read_user(cache, from, n);
+	safefetch_copy(to, cache, n);
+	return n;
 }
 
 void safefetch_copy(void *to, const void *from, size_t n)
@@ -73,12 +96,12 @@ void safefetch_copy(void *to, const void *from, size_t n)
 	memcpy(to, from, n);
 }
 
-struct safefetch_backing safefetch_pin(const void *page)
+struct safefetch_bytes safefetch_pin(const void *page)
 {
 	assert(!pinned && !((size_t)page % PAGE));
 	pinned = page;
 	mock.pins++;
-	return (struct safefetch_backing){ (void *)page, PAGE };
+	return (struct safefetch_bytes){ (void *)page, PAGE };
 }
 
 void safefetch_unpin(void *folio)
@@ -101,8 +124,61 @@ void put_page(void *page)
 	pinned = NULL;
 }
 
-void safefetch_replayed(u64 addr, const void *bytes, size_t n, u32 first, u32 second)
+struct safefetch_usage safefetch_charge(s64 bytes)
 {
-	assert(first && second && !memchr(bytes, POISON, n));
+	mock.charged += bytes;
+	assert(mock.charged >= 0);
+	return (struct safefetch_usage){ mock.charged, mock.charged };
+}
+
+size_t safefetch_ram(void)
+{
+	return 1UL << 30;
+}
+
+const u64 *safefetch_hash_key(void)
+{
+	static u64 *key;
+
+	if (!key) {
+		key = guarded(SAFEFETCH_KEY_WORDS * sizeof(*key));
+		for (int i = 0; i < SAFEFETCH_KEY_WORDS; i++)
+			key[i] = (u64)mrand48() << 32 ^ mrand48();
+	}
+	return key;
+}
+
+bool safefetch_call_is_exempt(void)
+{
+	return false;
+}
+
+void safefetch_refusal(const char *why)
+{
+	assert(why && strlen(why));
+}
+
+void safefetch_count(u32 counter)
+{
+	assert(counter < SAFEFETCH_NR_COUNTERS);
+	mock.counts[counter]++;
+}
+
+void safefetch_count_fetch(size_t bytes)
+{
+}
+
+void safefetch_count_scope(size_t bytes)
+{
+}
+
+u32 safefetch_detect_tag(void)
+{
+	return 1 + random() % 2;
+}
+
+void safefetch_fetched_again(u64 addr, const void *bytes, size_t n, u32 first, u32 second)
+{
+	assert(first && second && !(bytes && memchr(bytes, POISON, n)));
 	mock.replayed += n;
 }

@@ -7,3 +7,4 @@
 #define u8	__u8
 #define u32	__u32
 #define u64	__u64
+#define s64	__s64
