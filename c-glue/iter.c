@@ -16,27 +16,24 @@ static_assert(offsetof(struct iovec, iov_len) == offsetof(struct safefetch_bytes
 int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
 				   unsigned long nr_segs, bool compat)
 {
-	const size_t size = nr_segs * (compat ? sizeof(struct compat_iovec) : sizeof(*iov));
-	size_t left, lengths = 0;
+	const size_t unit = compat ? sizeof(struct compat_iovec) : sizeof(*iov);
+	size_t size = nr_segs * unit, left, arrived, lengths = 0;
 
 	if (!access_ok(from, size))
 		return -EFAULT;
 	left = safefetch_scope_control(safefetch_bytes(iov, size), safefetch_addr(from),
 				       safefetch_current());
+	arrived = (size - left) / unit;
 
-	if (compat) {
-		/* Widen in place, from the end. */
-		for (size_t i = (size - left) / sizeof(struct compat_iovec); i--;) {
-			struct compat_iovec narrow = ((struct compat_iovec *)iov)[i];
+	/* Widen in place, from the end. */
+	for (size_t i = arrived; compat && i--;) {
+		struct compat_iovec narrow = ((struct compat_iovec *)iov)[i];
 
-			iov[i].iov_base = compat_ptr(narrow.iov_base);
-			iov[i].iov_len = (compat_ssize_t)narrow.iov_len;
-			lengths |= iov[i].iov_len;
-		}
-	} else {
-		for (size_t i = (size - left) / sizeof(*iov); i--;)
-			lengths |= iov[i].iov_len;
+		iov[i].iov_base = compat_ptr(narrow.iov_base);
+		iov[i].iov_len = (compat_ssize_t)narrow.iov_len;
 	}
+	for (size_t i = arrived; i--;)
+		lengths |= iov[i].iov_len;
 	if ((ssize_t)lengths < 0)
 		return -EINVAL;
 	return left ? -EFAULT : 0;

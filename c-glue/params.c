@@ -89,25 +89,29 @@ static int get_flag(char *buffer, const struct kernel_param *kp)
 	return scnprintf(buffer, PAGE_SIZE, "%c\n", value_of(kp) ? 'Y' : 'N');
 }
 
-/* The static key is fixed at boot, and only tests may do without it. */
-static int set_enabled(const char *text, const struct kernel_param *kp)
-{
-	if (!IS_ENABLED(CONFIG_SAFEFETCH_TEST) || !static_key_enabled(&safefetch_key))
-		return -EINVAL;
-	return set_flag(text, kp);
-}
-
 static const struct kernel_param_ops
 size_ops = { .set = set_size, .get = get_size },
-flag_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_flag, .get = get_flag },
-enabled_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_enabled, .get = get_flag };
+flag_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_flag, .get = get_flag };
 
 /* Name, kind, mode, and then the fields of struct bounds. */
 #define PARAM(name, kind, mode, ...)					\
 	static struct bounds name##_bounds = { __VA_ARGS__ };		\
 	module_param_cb(name, &kind##_ops, &name##_bounds, mode)
 
-PARAM(enabled, enabled, IS_ENABLED(CONFIG_SAFEFETCH_TEST) ? 0644 : 0444, SAFEFETCH_ENABLED, 0, 1);
+#ifdef CONFIG_SAFEFETCH_TEST
+/* The static key is fixed at boot, and only tests may do without it. */
+static int set_enabled(const char *text, const struct kernel_param *kp)
+{
+	return static_key_enabled(&safefetch_key) ? set_flag(text, kp) : -EINVAL;
+}
+
+static const struct kernel_param_ops
+enabled_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_enabled, .get = get_flag };
+PARAM(enabled, enabled, 0644, SAFEFETCH_ENABLED, 0, 1);
+#else
+/* Only safefetch= changes it: no value lies within these bounds. */
+PARAM(enabled, flag, 0444, SAFEFETCH_ENABLED, 1, 0);
+#endif
 PARAM(tree_threshold, size, 0644, SAFEFETCH_TREE_THRESHOLD, 0, SAFEFETCH_LIST_CAPACITY);
 PARAM(data_buffer, size, 0644, SAFEFETCH_DATA_BUFFER, 512, SAFEFETCH_MAX_BUFFER, true);
 PARAM(meta_buffer, size, 0644, SAFEFETCH_META_BUFFER, 512, SAFEFETCH_MAX_BUFFER, true);
