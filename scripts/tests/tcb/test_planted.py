@@ -2,16 +2,18 @@
 """Plant one fault in a copy of the sources, and see the check that is meant for it fail."""
 
 import shutil
+import subprocess
 import tempfile
+import tomllib
 import unittest
 from pathlib import Path
 
 from tooling.host import CHECKOUT, Failure, build_lock, use_tools
 from tooling.kbuild import Kbuild
 from tooling.tcb import lines, objects, unsafety
-from tooling.tree import Tree
+from tooling.tree import OUR_DIR, Tree
 
-FILES = {"optional": ["c-glue/report.c"], "tests": ["c-glue/test.c"]}
+FILES = tomllib.loads((CHECKOUT / "scripts/tooling/tcb/budget.toml").read_text())["files"]
 
 
 class PlantedTest(unittest.TestCase):
@@ -39,43 +41,64 @@ class PlantedTest(unittest.TestCase):
         self.assertRegex((self.copy / "log").read_text(), complaint)
 
     def problems(self):
-        return [use.problem() for use in unsafety.uses(self.copy) if use.problem()]
+        return [use.problem() for use in unsafety.uses(self.copy, FILES["host"]) if use.problem()]
 
     def test_the_sources_pass_as_they_are(self):
         self.compile()
         self.assertEqual(self.problems(), [])
 
     def test_a_panic(self):
-        total = "let held = self.heap.total();"
-        self.plant("rust/safefetch/src/cache.rs", total, f"{total} assert!(held < 4096);")
+        advice = "Some(match self {"
+        self.plant("rust/safefetch/src/counter.rs", advice, f"assert!(self > Self::Hit); {advice}")
         self.assert_build_fails(r"(?s)panic.*can this code panic\?")
 
     def test_an_export_of_another_type(self):
-        self.plant("c-glue/abi.h", "u32 safefetch_cache_write(", "u64 safefetch_cache_write(")
+        self.plant("c-glue/abi.h", "s64 safefetch_scope_zeros(", "u64 safefetch_scope_zeros(")
         self.assert_build_fails("mismatched types")
 
-    def test_an_event_with_another_number(self):
-        self.plant("c-glue/abi.h", "SAFEFETCH_HIT,", "SAFEFETCH_HIT = 1,")
-        self.assert_build_fails("assertion failed: Events::HIT")
+    def test_a_constant_with_another_value(self):
+        self.plant("c-glue/abi.h", "SAFEFETCH_KEY_WORDS\t", "SAFEFETCH_KEY_WORDS\t1")
+        self.assert_build_fails("assertion failed: safefetch::KEY_WORDS")
 
     def test_an_undocumented_block(self):
         self.plant("rust/ffi/user.rs", "// SAFETY:", "// Note:")
         self.assertEqual(self.problems(), ["gives no reason"])
 
     def test_an_undocumented_function(self):
-        self.plant("rust/ffi/exports.rs", "# Safety", "# Notes")
+        self.plant("rust/ffi/user.rs", "# Safety", "# Notes")
         self.assertEqual(self.problems(), ["gives no reason"])
 
     def test_a_block_in_the_core(self):
         self.plant("rust/safefetch/src/lib.rs", "mod cache;", "// SAFETY: None.\nunsafe {}")
         self.assertEqual(self.problems(), ["is outside rust/ffi"])
 
+    def test_a_hook_without_the_stack_protector(self):
+        self.assertEqual(lines.unprotected(self.copy), [])
+        self.plant("Kbuild", "obj-y", "ccflags-y += -fno-stack-protector\nobj-y")
+        self.plant("c-glue/uaccess.c", "\nsize_t ", "\n__no_stack_protector size_t ")
+        self.plant("c-glue/scope.c", "#include", "/* __no_stack_protector */\n#include")
+        self.assertEqual(lines.unprotected(self.copy), [Path("Kbuild"), Path("c-glue/uaccess.c")])
+
+    def test_production_code_that_is_called_optional(self):
+        with build_lock():
+            read = objects.sources_read(Tree.selected().objects(objects.NAME) / OUR_DIR)
+        wrong = ["c-glue/gone.c", "c-glue/internal.h", "c-glue/iter.c", "rust/*/src/index/*"]
+        files = {"optional": FILES["optional"] + wrong}
+        self.assertEqual(lines.misfiled(self.copy, files, read), wrong)
+
+    def test_a_symbol_that_is_not_defined(self):
+        source = "void safefetch_a(void), kfree(void); void safefetch_b(void) {%s();}"
+        for name in ("safefetch_a", "kfree"):
+            command = ["clang", "-xc", "-c", "-", "-o", self.copy / "built-in.a"]
+            subprocess.run(command, input=source % name, text=True, check=True)
+            self.assertEqual(objects.undefined(self.copy), [name] if name != "kfree" else [])
+
     def test_growth_is_counted_in_its_own_part(self):
         before = lines.count(self.copy, FILES, ["SAFEFETCH"])
         code = (
             '/* a\n b */\n\nchar *c = "/*";\n#ifdef CONFIG_SAFEFETCH_PIN\nint d, // e\nf;\n#endif\n'
         )
-        for name in ("scope.c", "report.c", "test.c"):
+        for name in ("scope.c", "detect/report.c", "testing/test.c"):
             self.plant(f"c-glue/{name}", "#include", f"{code}#include")
         growth = lines.count(self.copy, FILES, ["SAFEFETCH"]) - before
         self.assertEqual(growth, {"production: C": 1, "optional: C": 2 + 3})

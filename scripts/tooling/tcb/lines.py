@@ -49,6 +49,34 @@ def matches(name: Path, patterns: Iterable[str]) -> bool:
     return any(fnmatch(str(name), pattern) for pattern in patterns)
 
 
+def sources(checkout: Path) -> list[Path]:
+    """Return our files, relative to the checkout."""
+    paths = (path for top in ("rust", "c-glue") for path in files_under(checkout / top))
+    return [path.relative_to(checkout) for path in paths]
+
+
+def misfiled(checkout: Path, files: Mapping[str, list[str]], read: Iterable[Path]) -> list[str]:
+    """Return the patterns that match nothing, or match a file that production has read."""
+    names = sources(checkout)
+    return [
+        pattern
+        for patterns in files.values()
+        for pattern in patterns
+        if not any(matches(name, [pattern]) for name in names)
+        or any(matches(name, [pattern]) for name in read)
+    ]
+
+
+def unprotected(checkout: Path) -> list[Path]:
+    """Return the files with code that mentions the stack protector, as turning it off must."""
+    texts = {Path("Kbuild"): re.sub(r"#.*", "", (checkout / "Kbuild").read_text())}
+    for name in sources(checkout):
+        if name.suffix in (".c", ".h", ".patch"):
+            text = (checkout / name).read_text()
+            texts[name] = without_comments(added_by(text) if name.suffix == ".patch" else text)
+    return [name for name, text in texts.items() if re.search(r"(?i)stack[-_]?protect", text)]
+
+
 def count(
     checkout: Path, files: Mapping[str, list[str]], production: Collection[str]
 ) -> Counter[str]:
@@ -58,10 +86,10 @@ def count(
     most = {name: name.removeprefix("SAFEFETCH_") not in TEST_OPTIONS for name in names}
 
     lines: Counter[str] = Counter()
-    for path in [*files_under(checkout / "rust"), *files_under(checkout / "c-glue")]:
-        name = path.relative_to(checkout)
+    for name in sources(checkout):
+        path = checkout / name
         language = next((each for each in LANGUAGES if matches(name, [LANGUAGES[each]])), None)
-        if not language or matches(name, files["tests"]):
+        if not language or matches(name, files["tests"] + files["host"]):
             continue
         if language == "C":
             kept, whole = (code_lines(configured(path, options)) for options in (least, most))

@@ -2,6 +2,7 @@
 """Compile SafeFetch's directory for production, and read the objects."""
 
 import json
+import os
 import re
 import subprocess
 from collections.abc import Mapping
@@ -34,8 +35,21 @@ def build(tree: Tree) -> Kbuild:
     return kbuild
 
 
+def sources_read(directory: Path) -> set[Path]:
+    """Return our files that Kbuild has recorded as inputs of an object."""
+    records = "".join(path.read_text() for path in directory.rglob(".*.cmd"))
+    names = re.findall(rf"/{OUR_DIR}/(\S+\.(?:c|h|rs))\b", records)
+    return {Path(os.path.normpath(name)) for name in names}
+
+
 def symbols(path: Path, which: str) -> list[str]:
     return output("llvm-nm", "--extern-only", "--format=just-symbols", which, path).split()
+
+
+def undefined(directory: Path) -> list[str]:
+    """Return the symbols of SafeFetch that its objects need, and that none of them has."""
+    needed, defined = (set(symbols(directory / "built-in.a", w)) for w in ("-u", "--defined-only"))
+    return sorted(name for name in needed - defined if "safefetch" in name)
 
 
 def frames(path: Path) -> dict[str, int]:

@@ -2,14 +2,12 @@
 """Find each use of Rust's unsafe keyword, and the reason that it gives."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from tooling.tree import files_under
-
-from .lines import without_comments
+from .lines import matches, sources, without_comments
 
 # The type of a function pointer, "unsafe fn(", allows nothing.
 UNSAFE = re.compile(r'\bunsafe\b\s*+(?:extern\s*"C"\s*)?+(?!fn\()(fn|impl|trait)?')
@@ -37,15 +35,15 @@ def reason_in(above: list[str], heading: str) -> str:
     return " ".join(comment.partition(heading)[2].split())
 
 
-def uses(checkout: Path) -> Iterator[Use]:
-    for path in files_under(checkout / "rust"):
-        if path.suffix != ".rs":
+def uses(checkout: Path, left_out: Collection[str]) -> Iterator[Use]:
+    for name in sources(checkout):
+        if name.suffix != ".rs" or matches(name, left_out):
             continue
-        text = path.read_text()
+        text = (checkout / name).read_text()
         code = without_comments(text)
         for match in UNSAFE.finditer(code):
             number = code.count("\n", 0, match.start())
             kind = match[1] or "block"
             heading = "# Safety" if kind in ("fn", "trait") else "SAFETY:"
             reason = reason_in(text.splitlines()[:number], heading)
-            yield Use(path.relative_to(checkout), number + 1, kind, reason)
+            yield Use(name, number + 1, kind, reason)
