@@ -7,5 +7,5 @@ TEST_STAGES += demo selftests
 demo: kernel ## Race a real double fetch with SafeFetch off, then on [ROUNDS=]
 	@scripts/demo --config $(IMAGE_NAME) $(ROUNDS:%=--rounds %)
 
-selftests: kernel ## Run the selftests in guests [FILTER=scope/exec] [CONFIG=]
+selftests: kernel ## Run the selftests in guests [FILTER=scope/entry] [CONFIG=]
 	@selftests/run --config $(IMAGE_NAME) $(FILTER:%='%')

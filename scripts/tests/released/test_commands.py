@@ -9,7 +9,10 @@ from pathlib import Path
 from unittest import mock
 
 from tooling import qemu
+from tooling.bench import plan
+from tooling.conformance import suites
 from tooling.host import CHECKOUT
+from tooling.selftests.build import build
 from tooling.tree import Tree
 
 TARGETS = """
@@ -50,7 +53,25 @@ OPTIONS = {
 
 FILES = """
     .ci/run scripts/setup conformance/suites.toml coverage/patched.config coverage/sites.toml
-    kunit-tests/.kunitconfig scan/harmless.supp
+    kunit-tests/.kunitconfig scan/harmless.supp package/small.config bench/prototype.tsv
+    c-glue/abi.h c-glue/include/uapi/linux/safefetch_monitor.h c-glue/patches
+    rust/ffi/allowed-symbols
+"""
+
+PAGES = """
+    architecture building conformance detector guarantee installing monitors parameters
+    performance safety testing
+"""
+
+# Values that the first release's manual gives to the variables.
+SELFTEST_FILTERS = "limits/user monitor/"
+BENCH_MODES = "count profile kvm emulated host native"
+BENCH_SUITES = """
+    cost memory lmbench-latency lmbench-bandwidth osbench applications scaling threads core
+"""
+CONFORMANCE_SUITES = """
+    futex rseq exec seccomp openat2 clone3 sigaltstack ptrace splice x86 af_unix mm liburing
+    stress-ng
 """
 
 
@@ -95,4 +116,23 @@ class CommandsTest(unittest.TestCase):
                 self.assertEqual(set(options.split()) - set(offered), set())
 
     def test_files(self):
-        self.assertEqual([name for name in FILES.split() if not (CHECKOUT / name).exists()], [])
+        names = [*FILES.split(), *(f"docs/{page}.md" for page in PAGES.split())]
+        self.assertEqual([name for name in names if not (CHECKOUT / name).exists()], [])
+
+    def test_values_of_the_variables(self):
+        tests = [
+            f"{path.parent.name}/{path.name}" for path in CHECKOUT.glob("selftests/*/*_test.c")
+        ]
+        for pattern in SELFTEST_FILTERS.split():
+            self.assertTrue(any(pattern in name for name in tests), pattern)
+        self.assertLessEqual(set(BENCH_MODES.split()), set(plan.MODES))
+        self.assertLessEqual(set(BENCH_SUITES.split()), {suite.name for suite in plan.FULL})
+        known = {suite.name for suite in suites.select([], quick=False)}
+        self.assertLessEqual(set(CONFORMANCE_SUITES.split()), known)
+
+    def test_programs_are_built_where_they_were(self):
+        examples = make("--dry-run", "--always-make", "examples")
+        for name in ("supervise", "trace_openat"):
+            self.assertIn(f"-o build/examples/{name} ", examples)
+        build(["detect/workload"])
+        self.assertTrue(os.access(CHECKOUT / "build/selftests/detect/workload", os.X_OK))
