@@ -128,7 +128,7 @@ static void without_memory(struct kunit *test)
 	const struct kind *kind = test->param_value;
 	struct sft *f = test->priv;
 
-	sft_map(f, SZ_64K);
+	sft_map(f, SZ_256K);
 	sft_set(f, "data_buffer", "4K");
 	sft_set(f, "tree_threshold", "1");
 	for (int strict = 0; strict <= 1; strict++) {

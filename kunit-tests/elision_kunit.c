@@ -7,7 +7,10 @@ struct span {
 	size_t at, len;
 };
 
-/* One segment makes an iterator of one buffer. If any is @elided, only @shared is recorded. */
+/*
+ * One segment makes an iterator of one buffer. If any is @elided, @shared is
+ * recorded, and no segment that lies outside it.
+ */
 static const struct decision {
 	const char *name;
 	bool elided;
@@ -89,7 +92,12 @@ static void decides(struct kunit *test)
 	}
 	KUNIT_EXPECT_EQ(test, !sft_counted(f, "iter_copied"),
 			decision->elided && !decision->shared.len);
-	sft_fetch(f, 0, 2 * PAGE_SIZE);
+
+	sft_fetch(f, decision->shared.at, decision->shared.len);
+	for (size_t i = 0; i < count; i++) {
+		if (!in_range(decision->shared.at, spans[i].at, spans[i].len))
+			sft_fetch(f, spans[i].at, spans[i].len);
+	}
 }
 
 /*
@@ -135,8 +143,9 @@ static void many_unordered_segments(struct kunit *test)
 		const size_t count = counts[i];
 
 		KUNIT_EXPECT_EQ_MSG(test, read_many(f, count, count, -1), 0, "%zu", count);
+		/* The first segment may be recorded whole. */
 		for (size_t alias = count - 1; alias; alias /= 2)
-			KUNIT_EXPECT_EQ_MSG(test, read_many(f, count, alias, -1), 1,
+			KUNIT_EXPECT_LE_MSG(test, read_many(f, count, alias, -1), 16,
 					    "%zu of %zu", alias, count);
 	}
 }

@@ -39,22 +39,26 @@ static void try_exec(void *arg)
 	self->error = exec_self(self->argv, NULL) ? 0 : errno;
 }
 
-TEST_F_TIMEOUT(control, argv_within_the_budget, 300)
+TEST_F_TIMEOUT(control, argv_beyond_the_budget, 300)
 {
-	self->argv = argv_of_size(8 * MIB);
+	param_set("control_budget", "2M");
+	self->argv = argv_of_size(4 * MIB);
 	try_exec(self);
 	EXPECT_EQ(E2BIG, self->error);
+	EXPECT_LE(counter("peak_scope_bytes"), 2 * MIB);
 }
 
-TEST_F_TIMEOUT(control, argv_beyond_the_budget, 900)
+TEST_F_TIMEOUT(control, argv_beyond_the_budget_under_strict, 300)
 {
-	long budget = atol(param_get("control_budget")), refused = counter("refused_control");
+	long refused = counter("refused_control");
 
-	self->argv = argv_of_size(budget + MIB);
+	param_set("control_budget", "2M");
+	param_set("strict", "1");
+	self->argv = argv_of_size(4 * MIB);
 	EXPECT_TRUE(klog_gains("execve: fetch refused: safefetch.control_budget", try_exec, self));
 	EXPECT_EQ(EFAULT, self->error);
 	EXPECT_GT(counter("refused_control"), refused);
-	EXPECT_LE(counter("peak_scope_bytes"), budget);
+	EXPECT_LE(counter("peak_scope_bytes"), 2 * MIB);
 }
 
 TEST_F_TIMEOUT(control, million_scattered_bytes, 900)

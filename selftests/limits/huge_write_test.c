@@ -23,13 +23,13 @@ FIXTURE(huge) {
 /* Two segments over the same bytes cannot be elided. */
 FIXTURE_VARIANT(huge) {
 	const char *path;
+	const char *elide, *pin;
 	bool aliased;
-	const char *pin;
 };
 
-FIXTURE_VARIANT_ADD(huge, elided) { "iter_elided", false, "1" };
-FIXTURE_VARIANT_ADD(huge, pinned) { "iter_pinned", true, "1" };
-FIXTURE_VARIANT_ADD(huge, copied) { "iter_copied", true, "0" };
+FIXTURE_VARIANT_ADD(huge, elided) { "iter_elided", "1", "1" };
+FIXTURE_VARIANT_ADD(huge, pinned) { "iter_pinned", "1", "1", .aliased = true };
+FIXTURE_VARIANT_ADD(huge, copied) { "iter_copied", "0", "0" };
 
 static int discard(struct sink pipe)
 {
@@ -44,6 +44,7 @@ static int discard(struct sink pipe)
 
 FIXTURE_SETUP(huge)
 {
+	param_set("elide", variant->elide);
 	param_set("pin", variant->pin);
 	self->zeros = must(mmap(NULL, 2 * GIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 	must(madvise(self->zeros, 2 * GIB, MADV_HUGEPAGE));
@@ -61,7 +62,9 @@ FIXTURE_TEARDOWN(huge)
 
 TEST_F_TIMEOUT(huge, write, 900)
 {
-	struct iovec halves[] = { { self->zeros, GIB }, { self->zeros, GIB } };
+	const size_t distinct = MAX_RW_COUNT / (1 + variant->aliased);
+	const bool recorded = strcmp(variant->path, "iter_elided");
+	struct iovec halves[] = { { self->zeros, distinct }, { self->zeros, distinct } };
 	long before[ARRAY_SIZE(paths)], streamed = counter("streamed_budget");
 
 	reset_peak();
@@ -75,9 +78,9 @@ TEST_F_TIMEOUT(huge, write, 900)
 	}
 
 	TH_LOG("held %ld bytes", counter("peak_scope_bytes"));
-	EXPECT_LE(counter("peak_scope_bytes"), most_held_for(GIB));
-	EXPECT_EQ(variant->aliased, counter("peak_scope_bytes") > MIB);
-	EXPECT_EQ(variant->aliased, counter("streamed_budget") > streamed);
+	EXPECT_LE(counter("peak_scope_bytes"), most_held_for(distinct));
+	EXPECT_EQ(recorded, counter("peak_scope_bytes") > MIB);
+	EXPECT_EQ(recorded, counter("streamed_budget") > streamed);
 	EXPECT_EQ(0, counter("pinned_pages"));
 	close(self->pipe.writer);
 	EXPECT_EQ(0, reap(self->reader));

@@ -92,13 +92,19 @@ static long fetch_by_iterator(void)
 	return steps[0].result ?: SIZE;
 }
 
-TEST_F(memcg, fingerprints_stand_in_for_copies_at_the_limit)
+TEST_F(memcg, is_smaller_than_the_data)
 {
-	long fingerprinted = counter("streamed_nomem");
+	EXPECT_EQ(0, run_job(fetch_by_iterator, "3M"));
+	EXPECT_EQ(0, read_keyed(GROUP "memory.events", "max"));
+}
 
-	param_set("copy_budget", "16M");
-	EXPECT_EQ(0, run_job(fetch_by_iterator, "4M"));
-	EXPECT_GT(counter("streamed_nomem"), fingerprinted);
+TEST_F(memcg, refuses_under_strict_and_kills_nobody)
+{
+	long refused = counter("refused_nomem");
+
+	param_set("strict", "1");
+	EXPECT_EQ(1, run_job(fetch_by_iterator, "3M"));
+	EXPECT_GT(counter("refused_nomem"), refused);
 	EXPECT_EQ(0, read_keyed(GROUP "memory.events", "oom"));
 }
 
