@@ -10,7 +10,8 @@ REFERENCE ?= $(if $(filter default,$(IMAGE_NAME)),baseline,off)
 conformance: kernel ## Compare other projects' tests with and without SafeFetch [SUITES=] [QUICK=1]
 	@$(if $(filter baseline,$(REFERENCE)),scripts/kernel --config baseline)
 	@conformance/run --config $(IMAGE_NAME) --reference $(REFERENCE) --append='$(KERNEL_ARGS)' \
-		$(if $(filter 1,$(QUICK)),--quick) $(TIMEOUT:%=--timeout %) $(SUITES)
+		$(if $(filter 1,$(QUICK)),--quick) $(if $(filter 0,$(DETECTOR)),--no-detector) \
+		$(TIMEOUT:%=--timeout %) $(SUITES)
 
 conformance-quick: ## Compare a quick subset with safefetch=off, which needs no second kernel
 	@$(MAKE) conformance QUICK=1 REFERENCE=off

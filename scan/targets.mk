@@ -14,7 +14,8 @@ scan: kernel ## List the double fetches that CMD= causes in a guest [FORMAT=json
 
 scan-conformance: ## List the double fetches that the conformance suites cause [SUITES=] [QUICK=1]
 	@rm -rf $(SCAN_TABLES)
-	@$(MAKE) conformance KERNEL_ARGS='safefetch.report=$(or $(REPORT),all) $(KERNEL_ARGS)' >&2; \
+	@$(MAKE) conformance DETECTOR=0 \
+		KERNEL_ARGS='safefetch.report=$(or $(REPORT),all) $(KERNEL_ARGS)' >&2; \
 		status=$$?; $(SCAN) --saved $(SCAN_TABLES) && exit $$status
 
 test-detector: kernel ## Test the double-fetch detector and make scan

@@ -3,12 +3,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tooling import kernel_log
 from tooling.host import CHECKOUT, Failure, say
 from tooling.qemu import Guest, slowdown
+from tooling.scan.pairs import Row, read_table
 
 IN_GUEST = CHECKOUT / "conformance/in-guest"
 # A guest starts no job after this long, which bounds the wait for one that has hung.
@@ -36,7 +37,7 @@ class Job:
 
     @property
     def name(self) -> str:
-        return f"{self.suite}.{self.command.replace(' ', '_')}"
+        return f"{self.suite}.{re.sub('[ /]', '_', self.command)}"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,9 @@ class Result:
     counters: dict[str, int]
     # An oops, BUG or WARNING in the kernel log.
     report: str | None = None
+    # What it added to the detector's table, and the fetches that the detector lost.
+    double_fetches: Sequence[Row] = ()
+    lost: int = 0
 
 
 @dataclass(frozen=True)
@@ -67,15 +71,34 @@ def counters(path: Path) -> dict[str, int]:
     return {name: int(value) for name, value in map(str.split, read(path).splitlines())}
 
 
+def detected(before: Path, after: Path) -> tuple[list[Row], int]:
+    """Subtract two copies of the table. Clearing it would have every job log execve's pairs."""
+    if not after.exists():
+        return [], 0
+    (old_rows, old_lost), (rows, lost) = read_table(before), read_table(after)
+    # The kernel adds rows only at the end.
+    for index, old in enumerate(old_rows):
+        new = rows[index]
+        rows[index] = replace(
+            new,
+            count=new.count - old.count,
+            changed=new.changed - old.changed,
+            bytes=new.bytes - old.bytes,
+        )
+    return [row for row in rows if row.count], lost - old_lost
+
+
 def collect(directory: Path, name: str, log: str) -> Result:
-    before, after = (counters(directory / f"{name}.{when}") for when in ("before", "after"))
-    status = read(directory / f"{name}.status")
-    return Result(
-        int(status) if status else None,
-        read(directory / f"{name}.output"),
-        {counter: after[counter] - before[counter] for counter in after},
-        kernel_log.first_trouble(log, DETECTOR),
-    )
+    def copies(file: str) -> tuple[Path, Path]:
+        return directory / f"{name}.{file}.before", directory / f"{name}.{file}.after"
+
+    trouble = kernel_log.first_trouble(log, DETECTOR)
+    output = read(directory / f"{name}.output")
+    if not (status := read(directory / f"{name}.status")):
+        return Result(None, output, {}, trouble)
+    before, after = map(counters, copies("stats"))
+    moved = {counter: after[counter] - before[counter] for counter in after}
+    return Result(int(status), output, moved, trouble, *detected(*copies("double_fetches")))
 
 
 def boot(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> dict[Job, Result]:

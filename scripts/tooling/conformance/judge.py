@@ -65,6 +65,18 @@ def moved(results: Sequence[Result]) -> Counter[str]:
     return sum((Counter(result.counters) for result in results), Counter())
 
 
+def trouble(reference: Sequence[Result], tested: Sequence[Result]) -> Iterator[str]:
+    """Yield what is never put down to chance."""
+    reports = [result.report for result in tested if result.report]
+    if reports and not any(result.report for result in reference):
+        yield f"the kernel reported trouble:\n{reports[0]}"
+    lost = any(result.status is None for result in tested)
+    if lost and all(result.status is not None for result in reference):
+        yield "the guest hung or died"
+    if moved(tested)["broken"]:
+        yield "SafeFetch found one of its invariants broken"
+
+
 def job_problems(record: Record) -> Iterator[str]:
     for number, found, expected, times in record.differences():
         if times > 1:
@@ -72,15 +84,7 @@ def job_problems(record: Record) -> Iterator[str]:
                 f"case {number}: {found.outcome} in {times} of {len(record.tested)} runs"
                 f" ({found.title}), but {expected.outcome} on the reference ({expected.title})"
             )
-    # These are never put down to chance.
-    reports = [result.report for result in record.tested if result.report]
-    if reports and not any(result.report for result in record.reference):
-        yield f"the kernel reported trouble:\n{reports[0]}"
-    lost = any(result.status is None for result in record.tested)
-    if lost and all(result.status is not None for result in record.reference):
-        yield "the guest hung or died"
-    if moved(record.tested)["broken"]:
-        yield "SafeFetch found one of its invariants broken"
+    yield from trouble(record.reference, record.tested)
 
 
 def problems(suite: str, minimum: int, records: Sequence[Record]) -> Iterator[str]:

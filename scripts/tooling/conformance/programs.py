@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tooling.host import CHECKOUT, Failure, build_lock, output_of, say
+from tooling.selftests import build as selftests
 from tooling.tree import Tree
 
 from .boot import Job
@@ -40,6 +41,10 @@ def commands_of(suite: Suite, quick: bool, directory: Path, variables: str) -> S
 
 def jobs_in(directory: Path, suite: Suite, commands: Sequence[str], *options: str) -> list[Job]:
     """Build the programs of the commands, and no others."""
+    for name, old, new in suite.edits:
+        source = directory / name
+        if source.exists() and old in (text := source.read_text()):
+            source.write_text(text.replace(old, new))
     names = sorted({*map(program_of, commands), *suite.needs})
     # The kernel's makefiles name their targets by absolute path.
     targets = [str(directory / name) for name in names] if suite.source == "kernel" else names
@@ -75,12 +80,28 @@ def kernel(suite: Suite, quick: bool, home: Path) -> list[Job]:
 
 
 def liburing(suite: Suite, quick: bool, home: Path) -> list[Job]:
-    top = home / "liburing"
+    top = home / "liburing-current"
     if not top.exists():
         run(CHECKOUT / "conformance/fetch-liburing", top)
+    for name in suite.quick:
+        if not (top / "test" / name).with_suffix(".c").exists():
+            raise Failure(f"{top} is too old to have {name}: remove it, and get a newer liburing")
     make(top / "src", f"CFLAGS={CFLAGS}", "liburing.a")
     commands = commands_of(suite, quick, top / "test", "$(test_targets)")
     return jobs_in(top / "test", suite, commands, f"CFLAGS={CFLAGS}")
+
+
+def safefetch(suite: Suite, quick: bool, home: Path) -> list[Job]:
+    """Our own selftests. They get a directory to themselves, as the guest copies all of it."""
+    commands = suite.quick if quick else suite.run
+    selftests.build(map(program_of, commands))
+    directory = selftests.OUTPUT / "conformance"
+    directory.mkdir(exist_ok=True)
+    jobs = []
+    for command in commands:
+        program = Path(shutil.copy(selftests.OUTPUT / program_of(command), directory))
+        jobs.append(Job(suite.name, command, directory, suite.argv(command), (program,)))
+    return jobs
 
 
 def stress_ng(suite: Suite, quick: bool, home: Path) -> list[Job]:
@@ -98,7 +119,7 @@ def stress_ng(suite: Suite, quick: bool, home: Path) -> list[Job]:
     return jobs
 
 
-SOURCES = {"kernel": kernel, "liburing": liburing, "stress-ng": stress_ng}
+SOURCES = {"kernel": kernel, "liburing": liburing, "safefetch": safefetch, "stress-ng": stress_ng}
 
 
 def build(suites: Sequence[Suite], quick: bool, home: Path) -> list[Job]:

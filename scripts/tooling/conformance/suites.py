@@ -8,6 +8,16 @@ from fnmatch import fnmatchcase
 
 from tooling.host import CHECKOUT, Failure
 
+ONE_CPU = ("taskset", "--cpu-list", "0")
+SMALL_MTU = ("unshare", "--net", "sh", "-c", 'busybox ip link set lo up mtu 16436 && "$@"', "sh")
+
+# Each reason, with globs for what it applies to.
+Reasons = dict[str, Sequence[str]]
+
+
+def listed(name: str, reasons: Reasons) -> bool:
+    return any(fnmatchcase(name, glob) for globs in reasons.values() for glob in globs)
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -19,22 +29,27 @@ class Suite:
     directory: str = ""
     packages: Sequence[str] = ()
     needs: Sequence[str] = ()
+    edits: Sequence[Sequence[str]] = ()
     run: Sequence[str] = ()
     one_cpu: Sequence[str] = ()
+    small_mtu: Sequence[str] = ()
     quick: Sequence[str] = ()
     quick_minimum: int = 0
-    left_out: dict[str, Sequence[str]] = field(default_factory=dict)
+    left_out: Reasons = field(default_factory=dict)
+    races: Reasons = field(default_factory=dict)
+    repeats: Reasons = field(default_factory=dict)
 
     def commands(self, programs: Sequence[str]) -> list[str]:
         """Return those of a full run, given the programs that the suite's authors run."""
-        covered = [program_of(command) for command in self.run]
-        covered += [pattern for patterns in self.left_out.values() for pattern in patterns]
-        rest = [name for name in programs if not any(fnmatchcase(name, p) for p in covered)]
-        return [*self.run, *sorted(set(rest))]
+        rest = set(programs) - {program_of(command) for command in self.run}
+        return [*self.run, *sorted(name for name in rest if not listed(name, self.left_out))]
 
     def argv(self, command: str) -> tuple[str, ...]:
-        prefix = ("taskset", "--cpu-list", "0") if command in self.one_cpu else ()
-        return (*prefix, *f"./{command}".split())
+        return (
+            *(ONE_CPU if command in self.one_cpu else ()),
+            *(SMALL_MTU if command in self.small_mtu else ()),
+            *f"./{command}".split(),
+        )
 
 
 def program_of(command: str) -> str:
