@@ -1,53 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! Every short sequence of operations on an address space of a few bytes.
+//! Every short sequence of accesses to an address space of a few bytes.
 
-use crate::common::{model::Model, request, rng::OnFailure, BASE, LIMITS};
-use safefetch::{Kind, Limits, Request};
+use crate::common::{
+    copy,
+    machine::machine,
+    model::Model,
+    request,
+    rng::OnFailure,
+    uaccess::{Request, Via},
+    BASE, NO_COPIES,
+};
+use safefetch::{Kind, Param};
 
 #[derive(Clone, Copy, Debug)]
 enum Op {
-    Fetch(Request<u8>),
+    Fetch(Request),
     /// A fetch whose last byte faults.
-    Fault(Request<u8>),
+    Fault(Request),
     Write(u64, usize),
-    Begin,
+    Restart,
 }
 
 /// Returns each of `ops` for every range within `size` bytes at `base`.
-fn alphabet(base: u64, size: usize, ops: fn(Request<u8>) -> Vec<Op>) -> Vec<Op> {
+fn alphabet(base: u64, size: usize, ops: fn(u64, usize) -> Vec<Op>) -> Vec<Op> {
     let ranges = (0..size).flat_map(|at| (1..=size - at).map(move |len| (base + at as u64, len)));
-    let ops = ranges.flat_map(|(addr, len)| ops(request(Kind::Copy, addr, len)));
-    ops.chain([Op::Begin]).collect()
+    let ops = ranges.flat_map(|(addr, len)| ops(addr, len));
+    ops.chain([Op::Restart]).collect()
 }
 
-fn plain(fetch: Request<u8>) -> Vec<Op> {
-    vec![Op::Fetch(fetch), Op::Write(fetch.addr, fetch.len)]
+fn plain(addr: u64, len: usize) -> Vec<Op> {
+    vec![Op::Fetch(copy(addr, len).tagged(1)), Op::Write(addr, len)]
 }
 
-fn varied(fetch: Request<u8>) -> Vec<Op> {
+fn varied(addr: u64, len: usize) -> Vec<Op> {
     let others = vec![
-        Op::Fault(fetch),
-        Op::Fetch(Request {
-            once: true,
-            ..fetch
-        }),
-        Op::Fetch(Request { tag: 1, ..fetch }),
-        Op::Fetch(Request {
-            kind: Kind::String,
-            ..fetch
-        }),
-        Op::Fetch(Request {
-            kind: Kind::Iter,
-            ..fetch
-        }),
+        Op::Fault(copy(addr, len)),
+        Op::Fetch(copy(addr, len).via(Via::Once)),
+        Op::Fetch(request(Kind::String, addr, len)),
+        Op::Fetch(request(Kind::Iter, addr, len).tagged(2)),
     ];
-    [plain(fetch), others].concat()
+    [plain(addr, len), others].concat()
 }
 
-fn run_all(limits: Limits, ops: &[Op], depth: u32) {
-    let mut model = Model::new(limits);
-    model.rig.user.zeros = 64;
+fn run_all(mut model: Model, ops: &[Op], depth: u32) {
+    machine(|m| m.user.zeros = 64);
     for number in 0..ops.len().pow(depth) {
         let sequence = || (0..depth).map(|digit| ops[number / ops.len().pow(digit) % ops.len()]);
         let _note = OnFailure(|| format!("In {:x?}", sequence().collect::<Vec<_>>()));
@@ -56,42 +53,39 @@ fn run_all(limits: Limits, ops: &[Op], depth: u32) {
                 Op::Fetch(fetch) => drop(model.fetch(fetch)),
                 Op::Fault(fetch) => {
                     let last = fetch.addr + (fetch.len as u64 - 1);
-                    model.rig.user.holes.push(last..last.saturating_add(1));
+                    machine(|m| m.user.holes.push(last..last.saturating_add(1)));
                     model.fetch(fetch);
-                    model.rig.user.holes.clear();
+                    machine(|m| m.user.holes.clear());
                 }
                 Op::Write(addr, len) => {
                     model.write(addr, &[0, 1, 2, 3, 4, 5, 6, 7][step..][..len]);
                 }
-                Op::Begin => model.begin(),
+                Op::Restart => model.restart(),
             }
         }
         model.audit();
-        model.begin();
+        model.reopen();
     }
 }
 
 #[test]
 fn four_fetches_or_writes_on_four_bytes() {
-    run_all(LIMITS, &alphabet(BASE, 4, plain), 4);
+    run_all(Model::new(&[]), &alphabet(BASE, 4, plain), 4);
 }
 
 #[test]
 fn three_of_anything_at_the_bottom_through_a_conversion() {
-    let limits = Limits {
-        threshold: 1,
-        meta_buffer: 0,
-        ..LIMITS
-    };
-    run_all(limits, &alphabet(0, 3, varied), 3);
+    let params = [(Param::TreeThreshold, 1), (Param::MetaBuffer, 0), (Param::Detect, 1)];
+    run_all(Model::new(&params), &alphabet(0, 3, varied), 3);
 }
 
 #[test]
 fn three_of_anything_at_the_top_without_a_budget() {
-    let limits = Limits {
-        threshold: 1,
-        budgets: [0; 3],
-        ..LIMITS
-    };
-    run_all(limits, &alphabet(u64::MAX - 2, 3, varied), 3);
+    let params = [(Param::TreeThreshold, 1), (Param::ControlBudget, 0)];
+    run_all(Model::new(&params), &alphabet(u64::MAX - 2, 3, varied), 3);
+}
+
+#[test]
+fn three_of_anything_in_windows_across_the_end_of_a_page() {
+    run_all(Model::quiet(&NO_COPIES), &alphabet(BASE - 2, 3, varied), 3);
 }

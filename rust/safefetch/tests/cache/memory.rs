@@ -4,13 +4,13 @@
 
 use crate::common::{
     copy,
-    model::Model,
-    request,
-    rig::{Entry, Rig},
-    BASE, KINDS, LIMITS, PAGE,
+    machine::machine,
+    model::{own_memory, Model},
+    page, request,
+    task::has_workspace,
+    uaccess, BASE, KINDS, PAGE,
 };
-use safefetch::{Events, Kind, Limits, Transfer, HEAD_SIZE, LIST_CAPACITY, PAGE_SIZE};
-use std::{fs::File, mem::size_of_val, os::unix::fs::FileExt, ptr};
+use safefetch::{Counter, Kind, Param, HEAD_SIZE, PAGE_SIZE};
 
 /// Makes a scope use added buffers, a tree and a pin.
 fn spill(model: &mut Model) {
@@ -18,162 +18,136 @@ fn spill(model: &mut Model) {
         model.fetch(copy(BASE + 100 * n, 50));
     }
     model.fetch(copy(BASE + 10 * PAGE, 3 * PAGE_SIZE));
-    model.enter(
-        Entry::Pinnable(PAGE_SIZE),
-        request(Kind::Iter, BASE - PAGE, PAGE_SIZE),
-    );
+    model.fetch(page(BASE - PAGE));
+}
+
+/// Returns the bytes of the workspace and of the room for tracers.
+fn what_is_left() -> Vec<u8> {
+    let values = machine(|m| Vec::from_iter(m.ledger.values.iter().map(|(&at, v)| (at, v.size))));
+    let bytes = values.into_iter().map(|(at, size)| own_memory(at, size));
+    bytes.flatten().collect()
 }
 
 #[test]
 fn a_warm_first_fetch_allocates_nothing() {
-    let mut model = Model::new(LIMITS);
+    let mut model = Model::new(&[]);
     spill(&mut model);
-    model.release(None);
-    let calls = model.rig.heap_calls();
     for kind in KINDS {
         for len in [1, 8, 64, HEAD_SIZE] {
-            let got = model.enter(Entry::First, request(kind, BASE, len));
-            assert!(got.done != 0 && !got.events.any(Events::SPILLED));
+            model.reopen();
+            let got = model.fetch(request(kind, BASE, len));
+            assert!(got.done() != 0 && !got.log.used_allocator());
         }
     }
-    assert_eq!(model.rig.heap_calls(), calls);
 }
 
 #[test]
-fn the_heads_can_be_filled_exactly() {
-    let mut model = Model::new(LIMITS);
-    let each = HEAD_SIZE / LIST_CAPACITY;
-    for n in 1..LIST_CAPACITY as u64 {
-        model.fetch(copy(BASE - 100 * n, each));
+fn the_head_and_the_list_can_be_filled_exactly() {
+    // By the quick path, and by the general one.
+    for detect in [0, 1] {
+        let mut model = Model::new(&[(Param::TreeThreshold, 63), (Param::Detect, detect)]);
+        for n in 1..63 {
+            model.fetch(copy(BASE - 100 * n, HEAD_SIZE / 63));
+        }
+        model.fetch(copy(BASE, HEAD_SIZE / 63 + HEAD_SIZE % 63));
+        assert_eq!(machine(|m| m.ledger.attempts), 1);
+        assert!(model.fetch(copy(BASE + PAGE, 1)).log.used_allocator());
     }
-    model.fetch(copy(BASE, each + HEAD_SIZE % LIST_CAPACITY));
-    assert_eq!(model.rig.heap_calls(), 0);
-    assert!(model
-        .fetch(copy(BASE + PAGE, 1))
-        .events
-        .any(Events::SPILLED));
 }
 
 #[test]
 fn each_way_to_end_a_scope_frees_everything() {
-    let endings: [fn(&mut Model); 4] = [
-        Model::begin,
-        |model| model.release(None),
-        |model| model.release(Some(LIMITS)),
-        |model| drop(model.enter(Entry::First, copy(BASE, 8))),
-    ];
-    let mut model = Model::new(LIMITS);
-    for end in endings {
+    let mut model = Model::new(&[]);
+    for end in [Model::reopen, Model::begin_request, Model::end, Model::exit] {
         spill(&mut model);
-        assert!(!model.rig.ledger().live().contains(&0));
+        assert!(machine(|m| m.ledger.allocated != 0 && m.ledger.pins.len() == 1));
         end(&mut model);
-        assert_eq!(model.rig.ledger().live(), [0; 3]);
+        assert_eq!(machine(|m| m.ledger.live()), 0);
     }
+    assert!(!has_workspace());
+}
+
+#[test]
+fn the_ablations_allocate_for_each_scope_and_each_extent() {
+    let mut model = Model::new(&[(Param::AblateHeads, 1), (Param::AblateRegions, 1)]);
+    for (n, allocations) in [(0, 2), (1, 1), (2, 1)] {
+        let got = model.fetch(copy(BASE + 100 * n, 32));
+        assert_eq!(got.log.allocations.len(), allocations);
+    }
+    model.close();
+    assert!(!has_workspace());
 }
 
 #[test]
 fn a_failure_of_any_one_allocation_loses_and_leaks_nothing() {
-    let limits = Limits {
-        data_buffer: 256,
-        ..LIMITS
-    };
-    let mut model = Model::new(limits);
-    spill(&mut model);
-    let attempts = model.rig.ledger().attempts;
-    assert!(attempts > 64, "the table of buffers did not grow twice");
+    let params = [(Param::DataBuffer, 16)];
+    spill(&mut Model::new(&params));
+    let attempts = machine(|m| m.ledger.attempts);
+    assert!(attempts > 72, "the table of buffers did not grow twice");
     for failing in 0..attempts {
-        let mut model = Model::new(limits);
-        model.rig.ledger().fail_at = Some(failing);
+        let mut model = Model::new(&params);
+        machine(|m| m.ledger.fail_at = Some(failing));
         spill(&mut model);
-        assert_eq!(model.rig.ledger().failures, 1);
+        assert_eq!(machine(|m| m.ledger.failures), 1);
         model.audit();
-        model.release(None);
+        model.exit();
     }
 }
 
 #[test]
 fn a_write_over_everything_changes_only_what_is_cached() {
-    let mut model = Model::new(LIMITS);
+    let mut model = Model::quiet(&[]);
     spill(&mut model);
     let bytes: Vec<u8> = (0..=250).cycle().take(20 * PAGE_SIZE).collect();
-    assert_eq!(
-        model.write(BASE - 2 * PAGE, &bytes),
-        Events::WROTE | Events::PIN_ENDED
-    );
+    assert!(model.write(BASE - 2 * PAGE, &bytes).has(Counter::PinEnded));
     model.audit();
 }
 
 #[test]
 fn many_buffers_need_no_large_allocation() {
+    Model::new(&[(Param::DataBuffer, 8)]);
     // As many buffers as the control budget has pages.
-    let mut rig = Rig::new(Limits {
-        data_buffer: 8,
-        ..LIMITS
-    });
-    let len = LIMITS.budgets[0] / PAGE_SIZE * 8;
-    assert_eq!(rig.fetch(request(Kind::Control, BASE, len)).done, len);
-    assert!(rig.ledger().largest <= 4 * PAGE_SIZE);
+    for n in 0..1 << 14 {
+        let got = uaccess::fetch(request(Kind::Control, BASE + 64 * n, 64));
+        assert!(got.done() == 64 && !got.has(Counter::StreamedBudget));
+    }
+    let (attempts, largest) = machine(|m| (m.ledger.attempts, m.ledger.largest));
+    assert!(attempts > 1 << 14 && largest <= 4 * PAGE_SIZE);
 }
 
-/// Copies what the space for a read held beforehand, and faults.
-struct Residue<'a>(&'a mut Vec<u8>);
-
-impl<P: safefetch::Platform> Transfer<P> for Residue<'_> {
-    fn read(&mut self, _: u64, into: &mut [u8]) -> usize {
-        *self.0 = into.to_vec();
-        0
-    }
-
-    fn deliver(&mut self, _: usize, bytes: &[u8]) {
-        assert_eq!(bytes, []);
-    }
-
-    fn stream(&mut self, _: u64, _: usize, _: usize) -> usize {
-        unreachable!("the read fits in the head")
-    }
-
-    fn pin(&mut self) -> Option<P::Pin> {
-        None
+/// The model checks the same of every scope, but only where it has seen user bytes go.
+#[test]
+fn no_byte_and_no_address_is_left_anywhere_in_the_workspace() {
+    const SECRET: u64 = 0x1234_5678_9a00;
+    let traces = |bytes: Vec<u8>| {
+        let found = |pattern: &[u8]| bytes.windows(5).any(|bytes| bytes == pattern);
+        [found(&[0xa5; 5]), found(&SECRET.to_le_bytes()[1..6])]
+    };
+    for (traced, threshold) in [(false, 31), (false, 2), (true, 31)] {
+        for len in [5, 32, 33, 64, 65, 200] {
+            for count in [1, 2, 5] {
+                let params = [(Param::Monitor, 1), (Param::TreeThreshold, threshold)];
+                let mut model = Model::quiet(&params);
+                machine(|m| m.user.set(SECRET, &[0xa5; 256]));
+                if traced {
+                    model.admit_tracers();
+                    model.peek(copy(SECRET, len));
+                }
+                for n in 0..count {
+                    model.fetch(copy(SECRET + 10 * n, if n == 0 { len } else { 5 }));
+                }
+                assert!(traces(what_is_left())[0]);
+                model.close();
+                assert_eq!(traces(what_is_left()), [false; 2], "{count} of {len}");
+            }
+        }
     }
 }
 
 #[test]
-fn release_wipes_the_head_and_the_peek_room_only_on_request() {
-    for wipe in [None, Some(0), Some(0x6b)] {
-        let mut rig = Rig::new(Limits {
-            wipe,
-            threshold: 8,
-            ..LIMITS
-        });
-        rig.cache.hold_peek_room(true);
-        let all = copy(BASE, HEAD_SIZE);
-        let fetched = rig.fetch(all).bytes();
-        let peeked = rig.enter(Entry::Peek, copy(BASE + PAGE, HEAD_SIZE)).bytes();
-        rig.cache.release(None);
-
-        let expected = |secret| wipe.map_or(secret, |byte| vec![byte; HEAD_SIZE]);
-        let mut left = Vec::new();
-        rig.cache.fetch(Residue(&mut left), all);
-        assert_eq!(left, expected(fetched));
-        rig.cache.peek(Residue(&mut left), all);
-        assert_eq!(left, expected(peeked));
-    }
-}
-
-/// No operation shows a stale entry, so this looks at the cache's own bytes.
-#[test]
-fn release_wipes_the_addresses_only_on_request() {
-    const SECRET: u64 = 0x1234_5678_9abc;
-    let memory = File::open("/proc/self/mem").unwrap();
-    for wipe in [Some(0), None] {
-        let mut rig = Rig::new(Limits { wipe, ..LIMITS });
-        rig.fetch(copy(SECRET, 8));
-        rig.cache.release(None);
-
-        let mut bytes = vec![0; size_of_val(&*rig.cache)];
-        let start = ptr::from_ref(&*rig.cache) as u64;
-        memory.read_exact_at(&mut bytes, start).unwrap();
-        let found = bytes.windows(8).any(|word| word == SECRET.to_ne_bytes());
-        assert_eq!(found, wipe.is_none());
-    }
+fn the_head_is_poisoned_on_request() {
+    let mut model = Model::new(&[(Param::Poison, 1)]);
+    model.fetch(copy(BASE, 100));
+    model.close();
+    assert!(what_is_left().windows(100).any(|run| run == [0x6b; 100]));
 }

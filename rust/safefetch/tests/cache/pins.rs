@@ -2,88 +2,99 @@
 
 //! Pages of iterator data that are recorded by reference.
 
-use crate::common::{copy, model::Model, request, rig::Entry, BASE, LIMITS, PAGE};
-use safefetch::{Events, Kind, Limits, PAGE_SIZE};
+use crate::common::{
+    copy, iter,
+    machine::machine,
+    model::{summary, Model},
+    page, request,
+    uaccess::Store,
+    BASE, PAGE,
+};
+use safefetch::{Counter, Kind, Param, PAGE_SIZE};
 
 fn pin(model: &mut Model, addr: u64) -> bool {
-    let got = model.enter(
-        Entry::Pinnable(PAGE_SIZE),
-        request(Kind::Iter, addr, PAGE_SIZE),
-    );
-    got.events.any(Events::PINNED)
+    model.fetch(page(addr)).has(Counter::Pinned)
 }
 
-fn pinned() -> Model {
-    let mut model = Model::new(LIMITS);
+fn pinned(mut model: Model) -> Model {
     assert!(pin(&mut model, BASE));
     model
 }
 
 #[test]
 fn pins_only_a_whole_uncached_page_of_a_long_enough_segment() {
-    let mut model = pinned();
+    let mut model = pinned(Model::new(&[]));
     assert!(!pin(&mut model, BASE + PAGE - 1));
     assert!(!pin(&mut model, BASE - PAGE + 1));
     assert!(pin(&mut model, BASE - 2 * PAGE + 1));
-    model
-        .rig
-        .user
-        .holes
-        .push(BASE + 5 * PAGE - 1..BASE + 5 * PAGE);
-    assert!(!pin(&mut model, BASE + 4 * PAGE));
     assert!(!pin(&mut model, !(PAGE - 1)));
     model.audit();
+    machine(|m| m.user.holes.push(BASE + 5 * PAGE - 1..BASE + 5 * PAGE));
+    assert!(!pin(&mut model, BASE + 4 * PAGE));
 
-    model.begin();
+    model.reopen();
     assert!(pin(&mut model, !PAGE));
 
-    model.release(Some(Limits {
-        pin_min: PAGE_SIZE + 1,
-        ..LIMITS
-    }));
-    assert!(!pin(&mut model, BASE));
-}
-
-#[test]
-fn a_write_ends_only_the_pin_that_it_touches() {
-    let mut model = pinned();
-    assert!(pin(&mut model, BASE + PAGE));
-    assert_eq!(model.write(BASE - 1, &[1]), Events::NONE);
-    assert_eq!(model.write(BASE + PAGE - 1, &[1]), Events::PIN_ENDED);
-    assert_eq!(model.rig.summary().pins, 1);
-    assert_eq!(model.fetch(copy(BASE, 2 * PAGE_SIZE)).reads[0].0, BASE);
-}
-
-#[test]
-fn control_data_outlives_a_write_to_its_page() {
-    for kind in [Kind::Copy, Kind::Control, Kind::String, Kind::Zeros] {
-        let mut model = pinned();
-        let field = request(kind, BASE + 100, 8);
-        let first = model.fetch(field).bytes();
-        assert_eq!(model.write(BASE, &[1]), Events::WROTE);
-        assert_eq!(model.fetch(field).bytes(), first);
+    for param in [(Param::PinMin, PAGE_SIZE + 1), (Param::Pin, 0)] {
+        assert!(!pin(&mut Model::new(&[param]), BASE));
     }
 }
 
 #[test]
-fn control_data_that_cannot_be_copied_from_a_pin_is_never_read_again() {
-    let mut model = pinned();
-    model.rig.ledger().failure_rate = 100;
-    let field = copy(BASE + 100, 8);
-    assert!(model.fetch(field).events.any(Events::REFUSED_NOMEM));
-    model.rig.ledger().failure_rate = 0;
-    assert_eq!(model.write(BASE, &[1]), Events::PIN_ENDED);
-    assert_eq!(model.fetch(field).done, 0);
+fn a_write_ends_only_the_pin_that_it_touches() {
+    let mut model = pinned(Model::quiet(&[]));
+    assert!(pin(&mut model, BASE + PAGE));
+    assert_eq!(model.write(BASE - 1, &[1]).counters, []);
+    assert!(model.write(BASE + PAGE - 1, &[1]).has(Counter::PinEnded));
+    assert_eq!((summary().pins, summary().folded), (1, PAGE_SIZE));
+    let got = model.fetch(copy(BASE, 2 * PAGE_SIZE));
+    assert_eq!(got.log.accesses(), [(BASE, PAGE_SIZE)]);
+    assert_eq!(got.done(), 2 * PAGE_SIZE);
+}
+
+/// As when `sendmmsg()` reports lengths into pages that it has sent, and then reads a header there.
+#[test]
+fn a_pinned_page_can_be_written_again_and_again() {
+    for store in [Store::Word, Store::Copy] {
+        let mut model = pinned(Model::quiet(&[]));
+        assert!(pin(&mut model, BASE + PAGE));
+        for offset in [0, PAGE + 64, PAGE - 2, 64] {
+            model.store(store, BASE + offset, &[1, 2, 3, 4]);
+        }
+        assert_eq!(model.fetch(iter(BASE, 2 * PAGE_SIZE)).done(), 2 * PAGE_SIZE);
+    }
+}
+
+#[test]
+fn a_write_leaves_no_byte_of_a_pinned_page_open_to_a_race() {
+    for kind in [Kind::Copy, Kind::Control, Kind::String, Kind::Iter] {
+        for race in [false, true] {
+            let mut model = pinned(Model::quiet(&[]));
+            let field = request(kind, BASE + 100, 8);
+            let first = model.fetch(field).bytes;
+            model.race(field.addr, race.into());
+            model.write(BASE, &[1]);
+            let second = model.fetch(field);
+            assert_eq!(second.has(Counter::RefusedChanged), race);
+            assert_eq!(second.bytes, if race { vec![] } else { first });
+        }
+    }
+}
+
+#[test]
+fn a_page_whose_pin_has_ended_is_not_read_without_memory_to_check_it() {
+    let mut model = pinned(Model::new(&[]));
+    model.write(BASE, &[1]);
+    machine(|m| m.ledger.failure_rate = 100);
+    let got = model.fetch(copy(BASE + 100, 8));
+    assert!(got.has(Counter::RefusedNomem) && got.log.reads.is_empty());
 }
 
 #[test]
 fn a_large_allocation_is_charged_whole_and_once() {
-    let mut model = Model::new(Limits {
-        budgets: [0, 0, 17 * PAGE_SIZE],
-        ..LIMITS
-    });
-    model.rig.pages_per_backing = 8;
+    let mut model = Model::new(&[(Param::IterBudget, 17 * PAGE_SIZE)]);
+    machine(|m| m.pages_per_backing = 8);
     let pins = (0..24).filter(|n| pin(&mut model, BASE + n * PAGE)).count();
     assert_eq!(pins, 16);
-    assert!(model.seen.any(Events::STREAMED_BUDGET));
+    assert!(model.seen.contains(&Counter::StreamedBudget));
 }

@@ -4,115 +4,113 @@
 
 use crate::common::{
     rng::{for_seeds, Rng},
-    workload::{Workload, PAGES, SCATTERED, SMALL},
+    workload::{Workload, PAGES, RESTLESS, SCATTERED, SMALL},
     PAGE,
 };
-use safefetch::{Events, PAGE_SIZE};
+use safefetch::{
+    Counter::{self, *},
+    PAGE_SIZE,
+};
+use std::collections::BTreeSet;
 
 impl Workload {
-    /// Runs the workload, and checks that it was rich enough to bring about each of `events`.
-    fn run(&self, seeds: u64, events: &[Events]) {
-        let mut seen = Events::NONE;
-        for_seeds(seeds, |rng| seen |= self.play(rng));
-        for event in events {
-            assert!(seen.any(*event), "{event:x?} never happened");
+    /// Runs the workload, and checks that it was rich enough to bring about each of `counters`.
+    fn run(&self, seeds: u64, counters: &[Counter]) {
+        let mut seen = BTreeSet::new();
+        for_seeds(seeds, |rng| seen.extend(self.play(rng)));
+        for counter in counters {
+            assert!(seen.contains(counter), "{counter:?} never happened");
         }
+    }
+
+    fn scarce(mut self) -> Self {
+        self.scarce = true;
+        self
+    }
+
+    fn quiet(mut self) -> Self {
+        self.quiet = true;
+        self
+    }
+
+    fn at(mut self, base: u64, span: usize) -> Self {
+        (self.base, self.span) = (base, span);
+        self
     }
 }
 
-const ORDINARY: &[Events] = &[
-    Events::HIT,
-    Events::PARTIAL_HIT,
-    Events::CONVERTED,
-    Events::COPIED,
-    Events::WROTE,
-    Events::ONCE,
-    Events::FOUND,
-    Events::UNTIED,
-];
+const ORDINARY: &[Counter] = &[Hit, PartialHit, Converted, Copied, Wrote, SkippedOnce, Tied];
 
-const SHORTAGES: &[Events] = &[
-    Events::STREAMED_BUDGET,
-    Events::STREAMED_NOMEM,
-    Events::REFUSED_CONTROL,
-    Events::REFUSED_ITER,
-    Events::REFUSED_NOMEM,
-    Events::REFUSED_AGAIN,
+const SHORTAGES: &[Counter] = &[
+    StreamedBudget,
+    StreamedNomem,
+    RefusedControl,
+    RefusedIter,
+    RefusedNomem,
+    RefusedAgain,
 ];
 
 #[test]
 fn small_overlapping_accesses() {
-    SMALL.run(500, ORDINARY);
+    SMALL.run(400, ORDINARY);
+    SMALL.quiet().run(200, ORDINARY);
 }
 
 #[test]
 fn small_accesses_short_of_memory() {
-    Workload {
-        scarce: true,
-        ..SMALL
-    }
-    .run(500, SHORTAGES);
+    SMALL.scarce().run(400, SHORTAGES);
 }
 
 #[test]
 fn scattered_accesses() {
-    SCATTERED.run(40, ORDINARY);
+    SCATTERED.run(30, ORDINARY);
+    SCATTERED.quiet().run(30, &[StreamedBudget]);
 }
 
 #[test]
 fn scattered_accesses_short_of_memory() {
-    Workload {
-        scarce: true,
-        ..SCATTERED
-    }
-    .run(100, SHORTAGES);
+    SCATTERED.scarce().run(80, SHORTAGES);
 }
 
 #[test]
 fn pages_and_pins() {
-    PAGES.run(60, &[Events::PINNED, Events::PIN_ENDED]);
+    PAGES.run(60, &[Pinned, PinEnded, RefusedChanged]);
+    PAGES.quiet().run(100, &[Pinned, PinEnded, StreamedBudget]);
 }
 
 #[test]
 fn pages_and_pins_short_of_memory() {
-    let events = [SHORTAGES, &[Events::REFUSED_BULK, Events::PIN_ENDED]].concat();
-    Workload {
-        scarce: true,
-        ..PAGES
-    }
-    .run(250, &events);
+    let counters = [SHORTAGES, &[RefusedBulk, PinEnded, UserCapped, TotalCapped]].concat();
+    PAGES.scarce().run(250, &counters);
+}
+
+#[test]
+fn short_scopes() {
+    let counters = [
+        Elided,
+        SkippedExempt,
+        SkippedFresh,
+        SkippedSuspended,
+        UntiedChanged,
+        UntiedFault,
+        UntiedNoRoom,
+        UntiedNoScope,
+        UntiedUnrecorded,
+    ];
+    RESTLESS.run(150, &counters);
+    RESTLESS.scarce().run(150, &[RefusedNomem, RefusedAgain]);
 }
 
 #[test]
 fn bottom_of_the_address_space() {
-    Workload {
-        base: 0,
-        span: 200,
-        ..SMALL
-    }
-    .run(100, ORDINARY);
-    Workload {
-        base: 0,
-        span: 3 * PAGE_SIZE,
-        ..PAGES
-    }
-    .run(20, &[Events::PINNED]);
+    SMALL.at(0, 200).run(80, ORDINARY);
+    PAGES.at(0, 3 * PAGE_SIZE).run(20, &[Pinned]);
 }
 
 #[test]
 fn top_of_the_address_space() {
-    Workload {
-        base: u64::MAX - 199,
-        span: 200,
-        ..SMALL
-    }
-    .run(100, ORDINARY);
-    Workload {
-        base: !(3 * PAGE - 1),
-        span: 3 * PAGE_SIZE,
-        ..PAGES
-    }
-    .run(20, &[Events::PINNED]);
+    SMALL.at(u64::MAX - 199, 200).run(80, ORDINARY);
+    PAGES.at(!(3 * PAGE - 1), 3 * PAGE_SIZE).run(20, &[Pinned]);
 }
 
 #[test]
@@ -120,5 +118,5 @@ fn a_script_makes_the_choices_and_ends_the_run() {
     let mut rng = Rng::scripted(&[7, 1, 2]);
     assert_eq!((rng.below(5), rng.below(1000)), (2, 258));
     assert!(rng.is_spent());
-    assert_eq!(SMALL.play(&mut rng).bits(), Events::NONE.bits());
+    assert!(!SMALL.play(&mut rng).contains(&Hit));
 }

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! What the tests share: mocks of the kernel's side, a seeded generator and the model.
+//! What the tests share: a mock of the kernel's side, a seeded generator and the model.
 
+pub mod intruder;
+pub mod machine;
 pub mod model;
 pub mod platform;
-pub mod rig;
 pub mod rng;
+pub mod task;
+pub mod uaccess;
 pub mod user;
 pub mod workload;
 
-use safefetch::{Kind, Limits, Request, LIST_CAPACITY, PAGE_SIZE};
+use safefetch::{Kind, Param, PAGE_SIZE};
+use uaccess::{Request, Via};
 
 /// An ordinary, page-aligned user address.
 pub const BASE: u64 = 0x7f00_0000_0000;
@@ -25,27 +29,32 @@ pub const KINDS: [Kind; 5] = [
     Kind::Zeros,
 ];
 
-/// The limits of the design, with pinning on.
-pub const LIMITS: Limits = Limits {
-    threshold: LIST_CAPACITY,
-    data_buffer: PAGE_SIZE,
-    meta_buffer: PAGE_SIZE,
-    budgets: [64 << 20, 16 << 20, 16 << 20],
-    pin_min: PAGE_SIZE,
-    elide: true,
-    ..Limits::NONE
-};
+/// Parameters under which there is no head and nothing is copied, so every byte is fingerprinted.
+pub const NO_COPIES: [(Param, usize); 2] = [(Param::CopyBudget, 0), (Param::AblateRegions, 1)];
 
-pub fn request(kind: Kind, addr: u64, len: usize) -> Request<u8> {
+pub const fn request(kind: Kind, addr: u64, len: usize) -> Request {
     Request {
+        kind,
         addr,
         len,
-        kind,
-        once: false,
+        via: Via::Plain,
         tag: 0,
     }
 }
 
-pub fn copy(addr: u64, len: usize) -> Request<u8> {
+pub const fn copy(addr: u64, len: usize) -> Request {
     request(Kind::Copy, addr, len)
+}
+
+pub const fn iter(addr: u64, len: usize) -> Request {
+    request(Kind::Iter, addr, len)
+}
+
+pub const fn word(addr: u64, len: usize) -> Request {
+    request(Kind::Control, addr, len).via(Via::Word)
+}
+
+/// A page of iterator data whose sink allows pins.
+pub const fn page(addr: u64) -> Request {
+    iter(addr, PAGE_SIZE).via(Via::Pinnable(PAGE_SIZE))
 }

@@ -1,161 +1,323 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! A platform that accounts for every allocation and pin, and fails on demand.
+//! The mock machine as the core's platform. It panics where the kernel would decline an access.
 
-use super::rng::Rng;
-use safefetch::{Class, Pin, Platform, Pool, PAGE_SIZE};
+use super::{
+    intruder,
+    machine::{machine, Again, Read, Value, RAM},
+    rng::mix,
+    task,
+};
+use safefetch::{Counter, Key, Metric, Need, Param, Platform, Source, Usage, PAGE_SIZE};
 use std::{
-    cell::{Cell, OnceCell, RefCell},
-    collections::BTreeMap,
+    array,
     iter::repeat_with,
     mem::{size_of, size_of_val},
     ops::{Deref, DerefMut},
-    rc::Rc,
+    ptr,
+    sync::OnceLock,
 };
 
-/// What has been asked of a [`Mock`], and how it is to answer.
-#[derive(Default)]
-pub struct Ledger {
-    /// Calls to allocate, including those that failed.
-    pub attempts: usize,
-    pub failures: usize,
-    pub frees: usize,
-    /// The bytes that each class has allocated and not freed.
-    pub allocated: [usize; 3],
-    /// The size of the largest allocation.
-    pub largest: usize,
-    /// The number of pins on each backing allocation.
-    pub pins: BTreeMap<(usize, usize), usize>,
-    /// The percentage of allocations that fail.
-    pub failure_rate: usize,
-    /// The number of one attempt that fails.
-    pub fail_at: Option<usize>,
-    pub rng: Rng,
-}
+pub struct Mock;
 
-impl Ledger {
-    /// Returns the bytes that each class keeps alive, by allocation or by pin.
-    pub fn live(&self) -> [usize; 3] {
-        let mut live = self.allocated;
-        live[Class::Iter as usize] += self.pins.keys().map(|(_, size)| size).sum::<usize>();
-        live
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Mock(pub Rc<RefCell<Ledger>>);
-
-impl Platform for Mock {
-    type Block<T> = Block<T>;
-    type Pin = PageRef;
-    type Tag = u8;
-    const NO_TAG: u8 = 0;
-
-    fn allocate<T>(
-        &self,
-        pool: Pool,
-        class: Class,
-        len: usize,
-        init: impl FnMut() -> T,
-    ) -> Option<Block<T>> {
-        assert_ne!(len, 0, "empty allocation");
-        assert_eq!(pool == Pool::Data, size_of::<T>() == 1, "wrong pool");
-        let mut ledger = self.0.borrow_mut();
-        let rate = ledger.failure_rate;
-        let fails = ledger.rng.percent(rate) || ledger.fail_at == Some(ledger.attempts);
+/// Returns `Some` if an allocation is to succeed, and then counts `size` more bytes.
+fn allocate(need: Need, size: usize) -> Option<()> {
+    intruder::strike();
+    machine(|m| {
+        let ledger = &mut m.ledger;
+        let fails =
+            ledger.rng.percent(ledger.failure_rate) || ledger.fail_at == Some(ledger.attempts);
         ledger.attempts += 1;
+        m.log.allocations.push((need, !fails));
         if fails {
             ledger.failures += 1;
             return None;
         }
-        let size = len * size_of::<T>();
-        ledger.allocated[class as usize] += size;
+        ledger.allocated += size;
         ledger.largest = ledger.largest.max(size);
-        drop(ledger);
-        Some(Block {
-            items: repeat_with(init).take(len).collect(),
-            class,
-            owner: self.clone(),
-        })
+        Some(())
+    })
+}
+
+/// Reads live user memory into `into`, and leaves alone what follows a fault.
+pub fn read_user(addr: u64, into: &mut [u8]) -> usize {
+    intruder::strike();
+    let arrived = machine(|m| {
+        let (len, bytes) = (into.len(), m.user.read(addr, into.len()));
+        let arrived = bytes.len();
+        into[..arrived].copy_from_slice(&bytes);
+        m.ledger.soil(into);
+        m.log.reads.push(Read { addr, len, bytes });
+        arrived
+    });
+    intruder::strike();
+    arrived
+}
+
+impl Platform for Mock {
+    type Boxed<T: ?Sized> = Block<T>;
+    type Buffer = Buffer;
+    type PinnedPage = PinnedPage;
+    type Destination<'a> = Destination<'a>;
+    type Account = Account;
+
+    fn boxed<T>(need: Need, init: impl FnOnce() -> T) -> Option<Block<T>> {
+        allocate(need, 0)?;
+        let block = Block(Box::new(init()));
+        let (size, soiled) = (size_of::<T>(), None);
+        machine(|m| m.ledger.values.insert(block.addr(), Value { size, soiled }));
+        Some(block)
+    }
+
+    fn array<T>(need: Need, len: usize, init: impl FnMut() -> T) -> Option<Block<[T]>> {
+        assert_ne!(len, 0, "empty allocation");
+        allocate(need, len * size_of::<T>())?;
+        Some(Block(repeat_with(init).take(len).collect()))
+    }
+
+    fn buffer(need: Need, capacity: usize) -> Option<Buffer> {
+        assert_ne!(capacity, 0, "empty allocation");
+        allocate(need, capacity)?;
+        let block = Block(vec![0; capacity].into_boxed_slice());
+        Some(Buffer { block, len: 0 })
+    }
+
+    fn read(addr: u64, into: &mut [u8]) -> usize {
+        assert!(!into.is_empty(), "empty read");
+        let arrived = read_user(addr, into);
+        // What follows a fault is unspecified.
+        into[arrived..].fill(0xfa);
+        arrived
+    }
+
+    fn copy(to: &mut [u8], from: &[u8]) {
+        let len = to.len().min(from.len());
+        to[..len].copy_from_slice(&from[..len]);
+        machine(|m| m.ledger.soil(&to[..len]));
+    }
+
+    fn hide(value: u64) -> u64 {
+        value
+    }
+
+    fn ram() -> usize {
+        RAM
+    }
+
+    fn key() -> &'static Key {
+        static KEY: OnceLock<Key> = OnceLock::new();
+        KEY.get_or_init(|| array::from_fn(|n| mix(!(n as u64))))
+    }
+
+    fn param(param: Param) -> u32 {
+        machine(|m| m.params.get(param) as u32)
+    }
+
+    fn call_is_exempt() -> bool {
+        machine(|m| m.exempt) && !task::is_detached()
+    }
+
+    fn count(counter: Counter) {
+        machine(|m| m.log.counters.push(counter));
+    }
+
+    fn count_fetch(bytes: usize) {
+        machine(|m| m.log.fetches.push(bytes));
+    }
+
+    fn count_scope(bytes: usize) {
+        machine(|m| m.log.scopes.push(bytes));
+    }
+
+    fn report(reason: Counter) {
+        Self::count(reason);
+        machine(|m| m.log.reports.push(reason));
+    }
+
+    fn profile(metric: Metric, value: usize) {
+        machine(|m| m.log.profile.push((metric, value)));
+    }
+
+    fn tag() -> u32 {
+        machine(|m| m.tag)
+    }
+
+    fn fetched_again(addr: u64, len: usize, bytes: Option<&[u8]>, first: u32, second: u32) {
+        let again = Again {
+            addr,
+            len,
+            bytes: bytes.map(Vec::from),
+            tags: (first, second),
+        };
+        machine(|m| m.log.again.push(again));
     }
 }
 
-pub struct Block<T> {
-    items: Box<[T]>,
-    class: Class,
-    owner: Mock,
-}
+pub struct Block<T: ?Sized>(Box<T>);
 
-impl<T> Deref for Block<T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        &self.items
+impl<T: ?Sized> Block<T> {
+    fn addr(&self) -> usize {
+        ptr::from_ref(&*self.0).cast::<u8>() as usize
     }
 }
 
-impl<T> DerefMut for Block<T> {
-    fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.items
+impl<T: ?Sized> Deref for Block<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
     }
 }
 
-impl<T> Drop for Block<T> {
+impl<T: ?Sized> DerefMut for Block<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+impl<T: ?Sized> Drop for Block<T> {
     fn drop(&mut self) {
-        let mut ledger = self.owner.0.borrow_mut();
-        ledger.frees += 1;
-        ledger.allocated[self.class as usize] -= size_of_val(&*self.items);
+        machine(|m| {
+            m.log.frees += 1;
+            if m.ledger.values.remove(&self.addr()).is_none() {
+                m.ledger.allocated -= size_of_val(&*self.0);
+            }
+        });
     }
 }
 
-/// A sink's page, which is filled once.
-pub struct Page {
-    pub bytes: OnceCell<Vec<u8>>,
-    pub pinned: Cell<bool>,
-    backing: (usize, usize),
+pub struct Buffer {
+    block: Block<[u8]>,
+    len: usize,
 }
 
-impl Page {
-    /// Makes page `number` of a sink that allocates `per_backing` pages at a time.
-    pub fn new(number: usize, per_backing: usize) -> Rc<Self> {
-        Rc::new(Self {
-            bytes: OnceCell::new(),
-            pinned: Cell::new(false),
-            backing: (number / per_backing, per_backing * PAGE_SIZE),
-        })
-    }
-}
-
-pub struct PageRef(Rc<Page>, Mock);
-
-impl PageRef {
-    pub fn new(page: Rc<Page>, owner: Mock) -> Self {
-        page.pinned.set(true);
-        *owner.0.borrow_mut().pins.entry(page.backing).or_default() += 1;
-        Self(page, owner)
-    }
-}
-
-impl Deref for PageRef {
+impl Deref for Buffer {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        self.0.bytes.get().expect("a page was kept unfilled")
+        &self.block[..self.len]
     }
 }
 
-impl Pin for PageRef {
-    fn backing(&self) -> (usize, usize) {
-        self.0.backing
+impl DerefMut for Buffer {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.block[..self.len]
     }
 }
 
-impl Drop for PageRef {
+impl safefetch::Buffer for Buffer {
+    fn grow(&mut self, len: usize) {
+        self.len = len.clamp(self.len, self.block.len());
+    }
+
+    fn append_user(&mut self, addr: u64, len: usize) -> Option<usize> {
+        self.len += len;
+        Some(Mock::read(addr, &mut self.block[self.len - len..self.len]))
+    }
+}
+
+/// The caller's buffer.
+pub struct Destination<'a> {
+    /// As much of it as can be reached below the top of the address space.
+    pub bytes: &'a mut [u8],
+    pub wanted: usize,
+}
+
+impl<'a> From<&'a mut [u8]> for Destination<'a> {
+    fn from(bytes: &'a mut [u8]) -> Self {
+        let wanted = bytes.len();
+        Self { bytes, wanted }
+    }
+}
+
+impl safefetch::Destination<Mock> for Destination<'_> {
+    fn wanted(&self) -> usize {
+        self.wanted
+    }
+
+    fn put(&mut self, offset: usize, bytes: &[u8]) -> Option<()> {
+        self.bytes[offset..][..bytes.len()].copy_from_slice(bytes);
+        Some(())
+    }
+
+    fn stream(&mut self, addr: u64, offset: usize, len: usize) -> Option<usize> {
+        Some(read_user(addr, &mut self.bytes[offset..][..len]))
+    }
+
+    fn read_through(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
+        let arrived = Mock::read(addr, into);
+        self.put(0, &into[..arrived]).map(|()| arrived)
+    }
+
+    fn stream_and_pin(
+        &mut self,
+        addr: u64,
+        admit: impl FnOnce(usize, usize) -> bool,
+    ) -> Option<Result<PinnedPage, usize>> {
+        let backing = machine(|m| (m.pages / m.pages_per_backing, m.pages_per_backing * PAGE_SIZE));
+        admit(backing.0, backing.1).then_some(())?;
+        Some(match self.stream(addr, 0, PAGE_SIZE)? {
+            PAGE_SIZE => {
+                machine(|m| *m.ledger.pins.entry(backing).or_default() += 1);
+                Ok(PinnedPage(self.bytes.to_vec(), backing))
+            }
+            arrived => Err(arrived),
+        })
+    }
+}
+
+pub struct PinnedPage(Vec<u8>, (usize, usize));
+
+impl Deref for PinnedPage {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Drop for PinnedPage {
     fn drop(&mut self) {
-        let Self(page, owner) = self;
-        page.pinned.set(false);
-        let pins = &mut owner.0.borrow_mut().pins;
-        *pins.get_mut(&page.backing).unwrap() -= 1;
-        pins.retain(|_, count| *count != 0);
+        machine(|m| {
+            *m.ledger.pins.get_mut(&self.1).unwrap() -= 1;
+            m.ledger.pins.retain(|_, count| *count != 0);
+        });
+    }
+}
+
+/// The bytes of one of the call's own writes.
+pub struct Written<'a>(pub &'a [u8]);
+
+impl Source for Written<'_> {
+    fn written(&self) -> usize {
+        self.0.len()
+    }
+
+    fn get(&self, offset: usize, into: &mut [u8]) -> Option<()> {
+        Mock::copy(into, &self.0[offset..][..into.len()]);
+        Some(())
+    }
+}
+
+pub struct Account(usize);
+
+impl safefetch::Account for Account {
+    const NEW: Self = Self(0);
+
+    fn set(&mut self, bytes: usize) -> Usage {
+        machine(|m| {
+            m.ledger.charged = m.ledger.charged - self.0 + bytes;
+            self.0 = bytes;
+            Usage {
+                user: m.others.user + m.ledger.charged,
+                total: m.others.total + m.ledger.charged,
+            }
+        })
+    }
+}
+
+impl Drop for Account {
+    fn drop(&mut self) {
+        safefetch::Account::set(self, 0);
     }
 }

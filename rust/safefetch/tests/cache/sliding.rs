@@ -2,25 +2,24 @@
 
 //! Overlapping fetches must take memory and reads in proportion to the distinct bytes.
 
-use crate::common::{copy, rig::Rig, BASE, LIMITS, PAGE};
+use crate::common::{copy, machine::machine, model::{held, summary, Model}, uaccess, BASE, PAGE};
 use safefetch::PAGE_SIZE;
 
 /// Fetches each window, given by its offset and length, and returns the memory allocated.
 fn cost(windows: impl Iterator<Item = (usize, usize)>) -> usize {
-    let mut rig = Rig::new(LIMITS);
+    Model::new(&[]);
     let mut first = vec![None; 16 * PAGE_SIZE];
     for (offset, len) in windows {
-        let got = rig.fetch(copy(BASE + PAGE / 2 + offset as u64, len));
-        assert_eq!(got.done, len);
-        for (first, byte) in first[offset..].iter_mut().zip(got.bytes()) {
+        let got = uaccess::fetch(copy(BASE + PAGE / 2 + offset as u64, len));
+        assert_eq!(got.done(), len);
+        for (first, byte) in first[offset..].iter_mut().zip(got.bytes) {
             assert_eq!(*first.get_or_insert(byte), byte);
         }
     }
     let distinct = first.iter().flatten().count();
-    assert_eq!(rig.user.bytes_read, distinct);
-    let summary = rig.summary();
-    assert_eq!(summary.bytes, distinct);
-    summary.spent.iter().sum()
+    assert_eq!(machine(|m| m.user.bytes_read), distinct);
+    assert_eq!(summary().bytes, distinct);
+    held()
 }
 
 /// Checks that `steps` windows, each `stride` bytes on, take at most `per_step` bytes more each.
@@ -32,7 +31,8 @@ fn assert_linear(
     for stride in [1, 7, 16, 17, 40] {
         for steps in [steps / 4, steps] {
             let cost = cost((0..steps).map(|step| window(step * stride, steps * stride)));
-            let bound = steps * per_step(stride) + 3 * PAGE_SIZE;
+            // Buffers grow with the scope, so up to half of them is yet to be used.
+            let bound = 2 * steps * per_step(stride) + 3 * PAGE_SIZE;
             assert!(cost <= bound, "{cost} bytes for {steps} steps of {stride}");
         }
     }

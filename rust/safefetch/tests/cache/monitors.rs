@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! A monitor's fetches bind the system call where they can, and take nothing from it.
+
+use crate::common::{
+    copy, iter,
+    machine::machine,
+    model::Model,
+    request,
+    uaccess::{Store, Via},
+    word, BASE, NO_COPIES, PAGE,
+};
+use safefetch::{
+    Counter::{self, *},
+    Elision, Kind, Param, Unapproved, HEAD_SIZE, PAGE_SIZE, PEEK_EXTENTS, PEEK_ROOM,
+};
+
+fn traced(mut model: Model) -> Model {
+    machine(|m| m.params.set(Param::Monitor, 1));
+    model.admit_tracers();
+    model
+}
+
+fn verdict(model: &mut Model, addr: u64, len: usize) -> Counter {
+    model.peek(copy(addr, len)).log.counters[0]
+}
+
+#[test]
+fn the_call_reads_what_was_peeked_as_far_as_there_is_room() {
+    for (len, verdict) in [(PEEK_ROOM, Tied), (PEEK_ROOM + 1, UntiedNoRoom)] {
+        let mut model = traced(Model::new(&[]));
+        let peeked = model.peek(copy(BASE, len));
+        assert!(peeked.has(verdict));
+        model.start();
+        let fetched = model.fetch(copy(BASE, PEEK_ROOM)).bytes;
+        assert_eq!(fetched, peeked.bytes[..PEEK_ROOM]);
+    }
+}
+
+#[test]
+fn peeks_leave_the_head_and_the_list_to_the_call() {
+    let mut model = traced(Model::new(&[(Param::TreeThreshold, 4)]));
+    for n in 1..100 {
+        let tied = verdict(&mut model, BASE - 100 * n as u64, 50) == Tied;
+        assert_eq!(tied, n <= PEEK_EXTENTS);
+    }
+    for n in 0..4 {
+        let got = model.fetch(copy(BASE + n * PAGE, HEAD_SIZE / 4));
+        assert!(!got.log.used_allocator());
+    }
+}
+
+#[test]
+fn the_room_is_given_back_once_no_tracer_is_loaded() {
+    let mut model = traced(Model::new(&[]));
+    assert_eq!(verdict(&mut model, BASE, 8), Tied);
+    machine(|m| m.params.set(Param::Monitor, 0));
+    model.reopen();
+    model.admit_tracers();
+    model.fetch(copy(BASE, 8));
+    assert_eq!(machine(|m| m.ledger.values.len()), 1);
+    assert_eq!(verdict(&mut model, BASE, 8), UntiedNoRoom);
+}
+
+#[test]
+fn a_second_peek_replays_at_the_entry_and_compares_afterwards() {
+    let mut model = traced(Model::quiet(&[]));
+    let first = model.peek(copy(BASE, 300)).bytes;
+    model.race(BASE + 200, 1);
+    assert_eq!(model.peek(copy(BASE, 300)).bytes, first);
+    model.start();
+    assert_eq!(verdict(&mut model, BASE, 200), Tied);
+    assert_eq!(verdict(&mut model, BASE, 300), UntiedChanged);
+    assert_eq!(model.fetch(copy(BASE, 300)).bytes, first);
+    assert_eq!(verdict(&mut model, BASE, 300), Tied);
+}
+
+/// The model compares each of these peeks with live memory.
+#[test]
+fn a_tracer_sees_the_output_of_a_call_however_it_is_written() {
+    for store in [Store::Word, Store::Copy, Store::Reported, Store::Unseen] {
+        for fetched in [false, true] {
+            let mut model = traced(Model::quiet(&[]));
+            model.peek(copy(BASE, 16));
+            model.start();
+            model.fetch(copy(BASE, 16 * usize::from(fetched)));
+            model.store(store, BASE + 4, &[0; 4]);
+            let stale = fetched && store == Store::Unseen;
+            let expected = if stale { UntiedChanged } else { Tied };
+            assert_eq!(verdict(&mut model, BASE, 16), expected);
+            assert!(model.fetch(copy(BASE, 16).via(Via::Tracer)).has(expected));
+        }
+    }
+}
+
+#[test]
+fn bytes_that_the_call_may_have_used_without_a_copy_are_not_tied() {
+    let uses: [fn(&mut Model); 3] = [
+        |model| assert_eq!(model.elide(&[(BASE, 8)]), Elision::Whole),
+        |model| drop(model.fetch(copy(BASE, 8).via(Via::Once))),
+        |model| drop(model.fetch(iter(BASE, 8 * PAGE_SIZE))),
+    ];
+    for unrecorded in uses {
+        let mut model = traced(Model::quiet(&NO_COPIES));
+        model.start();
+        unrecorded(&mut model);
+        assert_eq!(verdict(&mut model, BASE, 8), UntiedUnrecorded);
+        model.restart();
+        assert_eq!(verdict(&mut model, BASE, 8), Tied);
+    }
+}
+
+#[test]
+fn a_tracer_that_can_sleep_is_told_why_it_is_not_tied() {
+    let verdicts = |model: &mut Model| model.fetch(copy(BASE, 8).via(Via::Tracer)).log.counters;
+    let mut model = Model::new(&[]);
+    assert_eq!(verdicts(&mut model), [UntiedNoRoom]);
+    model.close();
+    assert_eq!(verdicts(&mut model), [UntiedNoScope]);
+
+    let mut model = traced(Model::new(&[]));
+    assert_eq!(verdicts(&mut model), [Tied]);
+    model.restart();
+    model.fetch(copy(BASE, 8).via(Via::Once));
+    assert_eq!(verdicts(&mut model), [UntiedUnrecorded]);
+    model.restart();
+    machine(|m| m.user.holes.push(BASE..BASE + 1));
+    assert_eq!(verdicts(&mut model), [UntiedFault]);
+}
+
+#[test]
+fn what_a_monitor_has_read_is_not_elided() {
+    for supervised in [false, true] {
+        let mut model = Model::new(&[]);
+        if supervised {
+            model.approve(copy(BASE + 50, 8)).unwrap();
+        } else {
+            model = traced(model);
+            model.peek(copy(BASE + 50, 8));
+        }
+        let segments = [(BASE, 100), (BASE + PAGE, 100)];
+        assert_eq!(model.send(&segments, 30), Elision::Partial);
+    }
+}
+
+#[test]
+fn approved_bytes_outlast_writes_requests_and_the_copy_budget() {
+    for params in [&[][..], &NO_COPIES] {
+        for store in [Store::Word, Store::Copy, Store::Reported, Store::Unseen] {
+            let mut model = Model::new(params);
+            let all = request(Kind::Control, BASE, 6 * PAGE_SIZE);
+            let approved = model.approve(all).unwrap().bytes;
+            model.fetch(copy(BASE - 8, 16));
+            model.store(store, BASE - 2, &[0; 4]);
+            assert_eq!(model.fetch(word(BASE, 4)).bytes, approved[..4]);
+            model.begin_request();
+            assert_eq!(model.fetch(all.via(Via::Once)).bytes, approved);
+            model.end();
+            assert_eq!(model.fetch(all).bytes, approved);
+            model.reopen();
+            assert_ne!(model.fetch(all).bytes, approved);
+        }
+    }
+}
+
+#[test]
+fn a_tracer_sees_what_the_call_has_written_over_approved_bytes() {
+    for store in [Store::Word, Store::Unseen] {
+        let mut model = Model::quiet(&[]);
+        model.approve(copy(BASE, 8)).unwrap();
+        let mut model = traced(model);
+        assert_eq!(verdict(&mut model, BASE, 8), Tied);
+        model.store(store, BASE + 4, &[0; 4]);
+        model.restart();
+        assert_eq!(verdict(&mut model, BASE, 4), Tied);
+        assert_eq!(verdict(&mut model, BASE, 8), UntiedChanged);
+    }
+}
+
+#[test]
+fn a_supervisor_gets_nothing_that_cannot_be_kept() {
+    for failing in 0..3 {
+        let mut model = Model::new(&[]);
+        machine(|m| m.ledger.fail_at = Some(failing));
+        let refusal = model.approve(copy(BASE, 3000)).err();
+        assert_eq!(refusal, Some(Unapproved::Refused));
+        assert_eq!(model.approve(copy(BASE, 8)).err(), refusal);
+        assert_eq!(model.fetch(copy(BASE, 8)).done(), 0);
+        model.close();
+        assert_eq!(model.approve(copy(BASE, 8)).err(), Some(Unapproved::NoScope));
+    }
+}

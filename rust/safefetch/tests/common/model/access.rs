@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! What the call's own fetches, writes and elisions must do.
+
+use super::{
+    super::{
+        iter,
+        machine::{machine, Log},
+        request,
+        rng::OnFailure,
+        uaccess::{self, Got, Request, Store, Via},
+        PAGE,
+    },
+    held, summary, Model, Stage,
+};
+use safefetch::{Class, Counter, Elision, Kind, Need, Param, MAX_BUFFER, PAGE_SIZE};
+use std::ops::Range;
+
+const REFUSALS: [Counter; 6] = [
+    Counter::RefusedControl,
+    Counter::RefusedBulk,
+    Counter::RefusedIter,
+    Counter::RefusedNomem,
+    Counter::RefusedChanged,
+    Counter::RefusedAgain,
+];
+
+pub(super) fn is_refusal(log: &Log) -> bool {
+    REFUSALS.iter().any(|&refusal| log.has(refusal))
+}
+
+pub(super) fn addresses(addr: u64, len: usize) -> Range<u64> {
+    addr..addr.saturating_add(len as u64)
+}
+
+fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
+}
+
+/// Checks that a fault ends the reading, and that no byte is read twice.
+pub(super) fn check_reads(log: &Log) {
+    let mut reads = log.reads.iter().rev().skip(1);
+    assert!(reads.all(|r| r.bytes.len() == r.len), "read on after a fault");
+    let mut accesses = log.accesses();
+    accesses.sort();
+    let apart = |pair: &[(u64, usize)]| addresses(pair[0].0, pair[0].1).end <= pair[1].0;
+    assert!(accesses.windows(2).all(apart), "read twice: {accesses:x?}");
+}
+
+/// Checks that a fetch ends where its kind says, and returns the address at which it fell short.
+pub(super) fn check_end(request: Request, got: &Got) -> Option<u64> {
+    let ending = got.bytes.iter().position(|&byte| request.ends_at(byte));
+    assert_eq!(ending.map(|last| last + 1), got.found.then(|| got.done()));
+    (!got.found && got.done() < request.len).then(|| request.addr + got.done() as u64)
+}
+
+pub(super) fn faults(addr: u64, len: usize) -> bool {
+    machine(|m| m.user.reach(addr, len)) < len
+}
+
+/// Checks a fetch that has no use of the cache.
+fn check_live(request: Request, got: &Got) {
+    for (addr, &byte) in (request.addr..u64::MAX).zip(&got.bytes) {
+        assert_eq!(Some(byte), got.log.read_at(addr), "{addr:#x} is not live");
+    }
+    let short = check_end(request, got).is_some();
+    assert!(!short || faults(request.addr, request.len), "short");
+}
+
+impl Model {
+    pub fn fetch(&mut self, request: Request) -> Got {
+        let _note = OnFailure(|| format!("In {request:x?}"));
+        let got = uaccess::fetch(request);
+        let log = &got.log;
+        self.note(log);
+        check_reads(log);
+
+        let tracer = request.via == Via::Tracer;
+        let disabled = !machine(|m| m.params.is_set(Param::Enabled));
+        let barred = tracer && disabled && self.scope.stage == Stage::Empty;
+        let open = self.is_open() && request.via != Via::Fresh && !barred;
+        if open {
+            self.take(log);
+        }
+        let exempt = open && self.scope.stage == Stage::Exempt;
+        assert!(tracer || log.has(Counter::SkippedExempt) == exempt);
+        if !open || exempt || log.has(Counter::UntiedChanged) {
+            check_live(request, &got);
+            assert_eq!(log.fetches, []);
+        } else if got.done() < request.len && (tracer || request.via == Via::Word) {
+            self.take_refusal(request, log);
+            assert!(is_refusal(log) || faults(request.addr, request.len) || log.faulted());
+            // Only the cache knows what it has recorded of bytes that the caller has not seen.
+            if summary().bytes != self.scope.fetched.len() || log.has(Counter::SkippedOnce) {
+                self.sightings.clear();
+                self.restart();
+            }
+        } else {
+            self.check_shortfall(request, &got);
+            self.take_bytes(request, &got);
+            self.take_refusal(request, log);
+        }
+        if tracer {
+            self.check_tracer(request, &got, !log.has(Counter::UntiedNoRoom));
+        }
+        self.check();
+        got
+    }
+
+    /// Checks that the fetch stopped where it had to, and read only what it had to.
+    fn check_shortfall(&mut self, request: Request, got: &Got) {
+        let (log, scope) = (&got.log, &mut self.scope);
+        scope.folding |= log.has(Counter::StreamedBudget) || log.has(Counter::StreamedNomem);
+        if let Some(next) = check_end(request, got) {
+            if scope.fetched.contains_key(&next) || self.call.approved.contains_key(&next) {
+                let cause = is_refusal(log) || log.faulted();
+                assert!(scope.folding && cause, "a cached byte was withheld");
+            } else {
+                assert!(is_refusal(log) || faults(next, 1), "short for no reason");
+            }
+        }
+        if scope.stage == Stage::Refused {
+            assert_eq!(log.accesses(), [], "a refused scope read user memory");
+        }
+        // A fingerprint is checked whole.
+        let slack = if scope.folding { PAGE - 1 } else { 0 };
+        let wanted = addresses(request.addr, request.len);
+        for read in log.reads.iter().map(|read| addresses(read.addr, read.len)) {
+            assert!(read.start >= wanted.start.saturating_sub(slack), "stray read");
+            assert!(read.end <= wanted.end.saturating_add(slack), "stray read");
+            let again = scope.fetched.range(read).next().is_some();
+            assert!(!again || scope.folding, "a cached byte was read again");
+        }
+    }
+
+    /// Checks the bytes that were delivered, and remembers those that must be replayed.
+    fn take_bytes(&mut self, request: Request, got: &Got) {
+        let log = &got.log;
+        let once = request.via == Via::Once && !request.is_scan();
+        let tag = request.tag * u32::from(self.limits.is_set(Param::Detect));
+        let live = machine(|m| m.user.get(request.addr, got.done()));
+        let (mut hits, mut detected) = (0, Vec::new());
+        for ((addr, &byte), live) in (request.addr..u64::MAX).zip(&got.bytes).zip(live) {
+            if let Some(&approved) = self.call.approved.get(&addr) {
+                assert_eq!(byte, approved, "{addr:#x} is not what was approved");
+                hits += 1;
+            } else if let Some(&(first, its_tag)) = self.scope.fetched.get(&addr) {
+                assert_eq!(byte, first, "{addr:#x} changed");
+                hits += 1;
+                if tag != 0 && its_tag != 0 {
+                    detected.push((addr, byte, (its_tag, tag)));
+                }
+            } else {
+                self.check_new(addr, byte, log);
+                assert!(self.call.raced || byte == live, "{addr:#x} is stale");
+                if !once {
+                    self.scope.fetched.insert(addr, (byte, tag));
+                }
+            }
+        }
+
+        let reported = log.again.iter().flat_map(|again| {
+            let bytes = (again.addr..u64::MAX).zip(again.bytes.iter().flatten());
+            bytes.map(|(addr, &byte)| (addr, byte, again.tags))
+        });
+        assert!(reported.eq(detected), "the detector was misinformed");
+        let new = got.done() - hits;
+        assert_eq!(log.has(Counter::Hit), hits != 0 && new == 0);
+        assert_eq!(log.has(Counter::PartialHit), hits != 0 && new != 0);
+        let passed = log.has(Counter::SkippedOnce);
+        assert!(passed == (once && new != 0) || once && log.faulted());
+        self.scope.passed |= once && new != 0;
+        if self.scope.stage == Stage::Active {
+            assert_eq!(log.fetches, [got.done()]);
+        }
+        self.check_storage(request, got, new != 0 && !once);
+    }
+
+    /// Checks a byte that the call has not had before.
+    pub(super) fn check_new(&self, addr: u64, byte: u8, log: &Log) {
+        match self.scope.tied.get(&addr) {
+            Some(&tied) => assert_eq!(byte, tied, "{addr:#x} is not what a tracer was told"),
+            None => assert!(
+                log.read_at(addr) == Some(byte) || self.scope.glimpsed.contains(&(addr, byte)),
+                "{addr:#x} is not what was read"
+            ),
+        }
+    }
+
+    /// Checks what the counters say of how iterator data has been `recorded`.
+    fn check_storage(&mut self, request: Request, got: &Got, recorded: bool) {
+        let iterator = matches!(request.kind, Kind::Iter | Kind::Sparing);
+        let pinnable = matches!(request.via, Via::Pinnable(segment)
+            if self.limits.is_set(Param::Pin) && segment >= self.limits.get(Param::PinMin));
+        assert!(!got.has(Counter::Pinned) || pinnable && got.done() == PAGE_SIZE);
+        assert!(!got.has(Counter::Copied) || iterator && (recorded || got.log.faulted()));
+        if pinnable && got.log.faulted() {
+            // What arrived is in a page that its sink takes back.
+            (self.scope.folding, self.scope.fragile) = (true, true);
+        } else if recorded && request.kind == Kind::Iter {
+            use Counter::{Copied, Pinned, StreamedBudget, StreamedNomem};
+            let ways = [Copied, Pinned, StreamedBudget, StreamedNomem];
+            assert!(ways.iter().any(|&way| got.has(way)), "recorded in silence");
+        }
+    }
+
+    /// Checks each reason given for not copying.
+    fn take_refusal(&mut self, request: Request, log: &Log) {
+        let (class, budget) = match request.kind {
+            Kind::Iter | Kind::Sparing => (Class::Iter, Param::IterBudget),
+            Kind::Copy if request.len >= PAGE_SIZE => (Class::Bulk, Param::BulkBudget),
+            _ => (Class::Control, Param::ControlBudget),
+        };
+        let (scope, strict) = (&self.scope, self.limits.is_set(Param::Strict));
+        // No single charge is larger than `MAX_BUFFER`.
+        let low = *summary().spent.of(class) + MAX_BUFFER > self.limits.get(budget);
+        let full = held() + MAX_BUFFER > self.limits.get(Param::CopyBudget);
+        let capped = log.has(Counter::UserCapped) || log.has(Counter::TotalCapped);
+        let needy = strict || capped || log.allocations.contains(&(Need::Essential, false));
+        let changed = self.call.raced || scope.fragile;
+        for (counter, allowed) in [
+            (Counter::StreamedBudget, !strict && (low || full)),
+            (Counter::StreamedNomem, !strict && scope.starved),
+            (Counter::RefusedControl, class == Class::Control && low),
+            (Counter::RefusedBulk, class == Class::Bulk && strict && low),
+            (Counter::RefusedIter, class == Class::Iter && strict && low),
+            (Counter::RefusedNomem, log.starved() && needy),
+            (Counter::RefusedChanged, scope.folding && changed),
+            (Counter::RefusedAgain, scope.stage == Stage::Refused),
+        ] {
+            assert!(allowed || !log.has(counter), "{counter:?} without cause");
+        }
+        let first = is_refusal(log) && !log.has(Counter::RefusedAgain);
+        assert_eq!(log.reports.len(), first.into());
+        assert!(log.reports.iter().all(|why| why.advice().is_some()));
+        self.scope.folding |= log.has(Counter::StreamedBudget) || log.has(Counter::StreamedNomem);
+        if is_refusal(log) {
+            self.scope.stage = Stage::Refused;
+        }
+    }
+
+    pub fn write(&mut self, addr: u64, bytes: &[u8]) -> Log {
+        self.store(Store::Copy, addr, bytes)
+    }
+
+    pub fn store(&mut self, store: Store, addr: u64, bytes: &[u8]) -> Log {
+        let _note = OnFailure(|| format!("In {store:?} of {} bytes at {addr:#x}", bytes.len()));
+        let (done, log) = self.run(|| uaccess::write(store, addr, bytes));
+        let span = addresses(addr, done);
+        let (open, scope) = (self.is_open(), &mut self.scope);
+        assert!(scope.folding || log.reads.is_empty() && !log.used_allocator());
+        let faults = log.reads.iter().filter(|read| read.bytes.len() < read.len);
+        let mut faults: Vec<_> = faults.map(|read| read.addr).collect();
+        let count = faults.len();
+        faults.dedup();
+        assert_eq!(faults.len(), count, "a read that faulted was repeated");
+
+        let cached = scope.fetched.range(span.clone()).next().is_some();
+        let seen = open && store != Store::Unseen;
+        assert_eq!(log.has(Counter::Wrote), cached && seen);
+        scope.folding |= log.has(Counter::PinEnded);
+        let announced = matches!(store, Store::Word | Store::Copy) && !log.faulted();
+        scope.fragile |= cached && (!announced || done < bytes.len() || scope.starved);
+        scope.fragile |= cached && self.limits.is_set(Param::Strict);
+        self.call.raced |= !open;
+
+        let new = |at: u64| bytes[(at - addr) as usize];
+        let glimpsed = scope.glimpsed.range((span.start, 0)..(span.end, 0));
+        let glimpsed: Vec<_> = glimpsed.map(|&(at, _)| (at, new(at))).collect();
+        if seen {
+            (scope.fetched.range_mut(span.clone())).for_each(|(&at, byte)| byte.0 = new(at));
+            (scope.tied.range_mut(span)).for_each(|(&at, byte)| *byte = new(at));
+        } else if open && (!glimpsed.is_empty() || scope.tied.range(span).next().is_some()) {
+            // Whole extents of what tracers have read are given up.
+            scope.glimpsed.extend(std::mem::take(&mut scope.tied));
+            self.sightings.clear();
+        }
+        self.scope.glimpsed.extend(glimpsed);
+        self.check();
+        log
+    }
+
+    /// Asks how much of `segments` can be elided, and compares that with a search of all pairs.
+    ///
+    /// A scope fetches nothing else afterwards.
+    pub fn elide(&mut self, segments: &[(u64, usize)]) -> Elision {
+        let (elision, log) = self.run(|| uaccess::elide(segments));
+        let params = machine(|m| m.params);
+        let elides = |params: &super::Params| {
+            params.is_set(Param::Elide) && !params.is_set(Param::Detect)
+        };
+        let alone = segments.len() == 1 && self.scope.stage == Stage::Empty;
+        let shortcut = alone && elides(&params) && !params.is_set(Param::Profile);
+        if self.is_open() && !shortcut {
+            self.take(&log);
+        }
+        let active = self.scope.stage == Stage::Active && elides(&self.limits);
+        let able = self.is_open() && (shortcut || active);
+
+        let spans = || segments.iter().map(|&(addr, len)| addresses(addr, len));
+        let safe = spans().enumerate().all(|(index, span)| {
+            !spans().take(index).any(|other| overlap(&span, &other))
+                && self.scope.fetched.range(span.clone()).next().is_none()
+                && self.call.approved.range(span.clone()).next().is_none()
+                && self.scope.tied.range(span).next().is_none()
+        });
+        let doubt = log.starved() || !self.scope.glimpsed.is_empty();
+        let whole = elision == Elision::Whole;
+        assert!(whole == (able && safe) || !whole && doubt, "{segments:x?}");
+        assert!(able || elision == Elision::None);
+        assert_eq!(log.has(Counter::Elided), elision != Elision::None);
+        self.scope.passed |= whole;
+        self.check();
+        elision
+    }
+
+    /// Reads `segments` as a sink that elides does, `piece` bytes at a time, and begins a new scope.
+    pub fn send(&mut self, segments: &[(u64, usize)], piece: usize) -> Elision {
+        let elision = self.elide(segments);
+        self.scope.elided = elision == Elision::Partial;
+        let kind = [Kind::Iter, Kind::Sparing][usize::from(self.scope.elided)];
+        let mut pieces = segments.iter().flat_map(|&(addr, len)| {
+            let span = addresses(addr, len);
+            let starts = span.clone().step_by(piece);
+            starts.map(move |at| request(kind, at, piece.min((span.end - at) as usize)))
+        });
+        if elision != Elision::Whole {
+            pieces.all(|piece| self.fetch(piece).done() == piece.len);
+        }
+        self.restart();
+        elision
+    }
+
+    /// Fetches every byte that should be cached.
+    pub fn audit(&mut self) {
+        let mut runs: Vec<(u64, usize)> = Vec::new();
+        for &addr in self.scope.fetched.keys().chain(self.call.approved.keys()) {
+            match runs.last_mut() {
+                Some((start, len)) if *start + *len as u64 == addr => *len += 1,
+                _ => runs.push((addr, 1)),
+            }
+        }
+        for (addr, len) in runs {
+            self.fetch(iter(addr, len));
+        }
+    }
+}

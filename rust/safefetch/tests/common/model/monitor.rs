@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! What supervisors and tracers must be told.
+
+use super::{
+    super::{
+        machine::machine,
+        rng::OnFailure,
+        task::scope,
+        uaccess::{self, Got, Request},
+    },
+    access::{check_end, check_reads, faults, is_refusal},
+    Model, Stage,
+};
+use safefetch::{Counter, Param, Unapproved};
+
+impl Model {
+    /// Reads for a supervisor, at the very start of a call.
+    pub fn approve(&mut self, request: Request) -> Result<Got, Unapproved> {
+        let _note = OnFailure(|| format!("In the approval of {request:x?}"));
+        let values = machine(|m| m.ledger.values.len());
+        let had_workspace = super::task::has_workspace();
+        let (got, failure) = uaccess::approve(request);
+        self.note(&got.log);
+        check_reads(&got.log);
+        if self.is_open() {
+            self.take(&got.log);
+        }
+        let unprotected = !self.is_open() || self.scope.stage == Stage::Exempt;
+        assert_eq!(failure == Some(Unapproved::NoScope), unprotected);
+        assert_eq!(failure == Some(Unapproved::Refused), is_refusal(&got.log));
+        // The approved bytes have a cache of their own.
+        let allocated = got.log.allocations.iter().filter(|(_, granted)| *granted);
+        self.call.supervised |= allocated.count() > usize::from(!had_workspace);
+        assert!(self.call.supervised || machine(|m| m.ledger.values.len()) <= values + 1);
+
+        if failure == Some(Unapproved::Refused) {
+            assert!(got.log.starved() || !got.has(Counter::RefusedNomem));
+            self.scope.stage = Stage::Refused;
+            // What was read before the refusal is approved, although nobody has seen it.
+            for read in &got.log.reads {
+                let bytes = (read.addr..u64::MAX).zip(read.bytes.iter().copied());
+                self.call.approved.extend(bytes);
+            }
+        } else if failure.is_none() {
+            let short = check_end(request, &got);
+            assert!(short.map_or(true, |next| faults(next, 1)), "short");
+            for (addr, &byte) in (request.addr..u64::MAX).zip(&got.bytes) {
+                let first = self.call.approved.insert(addr, byte);
+                assert_eq!(Some(byte), first.or(got.log.read_at(addr)), "{addr:#x}");
+            }
+        }
+        self.check();
+        failure.map_or(Ok(got), Err)
+    }
+
+    /// Makes room for tracers, after any supervisor and before the tracepoint of a call's entry.
+    pub fn admit_tracers(&mut self) {
+        let ((), log) = self.run(|| scope().admit_tracers());
+        if self.is_open() && machine(|m| m.params.is_set(Param::Monitor)) {
+            self.take(&log);
+            let filled = self.scope.stage != Stage::Exempt && super::task::has_workspace();
+            self.call.traced = filled && !log.starved();
+        }
+        self.check();
+    }
+
+    /// Lets the call run, after that tracepoint.
+    pub fn start(&mut self) {
+        self.run(|| scope().start());
+        self.check();
+    }
+
+    pub fn peek(&mut self, request: Request) -> Got {
+        let _note = OnFailure(|| format!("In a peek of {request:x?}"));
+        // Tracers do not nest, and one that did could make this one's bytes differ.
+        let got = super::unnoticed(|| uaccess::peek(request));
+        self.note(&got.log);
+        check_reads(&got.log);
+        assert!(!got.log.used_allocator(), "a peek called the allocator");
+        assert_eq!(got.log.counters.len(), 1, "a peek has one verdict");
+        let short = check_end(request, &got);
+        assert!(short.map_or(true, |next| faults(next, 1)), "short");
+        assert!(short.is_some() || !got.has(Counter::UntiedFault));
+        self.check_tracer(request, &got, true);
+
+        let tied = got.has(Counter::Tied);
+        for (addr, &byte) in (request.addr..u64::MAX).zip(&got.bytes) {
+            match self.fixed(addr) {
+                Some(fixed) if tied => assert_eq!(byte, fixed, "{addr:#x} is not tied"),
+                None if tied => {
+                    self.check_new(addr, byte, &got.log);
+                    let late = self.scope.passed && !self.scope.glimpsed.contains(&(addr, byte));
+                    assert!(!late, "the call may have used another {addr:#x}");
+                    self.scope.tied.insert(addr, byte);
+                }
+                _ => drop(self.scope.glimpsed.insert((addr, byte))),
+            }
+        }
+        self.check();
+        got
+    }
+
+    /// Checks any tracer's verdict, and if it is `faithful` that only a race shows it other bytes.
+    pub(super) fn check_tracer(&self, request: Request, got: &Got, faithful: bool) {
+        if got.has(Counter::Tied) && request.len != 0 {
+            assert!(self.call.traced && self.is_open(), "tied to nothing");
+            assert!(got.found || got.done() == request.len);
+        }
+        let live = machine(|m| m.user.get(request.addr, got.done()));
+        assert!(self.call.raced || !faithful || got.bytes == live, "stale");
+    }
+}
