@@ -4,13 +4,15 @@
 TEST_STAGES += test-bench
 
 BENCH_BIN := build/bench/programs
-BENCH_PROGRAMS := $(addprefix $(BENCH_BIN)/,cost memory messages osbench scaling stopwatch threads)
+BENCH_PROGRAMS := $(addprefix $(BENCH_BIN)/,cost io memory messages osbench scaling stopwatch threads)
 BENCH_CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE
 
 $(BENCH_PROGRAMS): $(BENCH_BIN)/%: bench/workloads/%.c bench/workloads/measure.c \
 		$(wildcard bench/workloads/*.h c-glue/testing/plan.h)
 	@mkdir -p $(@D)
-	@gcc $(BENCH_CFLAGS) -static -pthread -o $@ $(filter %.c,$^)
+	@gcc $(BENCH_CFLAGS) -static -pthread -o $@ $(filter %.c,$^) $(BENCH_LIBS)
+
+$(BENCH_BIN)/io: BENCH_LIBS := -luring
 
 $(BENCH_BIN)/fast-clock.so: bench/workloads/fast-clock.c
 	@mkdir -p $(@D)
@@ -18,14 +20,14 @@ $(BENCH_BIN)/fast-clock.so: bench/workloads/fast-clock.c
 
 bench-programs: $(BENCH_PROGRAMS) $(BENCH_BIN)/fast-clock.so
 
-bench: ## Measure what SafeFetch costs [FULL=1] [MODES=count,kvm,emulated,host] [PREBUILT=1]
-	@scripts/setup gnuplot-nox
+bench: ## Measure what SafeFetch costs [FULL=1] [MODES=count,kvm,host] [SUITES=cost,io] [PREBUILT=1]
+	@scripts/setup gnuplot-nox liburing-dev
 	@$(MAKE) -s bench-programs
 	@scripts/bench \
 		$(if $(filter 1,$(FULL)),--full) $(if $(filter 1,$(PREBUILT)),--prebuilt) \
-		$(MODES:%=--modes %) $(SUITES:%=--suites %)
+		$(MODES:%=--modes %) $(SUITES:%=--suites %) $(IMAGES:%=--images %)
 
-bench-publish: ## Put the figures of the last "make bench FULL=1" into docs/performance.md
+bench-publish: ## Publish the last run in bench/results/, and its headline in the README and the manual
 	@scripts/publish-bench
 
 test-bench: ## Test the statistics and parsers of the benchmarks

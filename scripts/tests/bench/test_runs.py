@@ -16,9 +16,14 @@ class Plans(unittest.TestCase):
         self.assertEqual(order[:4], [plan.OFF, plan.DEFAULT, plan.DEFAULT, plan.OFF])
         self.assertEqual(order.count(plan.OFF), plan.TIMED_ROUNDS)
 
-    def test_the_quick_run_needs_no_variant_of_the_kernel(self):
+    def test_the_quick_run_has_both_builds_and_no_ablation(self):
         images = {job.kernel.image for job in plan.jobs(plan.COUNT, plan.QUICK)}
-        self.assertEqual(images, {"baseline", "default"})
+        self.assertEqual(images, {"baseline", "default", "no-inline"})
+
+    def test_a_suite_on_fewer_images_still_runs(self):
+        suite = plan.within(plan.SCALING, ["default"])
+        kernels = [job.kernel for job in plan.jobs(plan.COUNT, [suite])]
+        self.assertEqual(kernels, [plan.OFF, plan.DEFAULT, plan.TREE_ONLY])
 
 
 class Resuming(unittest.TestCase):

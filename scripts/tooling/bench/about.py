@@ -19,11 +19,11 @@ def first_line(*command: str) -> str:
     return output.partition("\n")[0] or "unknown"
 
 
-def linux_version(image: Path) -> str:
-    """Follow the pointer in the setup header of a bzImage."""
+def banner(image: Path) -> str:
+    """Return the release and the time of the build, from the setup header of a bzImage."""
     data = image.read_bytes()
     start = int.from_bytes(data[0x20E:0x210], "little") + 0x200
-    return data[start : data.index(b" ", start)].decode()
+    return data[start : data.index(0, start)].decode()
 
 
 def describe(images: dict[str, Path], digests: dict[str, str], packaged: bool) -> dict[str, str]:
@@ -35,7 +35,9 @@ def describe(images: dict[str, Path], digests: dict[str, str], packaged: bool) -
         "Load average at the start": f"{os.getloadavg()[1]:.1f}",
     }
     if images:
-        about["Linux"] = ", ".join(sorted(set(map(linux_version, images.values()))))
+        banners = {name: banner(image).split() for name, image in images.items()}
+        about["Linux"] = ", ".join(sorted({words[0] for words in banners.values()}))
+        about["Images, built"] = ", ".join(f"{n} {' '.join(w[-6:])}" for n, w in banners.items())
         about["Images, SHA-256"] = ", ".join(f"{name} {digests[name]}" for name in images)
         about["Emulator"] = first_line("qemu-system-x86_64", "--version")
         about["Compilers"] = f"{first_line('clang', '--version')}; {first_line('rustc', '-V')}"

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The cost table, set against the C prototype's counts and the project's goals."""
+"""The cost table, set against the C prototype's counts, and the headline."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from . import markdown, plan
@@ -10,8 +9,8 @@ from .paths import BENCH
 from .results import Results, Series
 from .stats import Estimate, geomean
 
-# The prototype does not protect path names, so it does less work here.
-NOT_COMPARABLE = "latency/stat"
+NULL = "latency/null"
+BUILDS = {"Default build": plan.DEFAULT, "Without inlining": plan.NO_INLINE}
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,16 @@ class Comparison:
     def overhead(self, name: str) -> float:
         return self.protected[name].overhead(self.without[name]).median
 
-    def geomean(self, group: str) -> float:
-        return geomean(self.overhead(name) for name in self.without if name.startswith(group))
+    def names(self, group: str = "") -> list[str]:
+        return [name for name in self.without if name.startswith(group)]
+
+    def geomean(self, group: str = "") -> float:
+        return geomean(map(self.overhead, self.names(group)))
+
+    def ranked(self) -> list[str]:
+        """Describe each operation's overhead, from the least to the greatest."""
+        names = sorted(self.without, key=self.overhead)
+        return [f"{percent(self.overhead(name))} ({name})" for name in names]
 
 
 def prototype() -> Comparison:
@@ -35,67 +42,78 @@ def prototype() -> Comparison:
     return Comparison(*({row[0]: Estimate(int(row[n]), 0) for row in rows} for n in (1, 2)))
 
 
-def ours(results: Results, kernel: plan.Kernel = plan.DEFAULT) -> Comparison:
-    return Comparison(*(results.series(plan.COUNT, plan.COST, k) for k in (plan.BASELINE, kernel)))
+def ours(
+    results: Results, kernel: plan.Kernel = plan.DEFAULT, suite: plan.Suite = plan.COST
+) -> Comparison:
+    return Comparison(*(results.series(plan.COUNT, suite, k) for k in (plan.BASELINE, kernel)))
 
 
-def goal_row(
-    title: str, show: Callable[[float], str], theirs: float | None, most: float | None, value: float
-) -> Row:
-    return [
-        title,
-        "" if theirs is None else show(theirs),
-        show(value),
-        "" if most is None else show(most),
-        "" if most is None else "yes" if value <= most else "no",
-    ]
+def builds(results: Results, suite: plan.Suite) -> dict[str, Comparison]:
+    """Return the comparison for each build that has run a suite."""
+    ran = results.kernels(plan.COUNT, suite)
+    return {title: ours(results, k, suite) for title, k in BUILDS.items() if k in ran}
 
 
-def summary(results: Results) -> str:
-    peer, default = prototype(), ours(results)
+def rows(results: Results) -> list[Row]:
+    """Return the rows of the headline, as far as their suites have run."""
+    found: list[Row] = []
+    if cost := builds(results, plan.COST):
+        sides = [*cost.values(), prototype()]
 
-    def group(title: str, name: str, most: float | None, side: Comparison = default) -> Row:
-        return goal_row(title, percent, peer.geomean(name), most, side.geomean(name))
+        def group(title: str, name: str) -> Row:
+            count = len(sides[0].names(name))
+            return [f"{title}, geomean of {count}", *(percent(s.geomean(name)) for s in sides)]
 
-    def single(title: str, name: str, most: int) -> Row:
-        return goal_row(title, added, peer.added(name), most, default.added(name))
-
-    no_elision = ours(results, plan.NO_ELISION)
-    off = ours(results, plan.OFF).geomean("latency")
-    dearer = [n for n in peer.without if n != NOT_COMPARABLE and default.added(n) > peer.added(n)]
-    rows = [
-        group("16 system call latencies, geomean", "latency", 0.04),
-        single("A call that touches no user memory", "latency/null", 6),
-        single("A call that only writes (`fstat`)", "latency/fstat", 12),
-        single("A call with one small fetch (`sigaction`)", "latency/sigaction", 90),
-        group("Hundreds of ranges, geomean of 3", "ranges", 0.8),
-        group("The same without elision", "ranges", peer.geomean("ranges"), no_elision),
-        group("64 KiB writes, geomean of 4", "64 KiB", 0.01),
-        group("The same without elision", "64 KiB", None, no_elision),
-        goal_row("The latencies with `safefetch=off`", percent, None, 0.01, off),
-        goal_row("Operations that add more, `stat` aside", amount, None, 0, len(dearer)),
-    ]
-    if kept := results.series(plan.COUNT, plan.MEMORY, plan.DEFAULT):
-        rows += [
-            goal_row(f"Bytes kept by a thread {when}", amount, theirs, most, kept[when].median)
-            for when, theirs, most in (("before a fetch", None, 0), ("after a fetch", 8192, 8192))
+        found += [
+            ["A call that touches no user memory", *(added(s.added(NULL)) for s in sides)],
+            group("System call latencies", "latency"),
+            group("Writes of 64 KiB", "64 KiB"),
         ]
-    return markdown.table(["Instructions added", "C prototype", "Measured", "Goal", "Met"], rows)
+    if io := list(builds(results, plan.IO).values()):
+        title = f"Modern I/O, geomean of {len(io[0].without)}"
+        found += [
+            [title, *(percent(side.geomean()) for side in io), ""],
+            ["Modern I/O, best", *(side.ranked()[0] for side in io), ""],
+            ["Modern I/O, worst", *(side.ranked()[-1] for side in io), ""],
+        ]
+    return found
+
+
+def table(results: Results) -> str:
+    titles = builds(results, plan.COST) or builds(results, plan.IO)
+    return markdown.table(["Instructions added", *titles, "C prototype"], rows(results))
+
+
+def further(results: Results) -> str:
+    """Sum up the rest of the cost table, for the default build."""
+    peer, default = prototype(), ours(results)
+    no_elision = ours(results, plan.NO_ELISION)
+
+    def group(title: str, name: str, side: Comparison) -> Row:
+        return [title, percent(side.geomean(name)), percent(peer.geomean(name))]
+
+    found = [
+        group("Hundreds of ranges, geomean", "ranges", default),
+        group("The same without elision", "ranges", no_elision),
+        group("Writes of 64 KiB without elision, geomean", "64 KiB", no_elision),
+        ["Latencies with `safefetch=off`", percent(ours(results, plan.OFF).geomean("latency")), ""],
+    ]
+    for when, kept in results.series(plan.COUNT, plan.MEMORY, plan.DEFAULT).items():
+        found.append([f"Bytes kept by a thread {when}", amount(kept.median), ""])
+    return markdown.table(["Added", "Default build", "C prototype"], found)
 
 
 def operations(results: Results) -> str:
-    peer, default = prototype(), ours(results)
+    sides = builds(results, plan.COST) | {"C prototype": prototype()}
+
+    def cell(side: Comparison, name: str) -> str:
+        overhead = side.protected[name].overhead(side.without[name])
+        return f"{added(side.added(name))} ({markdown.overhead(overhead)})"
+
     return markdown.table(
-        ["Instructions", "baseline", "Added", "Overhead", "Prototype: added", "Overhead"],
+        ["Instructions", "baseline", *sides],
         (
-            [
-                name,
-                amount(figure.median),
-                added(default.added(name)),
-                markdown.overhead(default.protected[name].overhead(figure)),
-                added(peer.added(name)),
-                percent(peer.overhead(name)),
-            ]
-            for name, figure in default.without.items()
+            [name, amount(figure.median), *(cell(side, name) for side in sides.values())]
+            for name, figure in ours(results).without.items()
         ),
     )

@@ -6,8 +6,26 @@ from .plots import Panel
 from .results import Series, curve
 from .scaling import ORDERS
 
-# These are named index/ORDER/LIST CAPACITY/RANGES, and too many for a table.
+# These are named index/ORDER/TREE THRESHOLD/RANGES, and too many for a table.
 INDEX = "index/"
+COPY = "copy/"
+COPY_COLUMNS = {
+    "one_fetch": "Times that, in one fetch",
+    "by_pages": "A fetch for each page",
+    "wipe": "Wiping alone",
+}
+
+
+def copies(series: Series) -> str:
+    """Set whole scopes that copy against a plain copy of as many bytes."""
+    plain, *scopes = (curve(series, COPY + name) for name in ("plain", *COPY_COLUMNS))
+    return markdown.table(
+        ["Bytes", "Plain copy, ns", *COPY_COLUMNS.values()],
+        (
+            [markdown.amount(size), markdown.amount(ns), *(f"{s[size] / ns:.1f}" for s in scopes)]
+            for size, ns in plain.items()
+        ),
+    )
 
 
 def table(series: Series) -> str:
@@ -16,7 +34,7 @@ def table(series: Series) -> str:
         (
             [f"`{name}`", markdown.amount(figure.median), f"±{figure.spread / figure.median:.0%}"]
             for name, figure in series.items()
-            if not name.startswith(INDEX)
+            if not name.startswith((INDEX, COPY))
         ),
     )
 
@@ -25,9 +43,9 @@ def panels(series: Series) -> list[Panel]:
     def panel(order: str) -> Panel:
         prefix = f"{INDEX}{order}/"
         curves = {}
-        for capacity in dict.fromkeys(n.split("/")[2] for n in series if n.startswith(prefix)):
-            times = curve(series, prefix + capacity)
-            curves[f"list capacity {capacity}"] = {count: times[count] / count for count in times}
+        for threshold in dict.fromkeys(n.split("/")[2] for n in series if n.startswith(prefix)):
+            times = curve(series, prefix + threshold)
+            curves[f"tree threshold {threshold}"] = {count: times[count] / count for count in times}
         return Panel(order, "ranges", f"{plan.NATIVE.unit} for a range", curves, log_y=True)
 
     return list(map(panel, ORDERS))

@@ -2,7 +2,7 @@
 """What is measured, on which kernels, and by which clock."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from . import parse
 
@@ -20,6 +20,7 @@ class Kernel:
 
 BASELINE = Kernel("baseline", "baseline")
 DEFAULT = Kernel("default")
+NO_INLINE = Kernel("no-inline", "no-inline")
 OFF = Kernel("off", arguments="safefetch=off")
 NO_ELISION = Kernel("no-elision", arguments="safefetch.elide=0")
 COPY_ONLY = Kernel("copy-only", arguments="safefetch.elide=0 safefetch.pin=0")
@@ -32,6 +33,8 @@ NO_HEADS = Kernel("no-heads", "ablations", "safefetch.ablate_heads=1")
 NO_REGIONS = Kernel("no-regions", "ablations", "safefetch.ablate_regions=1")
 DATA_PATHS = (WHITELIST, NO_ELISION, COPY_ONLY)
 ABLATIONS = (*DATA_PATHS, TREE_ONLY, LINEAR_ONLY, SWITCHES, NO_HEADS, NO_REGIONS)
+KERNELS = (BASELINE, DEFAULT, NO_INLINE, OFF, *ABLATIONS)
+IMAGES = tuple(dict.fromkeys(kernel.image for kernel in KERNELS))
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,15 @@ class Suite:
     """A workload. The first of its kernels is the reference for the others."""
 
     name: str
-    kernels: Sequence[Kernel]
+    # A suite is the same one on fewer kernels.
+    kernels: Sequence[Kernel] = field(compare=False)
     parser: Callable[[str], parse.Samples] = parse.plain
     # How many samples a counting guest takes.
     samples: int = 3
 
 
-COST = Suite("cost", (BASELINE, DEFAULT, OFF, *ABLATIONS), samples=15)
+COST = Suite("cost", KERNELS, samples=15)
+IO = Suite("io", (BASELINE, DEFAULT, NO_INLINE), samples=9)
 MEMORY = Suite("memory", (DEFAULT,))
 LATENCY = Suite(
     "lmbench-latency", (BASELINE, DEFAULT, WHITELIST, NO_HEADS, NO_REGIONS), parse.lmbench
@@ -58,10 +63,10 @@ SCALING = Suite("scaling", (OFF, DEFAULT, TREE_ONLY, LINEAR_ONLY), samples=1)
 THREADS = Suite("threads", (OFF, DEFAULT))
 CORE = Suite("core", (DEFAULT,), parse.divan)
 
-QUICK = (replace(COST, kernels=(BASELINE, DEFAULT, OFF, NO_ELISION)), MEMORY)
-FULL = (COST, MEMORY, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, SCALING, THREADS, CORE)
+QUICK = (replace(COST, kernels=(BASELINE, DEFAULT, NO_INLINE, OFF, NO_ELISION)), IO, MEMORY)
+FULL = (COST, IO, MEMORY, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, SCALING, THREADS, CORE)
 PACKAGED = (LATENCY, BANDWIDTH, APPLICATIONS)
-TIMED = (COST, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, SCALING, THREADS)
+TIMED = (COST, IO, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, SCALING, THREADS)
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ PROFILE = replace(COUNT, name="profile", suites=(*PACKAGED, OSBENCH), kernels=(D
 KVM = Mode("kvm", "ns of native time under KVM", TIMED, scale=30, accel="kvm")
 EMULATED = Mode("emulated", "ns of emulated time", (COST, THREADS), (OFF, DEFAULT), accel="tcg")
 HOST = Mode("host", "ns of native time on the host's kernel", TIMED, PLAIN, scale=30)
-NATIVE = Mode("native", "ns of native time", (CORE,))
+NATIVE = Mode("native", "ns of native time", (CORE,), rounds=5)
 MODES = {mode.name: mode for mode in (COUNT, PROFILE, KVM, EMULATED, HOST, NATIVE)}
 
 
@@ -100,17 +105,27 @@ class Job:
     kernel: Kernel
     suites: Sequence[Suite]
 
+    def __str__(self) -> str:
+        suites = ", ".join(suite.name for suite in self.suites)
+        rounds = f", round {self.round + 1} of {self.mode.rounds}" if self.mode.rounds > 1 else ""
+        return f"{suites} on {self.kernel.name} ({self.mode.name}{rounds})"
+
     def samples(self, suite: Suite) -> int:
         """Timed modes repeat by rounds, and the ablations run a long suite only once."""
-        brief = self.kernel in ABLATIONS and suite.name != COST.name
+        brief = self.kernel in ABLATIONS and suite != COST
         return suite.samples if self.mode == COUNT and not brief else 1
+
+
+def within(suite: Suite, images: Collection[str]) -> Suite:
+    """Leave out the kernels that need another image."""
+    return replace(suite, kernels=tuple(k for k in suite.kernels if k.image in images))
 
 
 def jobs(mode: Mode, suites: Collection[Suite]) -> Iterator[Job]:
     """Interleave the kernels, starting each round with another, so that drift favours none."""
     work: dict[Kernel, list[Suite]] = {}
     for suite in suites:
-        if suite.name in (known.name for known in mode.suites):
+        if suite in mode.suites:
             for kernel in suite.kernels:
                 if kernel in (mode.kernels or suite.kernels):
                     work.setdefault(kernel, []).append(suite)

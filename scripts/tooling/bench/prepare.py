@@ -2,6 +2,7 @@
 """Get the kernels and the third-party programs ready."""
 
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 from tooling.host import BUILD, CHECKOUT, Failure
@@ -15,18 +16,28 @@ def run(*command: str | Path) -> None:
         raise Failure(f"{command[0]} failed")
 
 
+def fragment(name: str) -> Path:
+    """Name the file that makes an image a variant of the default one, if it exists."""
+    return BENCH / f"configs/{name}.config"
+
+
 def image(name: str, prebuilt: bool) -> Path:
-    """Return a copy of an image, which no build during the run can change."""
     built = BUILD / name / "bzImage"
-    fragment = BENCH / f"configs/{name}.config"
     if not (prebuilt and built.exists()):
-        if fragment.exists():
-            run("scripts/kernel", "--name", name, "--extra-config", fragment)
+        if fragment(name).exists():
+            run("scripts/kernel", "--name", name, "--extra-config", fragment(name))
         else:
             run("scripts/kernel", "--config", name)
-    copy = OUTPUT / "images" / name
-    copy_if_different(built, copy)
-    return copy
+    return built
+
+
+def images(names: Iterable[str], prebuilt: bool) -> dict[str, Path]:
+    """Return copies of the images, which no build during the run can change."""
+    built = {name: image(name, prebuilt) for name in names}
+    copies = {name: OUTPUT / "images" / name for name in built}
+    for name, path in built.items():
+        copy_if_different(path, copies[name])
+    return copies
 
 
 def packages() -> None:

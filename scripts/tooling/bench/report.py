@@ -10,7 +10,9 @@ from .plan import Kernel, Mode, Suite
 from .results import Results
 from .stats import geomean
 
+PLOTS = "plots"
 COMPARISONS = {
+    "Modern I/O": plan.IO,
     "LMBench latencies": plan.LATENCY,
     "LMBench bandwidths, for a megabyte": plan.BANDWIDTH,
     "OSBench operations": plan.OSBENCH,
@@ -48,21 +50,28 @@ def ablations(results: Results, mode: Mode, kernels: Sequence[Kernel]) -> str:
     return markdown.table(header, map(row, kernels[1:]))
 
 
+def kernels_table(results: Results) -> str:
+    ran = {k for m in plan.MODES.values() for s in m.suites for k in results.kernels(m, s)}
+    rows = ([k.name, k.image, k.arguments and f"`{k.arguments}`"] for k in plan.KERNELS if k in ran)
+    return markdown.table(["Kernel", "Image", "Arguments"], rows, numeric=False)
+
+
 class Report:
-    def __init__(self, results: Results, directory: Path, plots: str = "plots") -> None:
-        """The text is for a file in directory, and plots is a path from there."""
+    def __init__(self, results: Results, directory: Path) -> None:
+        """The text is for a file in directory."""
         self.results = results
         self.directory = directory
-        self.plots = plots
 
     def render(self) -> str:
         """Draw the plots, and return the text."""
-        (self.directory / self.plots).mkdir(parents=True, exist_ok=True)
+        (self.directory / PLOTS).mkdir(parents=True, exist_ok=True)
         return "\n\n".join(self._blocks()) + "\n"
 
     def _blocks(self) -> Iterator[str]:
+        if headline.rows(self.results):
+            yield headline.table(self.results)
         if self.results.kernels(plan.COUNT, plan.COST):
-            yield from self._headline()
+            yield from self._cost()
         for mode in (plan.COUNT, plan.KVM, plan.HOST, plan.EMULATED):
             if mode.name in self.results.samples:
                 yield f"## In {mode.unit}"
@@ -73,22 +82,26 @@ class Report:
             yield from self._profile()
         if core := self.results.series(plan.NATIVE, plan.CORE, plan.DEFAULT):
             yield "## The core alone, in native time"
+            yield native.copies(core)
             yield native.table(core)
             yield self._plot("native-ranges", "Native time by ranges", native.panels(core))
         yield "## This run"
         yield markdown.table(["What", "Value"], self.results.about.items(), numeric=False)
+        yield kernels_table(self.results)
+        if absent := [suite.name for suite in plan.FULL if not self.results.has(suite)]:
+            yield f"Suites that were not run: {', '.join(absent)}."
 
-    def _headline(self) -> Iterator[str]:
+    def _cost(self) -> Iterator[str]:
         sides = {"C prototype": headline.prototype(), "default": headline.ours(self.results)}
         plots.bars(
-            self.directory / self.plots / "cost.png",
+            self.directory / PLOTS / "cost.png",
             "% more instructions",
             {title: {n: 100 * s.overhead(n) for n in s.without} for title, s in sides.items()},
         )
         yield "## The cost table"
-        yield headline.summary(self.results)
-        yield f"![The overhead of each operation]({self.plots}/cost.png)"
+        yield f"![The overhead of each operation]({PLOTS}/cost.png)"
         yield headline.operations(self.results)
+        yield headline.further(self.results)
 
     def _comparisons(self, mode: Mode) -> Iterator[str]:
         kernels = self.results.kernels(mode, plan.COST)
@@ -130,5 +143,5 @@ class Report:
         yield fetch_profile.double_fetches(profiles)
 
     def _plot(self, name: str, description: str, panels: Sequence[plots.Panel]) -> str:
-        plots.curves(self.directory / self.plots / f"{name}.png", panels)
-        return f"![{description}]({self.plots}/{name}.png)"
+        plots.curves(self.directory / PLOTS / f"{name}.png", panels)
+        return f"![{description}]({PLOTS}/{name}.png)"

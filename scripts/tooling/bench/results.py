@@ -45,6 +45,9 @@ class Results:
         operations = self.samples.get(mode.name, {}).get(suite.name, {}).get(kernel.name, {})
         return {name: Estimate.of(samples) for name, samples in operations.items()}
 
+    def has(self, suite: Suite) -> bool:
+        return any(suite.name in suites for suites in self.samples.values())
+
     def kernels(self, mode: Mode, suite: Suite) -> list[Kernel]:
         """List the kernels that ran a suite, with the reference first."""
         ran = [kernel for kernel in suite.kernels if self.series(mode, suite, kernel)]

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from tooling.host import CHECKOUT, Failure, say
 from tooling.qemu import Guest
 
 from . import plan
-from .paths import BENCH, OUTPUT, PACKAGES, PROGRAMS, WORKLOADS
+from .paths import OUTPUT, PACKAGES, PROGRAMS, WORKLOADS
 from .plan import Job, Kernel, Suite
 from .store import Store, digest
 
@@ -23,9 +24,12 @@ MAX_CPUS = 8
 BOOT_SECONDS = 3600
 PARAMETERS = Path("/sys/module/safefetch/parameters")
 DRIVER = Path("/sys/kernel/debug/safefetch_bench")
-CORE_SOURCES = (BENCH / "core", CHECKOUT / "rust/safefetch/src", CHECKOUT / "Cargo.toml")
-# A list of 100,000 ranges takes seconds for each scope.
-DIVAN = "cargo bench -q -p safefetch-bench -- --max-time 0.05 --skip ::100000::100000$"
+CORE = CHECKOUT / "rust/safefetch"
+CORE_SOURCES = (CORE / "benches", CORE / "src", CHECKOUT / "Cargo.toml")
+DIVAN = (
+    "cargo bench -q -p safefetch-bench -- --max-time 0.05",
+    "cargo bench -q -p safefetch-bench --features long-list -- --max-time 0.05 index",
+)
 
 
 def host_kernel() -> Kernel:
@@ -68,21 +72,23 @@ class Runner:
     def run(self, jobs: Sequence[Job]) -> None:
         jobs = [job for job in jobs if runnable(job)]
         pending = [rest for rest in map(self._unfinished, jobs) if rest.suites]
-        if len(pending) < len(jobs):
-            say(f"{len(pending)} of {len(jobs)} jobs are left. To repeat all: rm -r {OUTPUT}")
+        say(f"Running {len(pending)} of {len(jobs)} jobs. Finished ones are kept in {OUTPUT}.")
+        # A count does not depend on the host's load, so those guests run side by side.
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            list(pool.map(self._run, (job for job in pending if job.mode.counting)))
+        for job in pending:
+            if not job.mode.counting:
+                self._run(job)
+
+    def _run(self, job: Job) -> None:
         start = time.monotonic()
-        for number, job in enumerate(pending, 1):
-            minutes, seconds = divmod(int(time.monotonic() - start), 60)
-            say(
-                f"[{number}/{len(pending)}, {minutes}:{seconds:02}] {job.mode.name},"
-                f" round {job.round + 1} of {job.mode.rounds}, {job.kernel.name}"
-            )
-            if job.mode.accel:
-                self._in_guest(job, job.mode.accel)
-            elif job.mode == plan.HOST:
-                self._on_host(job)
-            else:
-                self._under_cargo(job)
+        if job.mode.accel:
+            self._in_guest(job, job.mode.accel)
+        elif job.mode == plan.HOST:
+            self._on_host(job)
+        else:
+            self._under_cargo(job)
+        say(f"{job}: {time.monotonic() - start:.0f} s")
 
     def _unfinished(self, job: Job) -> Job:
         left = [s for s in runnable(job) if not self.store.is_done(job, s, self._inputs(job, s))]
@@ -107,8 +113,6 @@ class Runner:
                 self.store.output(job, suite),
                 script if script.exists() else PROGRAMS / suite.name,
             ]
-            if job.mode.counting:
-                steps.append(f"echo '    {suite.name}' >&2")
             steps.append(shlex.join(map(str, command)))
         return " && ".join(steps)
 
@@ -116,7 +120,7 @@ class Runner:
         counting = job.mode.counting
         guest = Guest(
             image=self.images[job.kernel.image],
-            log=OUTPUT / f"{job.mode.name}.log",
+            log=OUTPUT / f"logs/{job.mode.name}-{job.kernel.name}-{job.suites[0].name}.log",
             command=self._script(job),
             append=[job.kernel.arguments, "quiet", "mitigations=off" if counting else ""],
             cpus=1 if counting else min(len(os.sched_getaffinity(0)), MAX_CPUS),
@@ -133,14 +137,17 @@ class Runner:
                 self.store.output(job, suite).unlink(missing_ok=True)
             raise
         if status:
-            raise Failure(f"a workload failed on the {job.kernel.name} kernel")
+            raise Failure(f"a workload failed: {job}")
 
     def _on_host(self, job: Job) -> None:
         if subprocess.run(["bash", "-c", self._script(job)]).returncode:
             raise Failure("a workload failed on the host")
 
     def _under_cargo(self, job: Job) -> None:
-        cargo = subprocess.run(DIVAN.split(), cwd=CHECKOUT, stdout=subprocess.PIPE)
-        if cargo.returncode:
-            raise Failure("the benchmarks of the core failed")
-        self.store.output(job, plan.CORE).write_bytes(cargo.stdout)
+        output = b""
+        for command in DIVAN:
+            cargo = subprocess.run(command.split(), cwd=CHECKOUT, stdout=subprocess.PIPE)
+            if cargo.returncode:
+                raise Failure("the benchmarks of the core failed")
+            output += cargo.stdout
+        self.store.output(job, plan.CORE).write_bytes(output)

@@ -43,10 +43,11 @@ def crossovers(results: Results, mode: Mode) -> str:
     def describe(order: str) -> str:
         kernels = (plan.LINEAR_ONLY, plan.TREE_ONLY)
         least = crossover(*(added_per_range(results, mode, kernel, order) for kernel in kernels))
-        where = f"from {least:,}" if least else f"from no size up to {plan.LIST_LIMIT:,}"
-        return f"{where} ranges in {order} order"
+        if least:
+            return f"In {order} order, the tree costs less than the list from {least:,} ranges on."
+        return f"In {order} order, the list still costs less at {plan.LIST_LIMIT:,} ranges."
 
-    return f"The tree stays cheaper than the list {', '.join(map(describe, ORDERS))}."
+    return "\n".join(map(describe, ORDERS))
 
 
 def range_panels(results: Results, mode: Mode) -> list[Panel]:

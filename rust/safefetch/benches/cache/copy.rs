@@ -28,6 +28,13 @@ fn plain(bencher: Bencher, len: usize) {
     measure(bencher, len, |to| to.copy_from_slice(user(0, to.len())));
 }
 
+/// What wiping that many bytes takes by itself.
+#[divan::bench(args = sizes())]
+fn wipe(bencher: Bencher, len: usize) {
+    let mut buffer = vec![1u8; len];
+    bencher.bench_local(|| black_box(&mut buffer[..]).fill(0));
+}
+
 #[divan::bench(args = sizes())]
 fn one_fetch(bencher: Bencher, len: usize) {
     let thread = Thread::new();

@@ -38,10 +38,18 @@ fn distant_segments(bencher: Bencher, count: usize) {
     decide(bencher, &segments, Elision::Whole);
 }
 
-/// Records that each end with the same two bytes.
+/// Records that each end with the same two bytes, which are at `separator`.
+fn records(count: usize, separator: u64) -> Vec<(u64, usize)> {
+    let record = |number: u64| [(BASE + 64 * (number + 1), 64), (separator, 2)];
+    (0..count as u64 / 2).flat_map(record).collect()
+}
+
 #[divan::bench(args = COUNTS)]
-fn repeated_separator(bencher: Bencher, count: usize) {
-    let record = |number: u64| [(BASE + 64 * (number + 1), 64), (BASE, 2)];
-    let segments: Vec<_> = (0..count as u64 / 2).flat_map(record).collect();
-    decide(bencher, &segments, Elision::Partial);
+fn separator_below(bencher: Bencher, count: usize) {
+    decide(bencher, &records(count, BASE), Elision::Partial);
+}
+
+#[divan::bench(args = COUNTS)]
+fn separator_above(bencher: Bencher, count: usize) {
+    decide(bencher, &records(count, BASE << 20), Elision::Partial);
 }

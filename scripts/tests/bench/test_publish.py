@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+import tempfile
+import unittest
+from pathlib import Path
+from unittest import mock
+
+from tooling.bench import headline, native, publish
+from tooling.bench.results import Results
+from tooling.bench.stats import Estimate
+from tooling.host import Failure
+
+
+def run():
+    """Return results in which the costliest row of modern I/O differs between the builds."""
+    names = headline.prototype().without
+    counts = {"baseline": 200, "default": 210, "no-inline": 220, "off": 201, "no-elision": 300}
+    cost = {kernel: {name: [count] for name in names} for kernel, count in counts.items()}
+    io = {
+        "baseline": {"ring": [100], "batch": [1000]},
+        "default": {"ring": [144], "batch": [1000]},
+        "no-inline": {"ring": [200], "batch": [4500]},
+    }
+    emulated = {"threads": {"off": {"x": [1]}, "default": {"x": [2]}}}
+    return Results({"Commit": "abc"}, {"count": {"cost": cost, "io": io}, "emulated": emulated})
+
+
+class Headline(unittest.TestCase):
+    def test_each_build_has_its_geomean_and_its_own_best_and_worst(self):
+        rows = {title: cells for title, *cells in headline.rows(run())}
+        self.assertEqual(rows["A call that touches no user memory"], ["+10", "+20", "+15"])
+        self.assertEqual(rows["Modern I/O, geomean of 2"], ["+20.0%", "+200.0%", ""])
+        self.assertEqual(rows["Modern I/O, best"], ["+0.0% (batch)", "+100.0% (ring)", ""])
+        self.assertEqual(rows["Modern I/O, worst"], ["+44.0% (ring)", "+350.0% (batch)", ""])
+
+    def test_copies_are_multiples_of_the_plain_one(self):
+        times = {"plain": 10, "one_fetch": 30, "by_pages": 45, "wipe": 5}
+        table = native.copies({f"copy/{name}/64": Estimate(ns, 0) for name, ns in times.items()})
+        cells = table.splitlines()[-1].replace("|", " ").split()
+        self.assertEqual(cells, ["64", "10", "3.0", "4.5", "0.5"])
+
+
+class Publishing(unittest.TestCase):
+    def setUp(self):
+        self.enterContext(mock.patch("tooling.bench.plots.bars"))
+        self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.stale = self.root / publish.PUBLISHED / "stale.png"
+        self.pages = [self.root / name for name in publish.PAGES]
+        for path in (self.stale, *self.pages):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"before\n{publish.BEGIN}stale\n{publish.END}after\n")
+
+    def test_old_figures_go_and_the_prose_stays(self):
+        publish.publish(run(), self.root)
+        self.assertFalse(self.stale.exists())
+        for page in self.pages:
+            self.assertRegex(page.read_text(), r"(?s)\Abefore\n.*\+44\.0% \(ring\).*after\n\Z")
+            self.assertNotIn("stale", page.read_text())
+
+    def test_emulated_times_are_left_out(self):
+        publish.publish(run(), self.root)
+        stored = Results.from_json(self.stale.with_name("performance.json").read_text())
+        self.assertEqual(stored.samples, {"count": run().samples["count"]})
+
+    def test_a_run_of_one_build_is_refused(self):
+        results = run()
+        del results.samples["count"]["io"]["no-inline"]
+        with self.assertRaisesRegex(Failure, "both builds"):
+            publish.publish(results, self.root)
+        self.assertTrue(self.stale.exists())
+
+    def test_nothing_is_written_if_a_page_has_lost_its_comments(self):
+        self.pages[-1].write_text("prose\n")
+        with self.assertRaisesRegex(Failure, "comments"):
+            publish.publish(run(), self.root)
+        self.assertTrue(self.stale.exists())
+        self.assertIn("stale", self.pages[0].read_text())

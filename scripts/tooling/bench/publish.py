@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Replace the published results with one run's, and put its headline into the pages."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from tooling.host import Failure
+
+from . import headline, plan
+from .report import Report
+from .results import Results
+
+PUBLISHED = "bench/results"
+PAGES = ("README.md", "docs/performance.md")
+BEGIN = '<!-- "make bench-publish" writes from here. -->\n'
+END = '<!-- "make bench-publish" writes up to here. -->\n'
+PREFACE = """\
+# Benchmark results
+
+`make bench-publish` wrote this directory from one run, of commit {commit}.
+[The manual](../../docs/performance.md) gives the method, and
+[performance.json](performance.json) has every sample.
+
+"""
+
+
+def with_headline(page: Path, text: str) -> str:
+    before, _, rest = page.read_text().partition(BEGIN)
+    _, found, after = rest.partition(END)
+    if not found:
+        raise Failure(f"{page} has lost the comments that enclose its figures")
+    return f"{before}{BEGIN}\n{text}\n\n{END}{after}"
+
+
+def publish(results: Results, checkout: Path) -> None:
+    for suite in (plan.COST, plan.IO):
+        if len(headline.builds(results, suite)) < len(headline.BUILDS):
+            raise Failure(f"the last run did not count {suite.name} on both builds: run make bench")
+    # Emulated times spread more widely than the kernels differ.
+    samples = {mode: runs for mode, runs in results.samples.items() if mode != plan.EMULATED.name}
+    results = replace(results, samples=samples)
+
+    commit = results.about["Commit"]
+    text = f"{headline.table(results)}\n\nMeasured at commit {commit}."
+    pages = {checkout / name: with_headline(checkout / name, text) for name in PAGES}
+    directory = checkout / PUBLISHED
+    shutil.rmtree(directory, ignore_errors=True)
+    figures = Report(results, directory).render()
+    (directory / "README.md").write_text(PREFACE.format(commit=commit) + figures)
+    (directory / "performance.json").write_text(results.to_json())
+    for page, content in pages.items():
+        page.write_text(content)
