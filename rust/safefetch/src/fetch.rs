@@ -250,6 +250,10 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
             return cache.index.make_room(&mut cache.budget, Class::Iter, addr);
         }
         self.gaps = Gaps::Record;
+        // A write leaves only a fingerprint of a pinned page, and the next has to load that.
+        if !(cache.windows).prepare_for_writes(&mut cache.region, &mut cache.budget) {
+            return Ok(());
+        }
         let admit = |id, size| {
             cache
                 .region
@@ -259,7 +263,6 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         let (len, store) = match self.delivery.stream_and_pin(admit) {
             None => return Ok(()),
             Some(Ok(page)) => {
-                cache.windows.need_key::<P>();
                 P::count(Counter::Pinned);
                 (PAGE_SIZE, Store::Kept(cache.region.add_pin(page)?))
             }

@@ -118,7 +118,7 @@ struct Window {
 /// # Invariants
 ///
 /// - An extent that is kept in a window starts at its place, and has its `start`.
-/// - `key` is set if there is a window or a pin. Getting it can take a lock, which a write may not.
+/// - `key` is set if there is a window. Getting it can take a lock, which a write may not.
 pub(crate) struct Windows {
     windows: [Option<Window>; WINDOWS],
     /// The one to reuse next.
@@ -140,10 +140,6 @@ impl Windows {
     #[inline]
     pub(crate) fn in_use(&self) -> bool {
         self.windows.first().is_some_and(Option::is_some)
-    }
-
-    pub(crate) fn need_key<P: Platform>(&mut self) {
-        self.key.get_or_insert_with(P::key);
     }
 
     pub(crate) fn key(&self) -> Result<&'static Key> {
@@ -195,21 +191,44 @@ impl Windows {
         budget: &mut Budget<P>,
         class: Class,
     ) -> Result {
-        let in_use = self.in_use();
-        let unused = self.windows.iter_mut().find(|window| window.is_none());
-        let Some(unused) = unused.filter(|_| self.vacant.is_none()) else {
+        if self.vacant.is_some() {
             return Ok(());
-        };
-        match region.add_window(budget, class) {
-            Ok(place) => {
-                *unused = Some(Window { place, start: 0 });
-                self.vacant = Some(place);
-                self.need_key::<P>();
-                Ok(())
-            }
-            Err(Error::Budget | Error::Memory) if in_use => Ok(()),
-            Err(error) => Err(error),
         }
+        match self.add_up_to(WINDOWS, region, budget, class) {
+            Err(Error::Budget | Error::Memory) if self.in_use() => Ok(()),
+            added => added.map(drop),
+        }
+    }
+
+    /// Returns whether there are windows for both ends of a write, which cannot allocate them.
+    pub(crate) fn prepare_for_writes<P: Platform>(
+        &mut self,
+        region: &mut Region<P>,
+        budget: &mut Budget<P>,
+    ) -> bool {
+        loop {
+            match self.add_up_to(2, region, budget, Class::Iter) {
+                Ok(true) => {}
+                added => return added.is_ok(),
+            }
+        }
+    }
+
+    /// Adds a window if there are fewer than `most`, and returns whether there were.
+    fn add_up_to<P: Platform>(
+        &mut self,
+        most: usize,
+        region: &mut Region<P>,
+        budget: &mut Budget<P>,
+        class: Class,
+    ) -> Result<bool> {
+        let Some(unused) = self.windows.iter_mut().take(most).find(|w| w.is_none()) else {
+            return Ok(false);
+        };
+        let place = region.add_window(budget, class)?;
+        *unused = Some(Window { place, start: 0 });
+        (self.vacant, self.key) = (Some(place), Some(P::key()));
+        Ok(true)
     }
 
     /// Makes a window vacant, other than the one at `spare`, and returns it if there is one.

@@ -29,6 +29,9 @@ pub(crate) fn prepare<P: Platform>(cache: &mut Cache<P>, (start, end): Span) -> 
                 Err(error) => return Err(error),
             }
         }
+        if end <= extent.end() {
+            break;
+        }
         spare = cache.index.seek(addr)?.covering().map(|e| e.place());
     }
     Ok(())

@@ -40,7 +40,11 @@ fn each_class_fingerprints_or_fails_past_its_budget() {
             machine(|m| m.user.set(BASE, &[0; LEN]));
         }
         let got = model.fetch(request(kind, BASE, LEN));
-        assert!(got.has(expected), "{kind:?}, {strict}: {:?}", got.log.counters);
+        assert!(
+            got.has(expected),
+            "{kind:?}, {strict}: {:?}",
+            got.log.counters
+        );
         assert_eq!(got.done() == LEN, expected == StreamedBudget);
         assert!(got.done() >= 3 * PAGE_SIZE);
         model.audit();

@@ -39,7 +39,9 @@ fn each_corruption_is_rejected_in_the_list_and_the_tree() {
 fn a_range_that_reaches_uncommitted_bytes_is_rejected() {
     for len in [4, 3000] {
         Model::new(&[]).fetch(copy(BASE, len));
-        assert!(scope().check(Some((BASE - 1, Corruption::Length))).is_some());
+        assert!(scope()
+            .check(Some((BASE - 1, Corruption::Length)))
+            .is_some());
         assert_eq!(scope().check(Some((BASE, Corruption::Length))), None);
     }
 }
@@ -48,7 +50,11 @@ fn a_range_that_reaches_uncommitted_bytes_is_rejected() {
 fn lost_storage_refuses_the_scope_and_warns() {
     let accesses: [fn() -> Vec<Counter>; 2] = [
         || uaccess::fetch(copy(BASE, 4)).log.reports,
-        || observe(|| uaccess::write(Store::Copy, BASE, &[1])).1.reports,
+        || {
+            observe(|| uaccess::write(Store::Copy, BASE, &[1]))
+                .1
+                .reports
+        },
     ];
     for count in [1, 150] {
         for access in accesses {

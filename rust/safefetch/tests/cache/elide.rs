@@ -18,7 +18,9 @@ fn agrees_with_the_oracle_when_one_byte_decides() {
     let mut answers = [0; 2];
     for_seeds(800, |rng| {
         let mut model = Model::new(&[(Param::TreeThreshold, rng.pick(&[0, 63]))]);
-        let count = rng.pick(&[1, 2, 3, 7, 8, 9, 10, 12, 20, 30, 58, 58, 100, 100, 303, 1024]);
+        let count = rng.pick(&[
+            1, 2, 3, 7, 8, 9, 10, 12, 20, 30, 58, 58, 100, 100, 303, 1024,
+        ]);
         let mut addr = rng.pick(&[1, BASE]);
         let mut segments = Vec::new();
         // Segments and cached ranges tile the addresses, so a byte more makes an overlap.
@@ -76,7 +78,10 @@ fn recorded(segments: &[(u64, usize)]) -> usize {
     let before = summary().bytes;
     assert_eq!(uaccess::elide(segments), Elision::Partial);
     for &(addr, len) in segments {
-        assert_eq!(uaccess::fetch(request(Kind::Sparing, addr, len)).done(), len);
+        assert_eq!(
+            uaccess::fetch(request(Kind::Sparing, addr, len)).done(),
+            len
+        );
     }
     summary().bytes - before
 }
@@ -127,9 +132,9 @@ fn only_many_unordered_segments_need_memory() {
     assert_eq!(model.elide(&segments), Elision::Whole);
     // Every later segment lies between the first two.
     segments.swap(1, 1023);
-    assert_eq!(model.elide(&segments[..10]), Elision::Whole);
+    assert_eq!(model.elide(&segments[..8]), Elision::Whole);
     assert_eq!(machine(|m| m.ledger.failures), 0);
-    assert_eq!(model.elide(&segments[..11]), Elision::None);
+    assert_eq!(model.elide(&segments[..9]), Elision::None);
 }
 
 #[test]

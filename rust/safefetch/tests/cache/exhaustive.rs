@@ -75,7 +75,11 @@ fn four_fetches_or_writes_on_four_bytes() {
 
 #[test]
 fn three_of_anything_at_the_bottom_through_a_conversion() {
-    let params = [(Param::TreeThreshold, 1), (Param::MetaBuffer, 0), (Param::Detect, 1)];
+    let params = [
+        (Param::TreeThreshold, 1),
+        (Param::MetaBuffer, 0),
+        (Param::Detect, 1),
+    ];
     run_all(Model::new(&params), &alphabet(0, 3, varied), 3);
 }
 

@@ -14,6 +14,7 @@ mod exhaustive;
 mod index;
 mod memory;
 mod monitors;
+mod phases;
 mod pins;
 mod quick;
 mod random;

@@ -60,7 +60,9 @@ fn each_way_to_end_a_scope_frees_everything() {
     let mut model = Model::new(&[]);
     for end in [Model::reopen, Model::begin_request, Model::end, Model::exit] {
         spill(&mut model);
-        assert!(machine(|m| m.ledger.allocated != 0 && m.ledger.pins.len() == 1));
+        assert!(machine(
+            |m| m.ledger.allocated != 0 && m.ledger.pins.len() == 1
+        ));
         end(&mut model);
         assert_eq!(machine(|m| m.ledger.live()), 0);
     }

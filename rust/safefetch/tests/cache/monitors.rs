@@ -187,6 +187,9 @@ fn a_supervisor_gets_nothing_that_cannot_be_kept() {
         assert_eq!(model.approve(copy(BASE, 8)).err(), refusal);
         assert_eq!(model.fetch(copy(BASE, 8)).done(), 0);
         model.close();
-        assert_eq!(model.approve(copy(BASE, 8)).err(), Some(Unapproved::NoScope));
+        assert_eq!(
+            model.approve(copy(BASE, 8)).err(),
+            Some(Unapproved::NoScope)
+        );
     }
 }

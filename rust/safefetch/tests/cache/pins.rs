@@ -82,17 +82,21 @@ fn a_write_leaves_no_byte_of_a_pinned_page_open_to_a_race() {
 }
 
 #[test]
-fn a_page_whose_pin_has_ended_is_not_read_without_memory_to_check_it() {
-    let mut model = pinned(Model::new(&[]));
-    model.write(BASE, &[1]);
-    machine(|m| m.ledger.failure_rate = 100);
-    let got = model.fetch(copy(BASE + 100, 8));
-    assert!(got.has(Counter::RefusedNomem) && got.log.reads.is_empty());
+fn nothing_is_pinned_without_the_windows_that_writes_would_need() {
+    for fail_at in 1..=3 {
+        let mut model = Model::quiet(&[]);
+        machine(|m| m.ledger.fail_at = Some(fail_at));
+        assert_eq!(pin(&mut model, BASE), fail_at == 3);
+        machine(|m| m.ledger.failure_rate = 100);
+        model.write(BASE, &[1]);
+        model.write(BASE + 2, &[1]);
+        assert_eq!(model.fetch(copy(BASE, 8)).done(), 8);
+    }
 }
 
 #[test]
 fn a_large_allocation_is_charged_whole_and_once() {
-    let mut model = Model::new(&[(Param::IterBudget, 17 * PAGE_SIZE)]);
+    let mut model = Model::new(&[(Param::IterBudget, 19 * PAGE_SIZE)]);
     machine(|m| m.pages_per_backing = 8);
     let pins = (0..24).filter(|n| pin(&mut model, BASE + n * PAGE)).count();
     assert_eq!(pins, 16);

@@ -81,7 +81,7 @@ fn pages_and_pins() {
 #[test]
 fn pages_and_pins_short_of_memory() {
     let counters = [SHORTAGES, &[RefusedBulk, PinEnded, UserCapped, TotalCapped]].concat();
-    PAGES.scarce().run(250, &counters);
+    PAGES.scarce().run(400, &counters);
 }
 
 #[test]

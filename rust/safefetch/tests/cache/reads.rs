@@ -38,8 +38,16 @@ fn a_fault_at_any_byte_keeps_exactly_what_came_before() {
 /// A fault can be a machine check. The model sees to it that no good byte is read twice.
 #[test]
 fn every_path_touches_a_bad_page_once() {
-    let mut requests = vec![word(BASE - 4, 8), word(BASE, 4), word(BASE, 1), page(BASE - 9)];
-    for (kind, via) in KINDS.into_iter().flat_map(|k| [(k, Via::Plain), (k, Via::Once)]) {
+    let mut requests = vec![
+        word(BASE - 4, 8),
+        word(BASE, 4),
+        word(BASE, 1),
+        page(BASE - 9),
+    ];
+    for (kind, via) in KINDS
+        .into_iter()
+        .flat_map(|k| [(k, Via::Plain), (k, Via::Once)])
+    {
         let good = [0, 1, 63, 64, 65, 1000, 2 * PAGE];
         let good = good.into_iter().filter(|&n| kind != Kind::Zeros || n == 0);
         requests.extend(good.map(|n| request(kind, BASE - n, n as usize + 9).via(via)));
@@ -68,7 +76,10 @@ fn a_scan_stays_out_of_pages_that_it_does_not_need() {
         for len in (1..=20).chain([63, 64, 65, 129, 300, PAGE_SIZE, 3 * PAGE_SIZE + 5]) {
             for end in [BASE - 100, BASE - 1, BASE, BASE + 1] {
                 let (mut model, start) = (Model::new(&[]), end - len as u64);
-                machine(|m| m.user.set(start, &[vec![filler; len - 1], vec![ending]].concat()));
+                machine(|m| {
+                    m.user
+                        .set(start, &[vec![filler; len - 1], vec![ending]].concat())
+                });
                 let got = model.fetch(request(kind, start, 4 * PAGE_SIZE));
                 let reads = got.log.accesses();
                 assert!(got.done() == len && got.found);

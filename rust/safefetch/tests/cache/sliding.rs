@@ -2,7 +2,12 @@
 
 //! Overlapping fetches must take memory and reads in proportion to the distinct bytes.
 
-use crate::common::{copy, machine::machine, model::{held, summary, Model}, uaccess, BASE, PAGE};
+use crate::common::{
+    copy,
+    machine::machine,
+    model::{held, summary, Model},
+    uaccess, BASE, PAGE,
+};
 use safefetch::PAGE_SIZE;
 
 /// Fetches each window, given by its offset and length, and returns the memory allocated.

@@ -153,7 +153,11 @@ impl Log {
 
     /// Returns what was read at `addr`.
     pub fn read_at(&self, addr: u64) -> Option<u8> {
-        let at = |read: &Read| read.bytes.get(addr.wrapping_sub(read.addr) as usize).copied();
+        let at = |read: &Read| {
+            read.bytes
+                .get(addr.wrapping_sub(read.addr) as usize)
+                .copied()
+        };
         self.reads.iter().find_map(at)
     }
 }

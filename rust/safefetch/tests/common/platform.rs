@@ -254,7 +254,12 @@ impl safefetch::Destination<Mock> for Destination<'_> {
         addr: u64,
         admit: impl FnOnce(usize, usize) -> bool,
     ) -> Option<Result<PinnedPage, usize>> {
-        let backing = machine(|m| (m.pages / m.pages_per_backing, m.pages_per_backing * PAGE_SIZE));
+        let backing = machine(|m| {
+            (
+                m.pages / m.pages_per_backing,
+                m.pages_per_backing * PAGE_SIZE,
+            )
+        });
         admit(backing.0, backing.1).then_some(())?;
         Some(match self.stream(addr, 0, PAGE_SIZE)? {
             PAGE_SIZE => {

@@ -94,7 +94,10 @@ impl Workload {
             (Param::AblateHeads, flags[9]),
             (Param::AblateRegions, flags[10]),
             (Param::CopyBudget, rng.pick(&[1 << 20, 0, 0, 20_000])),
-            (Param::TreeThreshold, rng.pick(&[31, 0, 1, 4, LIST_CAPACITY, 999])),
+            (
+                Param::TreeThreshold,
+                rng.pick(&[31, 0, 1, 4, LIST_CAPACITY, 999]),
+            ),
             (Param::DataBuffer, rng.pick(&sizes)),
             (Param::MetaBuffer, rng.pick(&sizes)),
             (Param::PinMin, rng.pick(&[0, PAGE_SIZE, 2 * PAGE_SIZE])),

@@ -40,7 +40,10 @@ fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 /// Checks that a fault ends the reading, and that no byte is read twice.
 pub(super) fn check_reads(log: &Log) {
     let mut reads = log.reads.iter().rev().skip(1);
-    assert!(reads.all(|r| r.bytes.len() == r.len), "read on after a fault");
+    assert!(
+        reads.all(|r| r.bytes.len() == r.len),
+        "read on after a fault"
+    );
     let mut accesses = log.accesses();
     accesses.sort();
     let apart = |pair: &[(u64, usize)]| addresses(pair[0].0, pair[0].1).end <= pair[1].0;
@@ -126,7 +129,10 @@ impl Model {
         let slack = if scope.folding { PAGE - 1 } else { 0 };
         let wanted = addresses(request.addr, request.len);
         for read in log.reads.iter().map(|read| addresses(read.addr, read.len)) {
-            assert!(read.start >= wanted.start.saturating_sub(slack), "stray read");
+            assert!(
+                read.start >= wanted.start.saturating_sub(slack),
+                "stray read"
+            );
             assert!(read.end <= wanted.end.saturating_add(slack), "stray read");
             let again = scope.fetched.range(read).next().is_some();
             assert!(!again || scope.folding, "a cached byte was read again");
@@ -286,9 +292,8 @@ impl Model {
     pub fn elide(&mut self, segments: &[(u64, usize)]) -> Elision {
         let (elision, log) = self.run(|| uaccess::elide(segments));
         let params = machine(|m| m.params);
-        let elides = |params: &super::Params| {
-            params.is_set(Param::Elide) && !params.is_set(Param::Detect)
-        };
+        let elides =
+            |params: &super::Params| params.is_set(Param::Elide) && !params.is_set(Param::Detect);
         let alone = segments.len() == 1 && self.scope.stage == Stage::Empty;
         let shortcut = alone && elides(&params) && !params.is_set(Param::Profile);
         if self.is_open() && !shortcut {

@@ -88,7 +88,7 @@ pub fn summary() -> Summary {
     unnoticed(|| scope().check(None)).expect("an invariant is broken")
 }
 
-fn unnoticed<R>(work: impl FnOnce() -> R) -> R {
+pub fn unnoticed<R>(work: impl FnOnce() -> R) -> R {
     let intruder = machine(|m| m.intruder.take());
     let result = work();
     machine(|m| m.intruder = intruder);
@@ -307,7 +307,10 @@ impl Model {
     fn check_memory(&self) {
         let Summary { bytes, spent, .. } = summary();
         let fetched = self.scope.fetched.len();
-        assert!(bytes == fetched || self.scope.elided && bytes < fetched, "cached bytes");
+        assert!(
+            bytes == fetched || self.scope.elided && bytes < fetched,
+            "cached bytes"
+        );
         let strict = self.limits.is_set(Param::Strict);
         for (spent, budget, binding) in [
             (spent.control, Param::ControlBudget, true),
