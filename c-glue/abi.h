@@ -109,6 +109,9 @@ size_t safefetch_read_user(void *to, u64 from, size_t n);
 /* The same into @cache, and then copies what arrived to @to. */
 size_t safefetch_read_through(void *to, u64 from, size_t n, void *cache);
 
+/* Like safefetch_read_user(), but reads only whole words, and counts no byte past a NUL. */
+size_t safefetch_read_string(void *to, u64 from, size_t n);
+
 /* memcpy(), but quicker for the sizes of most arguments. */
 void safefetch_copy(void *to, const void *from, size_t n);
 

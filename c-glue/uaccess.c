@@ -45,12 +45,17 @@ void safefetch_will_write(void __user *to, size_t n)
 }
 EXPORT_SYMBOL(safefetch_will_write);
 
-/* @from is NULL if zeros were written. */
-void __safefetch_wrote(void __user *to, const void *from, size_t n)
+static __always_inline bool watched(void __user *to, size_t n)
 {
 	const u64 offset = safefetch_addr(to) - current->safefetch.watch_start;
 
-	if (offset < current->safefetch.watch_len || -offset < n)
+	return offset < current->safefetch.watch_len || -offset < n;
+}
+
+/* @from is NULL if zeros were written. */
+void __safefetch_wrote(void __user *to, const void *from, size_t n)
+{
+	if (watched(to, n))
 		safefetch_scope_wrote(safefetch_addr(to), safefetch_bytes(from, n),
 				      safefetch_current());
 }
@@ -63,14 +68,22 @@ void __safefetch_wrote_word(void __user *to, u64 value, size_t size)
 }
 EXPORT_SYMBOL(__safefetch_wrote_word);
 
-__flatten size_t safefetch_copy_to_user(void __user *to, const void *from, size_t n)
+static noinline size_t copy_to_watched(void __user *to, const void *from, size_t n)
 {
 	size_t left;
 
 	safefetch_will_write(to, n);
 	left = copy_user_generic((__force void *)to, from, n);
-	__safefetch_wrote(to, from, n - left);
+	safefetch_scope_wrote(safefetch_addr(to), safefetch_bytes(from, n - left),
+			      safefetch_current());
 	return left;
+}
+
+size_t safefetch_copy_to_user(void __user *to, const void *from, size_t n)
+{
+	if (watched(to, n))
+		return copy_to_watched(to, from, n);
+	return copy_user_generic((__force void *)to, from, n);
 }
 EXPORT_SYMBOL(safefetch_copy_to_user);
 

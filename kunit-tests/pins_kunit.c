@@ -101,8 +101,10 @@ static void copies_what_it_cannot_pin(struct kunit *test)
 		sft_set(f, obstacle->param, obstacle->value);
 	sft_fetch(f, PAGE_SIZE - 1, obstacle->cached);
 
-	safefetch_iter_set_pin(&iter, !obstacle->unwilling);
-	KUNIT_ASSERT_EQ(test, copy_from_iter(to, len, &iter), len);
+	if (obstacle->unwilling)
+		KUNIT_ASSERT_EQ(test, copy_from_iter(to, len, &iter), len);
+	else
+		KUNIT_ASSERT_EQ(test, safefetch_pinnable(&iter, copy_from_iter(to, len, &iter)), len);
 	sft_verify(f, 0, to, len);
 	sft_freeze(f, 0, len);
 	SFT_EXPECT_COUNTED(f, "pinned_pages", 0);

@@ -136,6 +136,12 @@ impl Platform for Kernel {
     }
 
     #[inline(always)]
+    fn read_string(addr: u64, into: &mut [u8]) -> usize {
+        // SAFETY: The helper takes any user address, and writes only within the slice.
+        unsafe { abi::safefetch_read_string(into.as_mut_ptr().cast(), addr, into.len()) }
+    }
+
+    #[inline(always)]
     fn copy(to: &mut [u8], from: &[u8]) {
         let from = from.get(..to.len()).unwrap_or(from);
         safefetch::Destination::put(&mut Destination::from(to), 0, from);

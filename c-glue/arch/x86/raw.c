@@ -11,6 +11,7 @@
 #include <linux/nospec.h>
 #include <linux/sched/task_stack.h>
 #include <asm/syscall.h>
+#include <asm/word-at-a-time.h>
 
 /*
  * Most arguments are a few words, for which a string instruction is slow to
@@ -108,6 +109,25 @@ __always_inline __flatten __attribute__((nonnull))
 size_t safefetch_read_through(void *to, u64 from, size_t n, void *cache)
 {
 	return read_user(cache, to, from, n);
+}
+
+__always_inline __flatten size_t safefetch_read_string(void *to, u64 from, size_t n)
+{
+	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	const void __user *src = masked_user_access_begin((const void __user *)from);
+	unsigned long word, zeros, done;
+
+	for (done = 0; done < round_down(n, 8); done += 8) {
+		unsafe_get_user(word, (u64 __user *)(src + done), out);
+		*(u64 *)(to + done) = word;
+		if (has_zero(word, &zeros, &constants)) {
+			done += find_zero(create_zero_mask(zeros)) + 1;
+			break;
+		}
+	}
+out:
+	user_access_end();
+	return done;
 }
 
 /* Returns the number of the call, which may have no name, or SAFEFETCH_NR_CALLS. */

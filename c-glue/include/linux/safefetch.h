@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * SafeFetch: once a system call has fetched a user byte, it reads the same
- * value there until it returns.
+ * SafeFetch: once a system call has fetched a user byte, it gets the same byte
+ * again or an error.
  *
  * This header has the opt-outs and the hooks for single primitives. Scope
  * boundaries are in <linux/safefetch_scope.h>, and the hooks for iterator

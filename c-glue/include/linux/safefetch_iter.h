@@ -47,16 +47,6 @@ static __always_inline void safefetch_iter_elide(struct iov_iter *i)
 		__safefetch_iter_elide(i);
 }
 
-static __always_inline void safefetch_iter_set_pin(struct iov_iter *i, bool pin)
-{
-#ifdef CONFIG_SAFEFETCH_PIN
-	if (pin)
-		i->safefetch |= SAFEFETCH_ITER_PIN;
-	else
-		i->safefetch &= ~SAFEFETCH_ITER_PIN;
-#endif
-}
-
 #else /* !CONFIG_SAFEFETCH */
 
 static __always_inline bool safefetch_hooks_iter(const struct iov_iter *i)
@@ -66,7 +56,6 @@ static __always_inline bool safefetch_hooks_iter(const struct iov_iter *i)
 
 static inline void safefetch_iter_grant(struct iov_iter *i) { }
 static inline void safefetch_iter_elide(struct iov_iter *i) { }
-static inline void safefetch_iter_set_pin(struct iov_iter *i, bool pin) { }
 
 #endif /* CONFIG_SAFEFETCH */
 
@@ -80,15 +69,19 @@ static inline void safefetch_iter_set_pin(struct iov_iter *i, bool pin) { }
  *
  * Return: The value of @copy.
  */
+#ifdef CONFIG_SAFEFETCH_PIN
 #define safefetch_pinnable(i, copy)					\
 ({									\
 	struct iov_iter *__sf_iter = (i);				\
 									\
-	safefetch_iter_set_pin(__sf_iter, true);			\
+	__sf_iter->safefetch |= SAFEFETCH_ITER_PIN;			\
 	__auto_type __sf_ret = (copy);					\
-	safefetch_iter_set_pin(__sf_iter, false);			\
+	__sf_iter->safefetch &= ~SAFEFETCH_ITER_PIN;			\
 	__sf_ret;							\
 })
+#else
+#define safefetch_pinnable(i, copy) ((void)(i), (copy))
+#endif
 
 /* Each stands in for the primitive of the same name, behind its gate. */
 size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i);

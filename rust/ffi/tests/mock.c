@@ -90,6 +90,12 @@ size_t safefetch_read_through(void *to, u64 from, size_t n, void *cache)
 	return n;
 }
 
+size_t safefetch_read_string(void *to, u64 from, size_t n)
+{
+	n = safefetch_read_user(to, from, n);
+	return MIN(strnlen(to, n) + 1, n);
+}
+
 void safefetch_copy(void *to, const void *from, size_t n)
 {
 	assert(to + n <= from || from + n <= to);

@@ -8,7 +8,7 @@ use crate::{
     index::{Extent, RangeIndex, Store},
     limits::Limits,
     region::{Place, Region},
-    Error, Platform, Result, HEAD_SIZE,
+    Error, Platform, Result, HEAD_SIZE, PAGE_SIZE,
 };
 
 /// The user bytes that one scope has fetched.
@@ -48,7 +48,7 @@ pub(crate) enum Piece<'a> {
 
 /// Returns the end of the `len` bytes at `addr`, if there are some and the head could hold them.
 #[inline(always)]
-pub(crate) fn end_of_small(addr: u64, len: usize) -> Option<u64> {
+fn end_of_small(addr: u64, len: usize) -> Option<u64> {
     match len {
         1..=HEAD_SIZE => addr.checked_add(len as u64),
         _ => None,
@@ -67,18 +67,21 @@ impl<P: Platform> Cache<P> {
     /// Forgets a scope that has taken only the quick path.
     #[inline(always)]
     pub(crate) fn wipe(&mut self) {
-        self.index.wipe_list();
+        self.index.clear_list();
         self.region.wipe_head(0);
     }
 
     /// Forgets any scope, and frees what it has taken.
     pub(crate) fn release(&mut self) {
-        self.index.wipe_list();
+        self.index.clear_list();
         self.region.wipe_head(self.budget.limits.wipe_with);
         if self.budget.held() != 0 {
             P::count_scope(self.budget.held());
             self.index.reset(self.budget.limits.threshold);
-            self.windows = Windows::NONE;
+            if self.windows.in_use() {
+                self.index.wipe_list();
+                self.windows = Windows::NONE;
+            }
         }
         self.region.free_buffers();
         self.budget.refund();
@@ -120,6 +123,32 @@ impl<P: Platform> Cache<P> {
         Some(Quick::Miss(space))
     }
 
+    /// Reads the start of an uncached string into the head, as [`Region::read_string`] does.
+    ///
+    /// If `IS_FIRST`, the cache must have been wiped, and have a list.
+    #[inline(always)]
+    pub(crate) fn string<const IS_FIRST: bool>(
+        &mut self,
+        addr: u64,
+        wanted: usize,
+    ) -> Option<(&[u8], usize)> {
+        // Leaving out the last byte of the page keeps the end from wrapping around.
+        let mut most = wanted.min(!addr as usize % PAGE_SIZE);
+        let (mut count, mut place) = (0, Place::ZERO);
+        if !IS_FIRST {
+            (count, place) = (self.index.list_len(), self.region.head_next());
+            let gap_end = self.index.list_meet(addr, addr.wrapping_add(1)).err();
+            let gap_end = gap_end.filter(|_| self.index.list_has_room(count))?;
+            most = most.min(gap_end.wrapping_sub(addr) as usize);
+        }
+        let (bytes, len) = self.region.read_string(place, addr, most)?;
+        if !bytes.is_empty() {
+            let extent = Extent::new(addr, bytes.len(), Store::Kept(place), 0);
+            self.index.append(count, extent)?;
+        }
+        Some((bytes, len))
+    }
+
     /// Returns whether it takes no search to see that there are `len` bytes at `addr`, all uncached.
     #[inline(always)]
     pub(crate) fn lacks(&self, addr: u64, len: usize) -> bool {
@@ -141,7 +170,7 @@ impl<P: Platform> Cache<P> {
         region.in_head(extent.tail::<P>(addr).0, end.wrapping_sub(addr) as usize)
     }
 
-    /// Gives back the last `count` bytes of a [`Quick::Miss`], which did not arrive or are not wanted.
+    /// Gives back the last `count` bytes of a [`Quick::Miss`], which did not arrive.
     #[inline(always)]
     pub(crate) fn trim(&mut self, count: usize) -> Option<()> {
         self.region.trim_head(count);

@@ -62,6 +62,11 @@ pub trait Platform: Sized {
     /// Reads live user memory at `addr`, and returns how many bytes came before the first fault.
     fn read(addr: u64, into: &mut [u8]) -> usize;
 
+    /// Like [`read`](Self::read) for whole words within a page, but returns no bytes past a NUL.
+    ///
+    /// It writes no word past the one with the NUL.
+    fn read_string(addr: u64, into: &mut [u8]) -> usize;
+
     /// Copies as many bytes as both slices have.
     fn copy(to: &mut [u8], from: &[u8]);
 

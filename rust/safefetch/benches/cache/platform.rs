@@ -5,6 +5,7 @@
 use divan::black_box;
 use safefetch::{Counter, Key, Metric, Need, Param, Platform, Source, Usage, KEY_WORDS, PAGE_SIZE};
 use std::{
+    ffi::CStr,
     iter::repeat_with,
     mem::{size_of_val, ManuallyDrop},
     ops::{Deref, DerefMut},
@@ -80,6 +81,12 @@ impl Platform for Host {
     fn read(addr: u64, into: &mut [u8]) -> usize {
         into.copy_from_slice(user(addr, into.len()));
         into.len()
+    }
+
+    fn read_string(addr: u64, into: &mut [u8]) -> usize {
+        let bytes = user(addr, into.len());
+        let len = CStr::from_bytes_until_nul(bytes).map_or(bytes.len(), |s| s.to_bytes().len() + 1);
+        Self::read(addr, &mut into[..len])
     }
 
     #[inline(always)]

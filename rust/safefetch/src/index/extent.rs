@@ -112,12 +112,6 @@ impl Extent {
         self.len = len as u32;
     }
 
-    /// Overwrites the address, which user space chose.
-    #[inline(always)]
-    pub(super) fn wipe(&mut self) {
-        self.start = 0;
-    }
-
     /// Returns the place and the number of the bytes from `addr`, which must be inside, to the end.
     ///
     /// User space chooses `addr`, and the CPU may get here having guessed that it is inside. So an

@@ -43,8 +43,13 @@ impl<P: Platform> RangeIndex<P> {
 
     /// Empties the list.
     #[inline(always)]
+    pub(crate) fn clear_list(&mut self) {
+        self.list.clear();
+    }
+
+    /// Overwrites the entries of the empty list, since a fingerprint says something of its bytes.
     pub(crate) fn wipe_list(&mut self) {
-        self.list.wipe();
+        self.list.entries.fill(Extent::VACANT);
     }
 
     /// Frees the tree, and lets the empty list take `threshold` extents.
@@ -70,13 +75,10 @@ impl<P: Platform> RangeIndex<P> {
         self.list.any_overlap(addr, end)
     }
 
-    /// Returns the lowest start of an extent of the list above `addr`, or else the top.
+    /// Like [`list_overlap`](Self::list_overlap), or else returns where the gap ends.
     #[inline(always)]
-    pub(crate) fn list_next(&self, addr: u64) -> u64 {
-        let starts = self.list.extents().iter().map(Extent::start);
-        starts
-            .filter(|&start| start > addr)
-            .fold(u64::MAX, u64::min)
+    pub(crate) fn list_meet(&self, addr: u64, end: u64) -> core::result::Result<&Extent, u64> {
+        self.list.meet(addr, end)
     }
 
     /// Returns whether a list of `count` extents can take another.
@@ -119,7 +121,7 @@ impl<P: Platform> RangeIndex<P> {
         if self.is_list() {
             self.tree.build(budget, class, self.list.extents())?;
             // INVARIANT: The list is emptied as the tree takes over.
-            self.list.wipe();
+            self.list.clear();
             self.capacity = 0;
             P::count(Counter::Converted);
         }

@@ -10,8 +10,7 @@ use core::mem::replace;
 ///
 /// # Invariants
 ///
-/// `len <= N`. The first `len` extents are in ascending order whenever a [`Slot`] is made, and no
-/// other entry has a user's address.
+/// `len <= N`. The first `len` extents are in ascending order whenever a [`Slot`] is made.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Run<const N: usize> {
@@ -37,17 +36,8 @@ impl<const N: usize> Run<N> {
 
     /// Forgets every extent.
     #[inline(always)]
-    pub(crate) fn wipe(&mut self) {
-        // Most scopes have one extent, and that takes no loop.
-        let mut left = replace(&mut self.len, 0);
-        self.entries.iter_mut().take(1).for_each(Extent::wipe);
-        while left > 1 {
-            left = left.wrapping_sub(1);
-            match self.entries.get_mut(left) {
-                Some(extent) => extent.wipe(),
-                None => break,
-            }
-        }
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
     }
 
     /// Moves all but the first `keep` extents to the empty run `to`, and vacates their entries.
@@ -85,6 +75,19 @@ impl<const N: usize> Run<N> {
         }
     }
 
+    /// Returns an extent that overlaps `addr..end`, or else the lowest start above them.
+    #[inline(always)]
+    pub(super) fn meet(&self, addr: u64, end: u64) -> core::result::Result<&Extent, u64> {
+        let mut next = u64::MAX;
+        for extent in self.extents().iter().filter(|extent| addr < extent.end()) {
+            if extent.start() < end {
+                return Ok(extent);
+            }
+            next = next.min(extent.start());
+        }
+        Err(next)
+    }
+
     /// Adds `extent` after the `count` that there are, out of order, or joins it to the last.
     #[inline(always)]
     pub(super) fn append(&mut self, count: usize, extent: Extent) -> Option<()> {
@@ -106,7 +109,6 @@ impl<const N: usize> Run<N> {
         let last = self.entries.get_mut(self.len.wrapping_sub(1))?;
         last.set_len(last.len().checked_sub(count)?);
         if last.len() == 0 {
-            last.wipe();
             self.len = self.len.wrapping_sub(1);
         }
         Some(())

@@ -34,7 +34,7 @@ impl Room {
     };
 
     pub(super) fn wipe(&mut self) {
-        self.extents.wipe();
+        self.extents.clear();
         self.bytes
             .get_mut(..self.soiled)
             .unwrap_or_default()

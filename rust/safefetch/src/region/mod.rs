@@ -19,6 +19,10 @@ use table::Table;
 /// The size of the head. With the linear index, a workspace then fits in one page.
 pub const HEAD_SIZE: usize = 1792;
 
+/// How much of the head is wiped at a time. A fixed size is a few stores, and a variable one a call.
+const LINE: usize = 64;
+const _: () = assert!(HEAD_SIZE % LINE == 0);
+
 /// The number of the head. Buffer `n + 1` is entry `n` of the table.
 const HEAD: usize = 0;
 
@@ -102,23 +106,21 @@ impl<P: Platform> Region<P> {
         }
     }
 
-    /// Returns whether [`wipe_head`](Self::wipe_head) takes only a few stores.
-    #[inline(always)]
-    pub(crate) fn is_nearly_clean(&self) -> bool {
-        self.soiled <= 64
-    }
-
     /// Empties the head, and overwrites as much of it as has held user bytes.
     #[inline(always)]
     pub(crate) fn wipe_head(&mut self, with: u8) {
-        let mut fill = |len: usize| self.head.iter_mut().take(len).for_each(|byte| *byte = with);
-        // A fixed size is a few stores, and a variable one a call.
-        match self.soiled {
-            0..=32 => fill(32),
-            33..=64 => fill(64),
-            len => fill(len as usize),
-        }
+        let mut left = self.soiled as usize;
         (self.used, self.soiled) = (0, 0);
+        if left <= LINE / 2 {
+            return self.head.iter_mut().take(LINE / 2).for_each(|b| *b = with);
+        }
+        for line in self.head.chunks_exact_mut(LINE) {
+            line.fill(with);
+            if left <= LINE {
+                break;
+            }
+            left = left.wrapping_sub(LINE);
+        }
     }
 
     /// Frees all but the head.
@@ -150,6 +152,26 @@ impl<P: Platform> Region<P> {
         self.used = end as u32;
         self.soiled = self.soiled.max(self.used);
         Some(bytes)
+    }
+
+    /// Reads at most `most` bytes of the string at `addr` to the head's next `place`, and commits them.
+    ///
+    /// Also returns how many would have arrived but for a NUL or a fault. They must lie in one page.
+    #[inline(always)]
+    pub(crate) fn read_string(
+        &mut self,
+        place: Place,
+        addr: u64,
+        most: usize,
+    ) -> Option<(&[u8], usize)> {
+        let spare = self.head.get_mut(place.0 as usize..)?;
+        let len = most.min(spare.len()) & !(WORD - 1);
+        let space = spare.get_mut(..len).filter(|_| len != 0)?;
+        let arrived = P::read_string(addr, space).min(len);
+        self.used = place.plus(arrived).0 as u32;
+        let soiled = place.plus(arrived.wrapping_add(WORD - 1) & !(WORD - 1)).0 as u32;
+        self.soiled = self.soiled.max(soiled);
+        Some((space.get(..arrived)?, len))
     }
 
     /// Gives back the last `count` bytes that were claimed.

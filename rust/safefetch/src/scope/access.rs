@@ -4,7 +4,7 @@
 
 use super::{Denied, Scope, FIRST, LATER};
 use crate::{
-    cache::{end_of_small, Cache},
+    cache::Cache,
     delivery::Delivery,
     fetch::{bypass, Gaps},
     spans::span,
@@ -156,7 +156,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Most writes touch no extent, and most of the others lie inside one.
     #[inline(always)]
     fn wrote_quickly(self, addr: u64, source: &impl Source) -> Option<()> {
-        let (start, end) = (addr, end_of_small(addr, source.written())?);
+        let end = addr.checked_add(source.written() as u64)?;
         let mut home = self
             .0
             .enter()
@@ -166,12 +166,14 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         if !index.is_list() {
             return None;
         }
-        if let Some(extent) = index.list_overlap(start, end) {
-            source.get(0, Cache::in_head(region, extent, start, end)?)?;
-            P::count(Counter::Wrote);
-        } else if source.written() <= 8 {
-            // Words come in runs, so spare the next ones the call.
-            self.gates().watch_around((start, index.list_next(start)));
+        match index.list_meet(addr, end) {
+            Ok(extent) if addr != end => {
+                source.get(0, Cache::in_head(region, extent, addr, end)?)?;
+                P::count(Counter::Wrote);
+            }
+            Ok(_) => {}
+            // Writes come in runs, so spare the next ones the call.
+            Err(gap_end) => self.gates().watch_around((addr, gap_end)),
         }
         Some(())
     }

@@ -115,8 +115,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     pub fn close(self) {
         if let Ok(mut home) = self.0.enter() {
-            let small = home.as_mut().filter(|w| w.cache.region.is_nearly_clean());
-            if small.is_some_and(|workspace| workspace.try_wipe()) {
+            if home.as_mut().is_some_and(|workspace| workspace.try_wipe()) {
                 self.gates().watch_nothing();
                 return self.gates().set(State::IDLE);
             }

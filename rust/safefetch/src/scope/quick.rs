@@ -8,7 +8,9 @@
 
 use super::{access::More, Scope, FIRST, LATER};
 use crate::{
-    cache::Quick, spans::span, Class, Counter, Destination, Fetched, Kind, Platform, Task,
+    cache::{Cache, Quick},
+    spans::span,
+    Class, Counter, Destination, Fetched, Kind, Platform, Task,
 };
 
 /// Returns the little-endian word of `SIZE` bytes at the start of `bytes`.
@@ -20,7 +22,25 @@ fn word<const SIZE: usize>(bytes: &[u8]) -> Option<u64> {
 }
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
-    /// Looks up the `len` bytes at `addr`, in the state [`FIRST`] if `IS_FIRST` and else [`LATER`].
+    /// Returns the cache, in the state [`FIRST`] if `IS_FIRST` and else [`LATER`].
+    #[inline(always)]
+    fn cache<'a, const IS_FIRST: bool>(&self, home: &'a mut T::Guard) -> Option<&'a mut Cache<P>> {
+        let workspace = home.as_deref_mut()?;
+        let exempt = || workspace.limits().any_exempt && P::call_is_exempt();
+        (!IS_FIRST || workspace.is_ready() && !exempt()).then_some(&mut workspace.cache)
+    }
+
+    /// Tells the gates that the `len` bytes at `addr` are now cached.
+    #[inline(always)]
+    fn publish<const IS_FIRST: bool>(&self, addr: u64, len: usize) {
+        if IS_FIRST {
+            self.gates().set(LATER);
+            self.gates().watch_only(addr, len);
+        } else {
+            self.gates().watch_everything();
+        }
+    }
+
     #[inline(always)]
     fn look_up<'a, const IS_FIRST: bool>(
         &self,
@@ -31,21 +51,15 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     where
         P: 'a,
     {
-        let workspace = home.as_deref_mut()?;
-        if !IS_FIRST {
-            let found = workspace.cache.quick(addr, len)?;
-            if let Quick::Miss(_) = found {
-                self.gates().watch_everything();
-            }
-            return Some(found);
+        let cache = self.cache::<IS_FIRST>(home)?;
+        let found = match IS_FIRST {
+            true => Quick::Miss(cache.first(addr, len)?),
+            false => cache.quick(addr, len)?,
+        };
+        if let Quick::Miss(_) = found {
+            self.publish::<IS_FIRST>(addr, len);
         }
-        if !workspace.is_ready() || workspace.limits().any_exempt && P::call_is_exempt() {
-            return None;
-        }
-        let space = workspace.cache.first(addr, len)?;
-        self.gates().set(LATER);
-        self.gates().watch_only(addr, len);
-        Some(Quick::Miss(space))
+        Some(found)
     }
 
     /// Ends a miss of `len` bytes of which too few have `arrived`, and returns how many are left.
@@ -228,38 +242,43 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     /// Fetches a [`Kind::String`] or [`Kind::Zeros`] at `addr`.
     #[inline(always)]
-    pub fn scan(self, mut to: P::Destination<'_>, addr: u64, kind: Kind) -> Fetched {
-        let step = kind.step(addr, to.wanted(), 0);
-        let mut more = More::Nothing;
+    pub fn scan(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> Fetched {
+        match (self.gates().get(), kind) {
+            (FIRST, Kind::String) => self.string_quickly::<true>(to, addr),
+            (LATER, Kind::String) => Self::string_later(to, addr, self),
+            _ => self.fetch_slowly(to, addr, kind, More::Nothing),
+        }
+    }
+
+    #[inline(never)]
+    fn string_later(to: P::Destination<'_>, addr: u64, scope: Self) -> Fetched {
+        scope.string_quickly::<false>(to, addr)
+    }
+
+    #[inline(always)]
+    fn string_quickly<const IS_FIRST: bool>(
+        self,
+        mut to: P::Destination<'_>,
+        addr: u64,
+    ) -> Fetched {
+        let mut done = 0;
         if let Ok(mut home) = self.0.enter() {
-            let found = match self.gates().get() {
-                FIRST => self.look_up::<true>(&mut home, addr, step),
-                LATER => self.look_up::<false>(&mut home, addr, step),
-                _ => None,
-            };
-            if let Some(Quick::Miss(space)) = found {
-                let arrived = P::read(addr, space);
-                let arrived = space.get(..arrived).unwrap_or_default();
-                let ending = kind.ending(arrived);
-                let (bytes, found) = (ending.unwrap_or(arrived), ending.is_some());
-                let done = bytes.len();
+            let cache = self.cache::<IS_FIRST>(&mut home);
+            if let Some((bytes, len)) = cache.and_then(|c| c.string::<IS_FIRST>(addr, to.wanted()))
+            {
+                done = bytes.len();
+                self.publish::<IS_FIRST>(addr, done);
+                let found = bytes.last() == Some(&0);
                 if to.put(0, bytes).is_none() {
-                    self.cut_short(home, step, None);
+                    self.refuse(Counter::Broken);
                     return Fetched::default();
                 }
-                if found || done < step || step == to.wanted() {
-                    let trimmed = home
-                        .as_mut()
-                        .and_then(|w| w.cache.trim(step.wrapping_sub(done)));
-                    if trimmed.is_none() {
-                        self.refuse(Counter::Broken);
-                    }
+                if found || done < len || done == to.wanted() {
                     P::count_fetch(done);
                     return Fetched { done, found };
                 }
-                more = More::Begun(step);
             }
         }
-        self.fetch_slowly(to, addr, kind, more)
+        self.fetch_slowly(to, addr, Kind::String, More::Begun(done))
     }
 }

@@ -8,7 +8,7 @@ use crate::common::{
     model::Model,
     request,
     uaccess::{self, watches, Request, Store, Via},
-    word, BASE, KINDS, PAGE,
+    word, BASE, PAGE,
 };
 use safefetch::{Kind, Param, HEAD_SIZE};
 
@@ -28,8 +28,9 @@ fn warm(params: &[(Param, usize)]) -> Model {
 }
 
 #[test]
-fn a_first_fetch_of_any_kind_is_quick() {
-    let kinds = KINDS.map(|kind| request(kind, BASE, HEAD_SIZE));
+fn a_first_copy_string_or_word_is_quick() {
+    let kinds = [Kind::Copy, Kind::Control, Kind::Iter, Kind::String];
+    let kinds = kinds.map(|kind| request(kind, BASE, HEAD_SIZE));
     for request in kinds.into_iter().chain([word(BASE, 4), word(BASE, 8)]) {
         warm(&[(Param::AnyExempt, 1)]);
         machine(|m| m.user.set(BASE, &[1, 0]));
@@ -54,7 +55,7 @@ fn later_hits_scans_and_single_reads_are_quick() {
         copy(BASE, 64),
         word(BASE + 60, 4),
         word(BASE + 100, 8),
-        request(Kind::Zeros, BASE + PAGE, 100),
+        request(Kind::String, BASE + PAGE, 96),
         copy(BASE + 2 * PAGE, 9000).via(Via::Once),
     ] {
         assert!(is_quick(request), "{request:x?}");

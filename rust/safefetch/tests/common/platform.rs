@@ -90,6 +90,23 @@ impl Platform for Mock {
         arrived
     }
 
+    fn read_string(addr: u64, into: &mut [u8]) -> usize {
+        assert!(!into.is_empty() && into.len() % 8 == 0, "not whole words");
+        assert!(
+            addr as usize % PAGE_SIZE + into.len() <= PAGE_SIZE,
+            "two pages"
+        );
+        let end_of = |bytes: &[u8]| bytes.iter().position(|&byte| byte == 0).map(|nul| nul + 1);
+        let live = machine(|m| m.user.get(addr, into.len()));
+        let mut len = end_of(&live).map_or(live.len(), |end| end.next_multiple_of(8));
+        // An intruder that races must not move the NUL between that look and the read.
+        let intruder = machine(|m| m.intruder.take());
+        len = read_user(addr, &mut into[..len]);
+        machine(|m| m.intruder = intruder);
+        intruder::strike();
+        end_of(&into[..len]).unwrap_or(len)
+    }
+
     fn copy(to: &mut [u8], from: &[u8]) {
         let len = to.len().min(from.len());
         to[..len].copy_from_slice(&from[..len]);
