@@ -7,8 +7,8 @@ monitor-$(CONFIG_BPF_EVENTS) += c-glue/monitor/bpf.o
 monitor-$(CONFIG_SECCOMP_FILTER) += c-glue/monitor/seccomp.o
 
 # The name of this object is the prefix of the parameters.
-safefetch-y := $(addprefix c-glue/, arch/x86/raw.o arch/x86/syscalls.o exempt.o \
-	iter.o memory.o params.o scope.o uaccess.o)
+safefetch-y := $(addprefix c-glue/, arch/x86/raw.o arch/x86/syscalls.o exempt.o memory.o params.o)
+hooks := $(addprefix c-glue/, iter.o scope.o uaccess.o)
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
 safefetch-$(CONFIG_SAFEFETCH_TEST) += $(addprefix c-glue/testing/, driver.o fetcher.o test.o)
 safefetch-$(CONFIG_SAFEFETCH_PROFILE) += c-glue/testing/profile.o
@@ -47,6 +47,10 @@ targets += bindings.rs
 # checked for them as it is made.
 
 rustflags-y += -Copt-level=2 -Cdebug-assertions=n
+# The quick paths are chains of checks that never fail, so a branch for each is cheapest.
+branchy := -x86-br-merging-base-cost=-1
+rustflags-y += $(call rustc-option,-Cllvm-args=$(branchy))
+ccflags-y += $(call cc-option,-mllvm $(branchy))
 core-flags := --crate-name safefetch --emit=metadata=$(obj)/libsafefetch.rmeta \
 	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"') \
 	$(if $(CONFIG_SAFEFETCH_MONITOR),--cfg 'feature="monitor"') \
@@ -73,11 +77,12 @@ targets += core.o ffi.o
 clean-files += core.bc ffi.bc libsafefetch.rmeta
 
 ifdef CONFIG_SAFEFETCH_INLINE
-# Compile the crates' bitcode with the helpers that it calls. ccache cannot see that input.
-CFLAGS_c-glue/arch/x86/raw.o += -mllvm -ignore-tti-inline-compatible \
+# Compile the crates' bitcode with the hooks that call it and the helpers that it calls.
+# ccache cannot see that input.
+CFLAGS_c-glue/arch/x86/raw.o += $(hooks:%.o=-include $(src)/%.c) -mllvm -ignore-tti-inline-compatible \
 	$(foreach crate,ffi core,-Xclang -mlink-bitcode-file -Xclang $(obj)/$(crate).bc)
 $(obj)/c-glue/arch/x86/raw.o: private export CCACHE_DISABLE := 1
 $(obj)/c-glue/arch/x86/raw.o: $(obj)/ffi.o
 else
-safefetch-y += core.o ffi.o
+safefetch-y += $(hooks) core.o ffi.o
 endif

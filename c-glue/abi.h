@@ -38,63 +38,56 @@ enum safefetch_param {
 
 extern u32 safefetch_params[SAFEFETCH_NR_PARAMS];
 
-/* Only safefetch_current() makes one. @interrupted is zero in task context. */
-struct safefetch_current {
-	struct safefetch_task *task;
-	size_t interrupted;
-};
-
 /*
- * Kernel memory outside any workspace. As a destination it is writable, or is
- * NULL to discard. As a source it is readable, or is NULL for zeros.
+ * The last two parameters of most exports, which only safefetch_current() may
+ * supply. @interrupted is zero in task context. No export takes a structure,
+ * since clang and rustc would disagree on its type and could not inline it.
  */
+#define SAFEFETCH_SELF	struct safefetch_task *task, size_t interrupted
+
+/* A folio, or a struct iovec. */
 struct safefetch_bytes {
 	void *start;
 	size_t len;
 };
 
-/* Set in a destination's length if its sink has made the promise of safefetch_pinnable(). */
-#define SAFEFETCH_PINNABLE_BIT	63
-
-/* An array of struct iovec that does not change. @first is never NULL. */
-struct safefetch_segments {
-	const struct safefetch_bytes *first;
-	size_t count;
-};
-
 /*
  * Defined in Rust. User addresses are untagged, and need not have been checked.
+ * A pointer is to @n bytes of kernel memory outside any workspace. As @to it is
+ * writable, or is NULL to discard. As @from it is readable, or is NULL for zeros.
  *
- * These four return the number of bytes that are left. @pinnable is the length
- * of the iterator's segment if its sink allows pins, and otherwise zero.
+ * These five return the number of bytes that are left. The sink of @page, which
+ * is @to, has made the promise of safefetch_pinnable() for a segment of this length.
  */
-size_t safefetch_scope_copy(struct safefetch_bytes to, u64 from, struct safefetch_current self);
-size_t safefetch_scope_control(struct safefetch_bytes to, u64 from, struct safefetch_current self);
-size_t safefetch_scope_sparing(struct safefetch_bytes to, u64 from, struct safefetch_current self);
-size_t safefetch_scope_iter(struct safefetch_bytes to, u64 from, struct safefetch_current self,
-			    size_t pinnable);
+size_t safefetch_scope_copy(void *to, size_t n, u64 from, SAFEFETCH_SELF);
+size_t safefetch_scope_control(void *to, size_t n, u64 from, SAFEFETCH_SELF);
+size_t safefetch_scope_sparing(void *to, size_t n, u64 from, SAFEFETCH_SELF);
+size_t safefetch_scope_iter(void *to, size_t n, u64 from, SAFEFETCH_SELF);
+#ifdef CONFIG_SAFEFETCH_PIN
+size_t safefetch_scope_pinnable(void *to, size_t n, u64 from, SAFEFETCH_SELF,
+				const void *page, size_t segment);
+#endif
 
 /* These return what get_user(), strncpy_from_user() and so on do. */
-struct safefetch_word safefetch_scope_word(u64 from, size_t size, struct safefetch_current self);
-s64 safefetch_scope_strncpy(struct safefetch_bytes to, u64 from, struct safefetch_current self);
-s64 safefetch_scope_strnlen(struct safefetch_bytes to, u64 from, struct safefetch_current self);
-s64 safefetch_scope_zeros(struct safefetch_bytes to, u64 from, struct safefetch_current self);
+struct safefetch_word safefetch_scope_word(u64 from, size_t size, SAFEFETCH_SELF);
+s64 safefetch_scope_strncpy(void *to, size_t n, u64 from, SAFEFETCH_SELF);
+s64 safefetch_scope_strnlen(void *to, size_t n, u64 from, SAFEFETCH_SELF);
+s64 safefetch_scope_zeros(void *to, size_t n, u64 from, SAFEFETCH_SELF);
 
-/* These return the new value of iov_iter::safefetch. */
-u32 safefetch_scope_elide_one(u64 from, size_t len, struct safefetch_current self);
-u32 safefetch_scope_elide(struct safefetch_segments segments, u64 untag_mask,
-			  struct safefetch_current self);
+/* These return the new value of iov_iter::safefetch. @iov is not NULL, and does not change. */
+u32 safefetch_scope_elide_one(u64 from, size_t len, SAFEFETCH_SELF);
+u32 safefetch_scope_elide(const struct safefetch_bytes *iov, size_t n, u64 untag, SAFEFETCH_SELF);
 
 /* The methods of the core's Scope type describe the rest. */
-void safefetch_scope_will_write(u64 to, size_t len, struct safefetch_current self);
-void safefetch_scope_wrote(u64 to, struct safefetch_bytes from, struct safefetch_current self);
-void safefetch_scope_close(struct safefetch_current self);
-void safefetch_scope_exit(struct safefetch_current self);
-u32 safefetch_scope_begin_request(struct safefetch_current self);
-void safefetch_scope_end_request(u32 outer, struct safefetch_current self);
-bool safefetch_scope_pause(bool fresh, struct safefetch_current self);
-void safefetch_scope_resume(struct safefetch_current self);
-bool safefetch_scope_set_once(bool once, struct safefetch_current self);
+void safefetch_scope_will_write(u64 to, size_t len, SAFEFETCH_SELF);
+void safefetch_scope_wrote(u64 to, const void *from, size_t n, SAFEFETCH_SELF);
+void safefetch_scope_close(SAFEFETCH_SELF);
+void safefetch_scope_exit(SAFEFETCH_SELF);
+u32 safefetch_scope_begin_request(SAFEFETCH_SELF);
+void safefetch_scope_end_request(u32 outer, SAFEFETCH_SELF);
+bool safefetch_scope_pause(bool fresh, SAFEFETCH_SELF);
+void safefetch_scope_resume(SAFEFETCH_SELF);
+bool safefetch_scope_set_once(bool once, SAFEFETCH_SELF);
 
 const char *safefetch_counter_name(u32 counter);
 
@@ -102,15 +95,13 @@ const char *safefetch_counter_name(u32 counter);
  * Defined in C.
  *
  * Reads live user memory, whatever @from is, and returns the number of bytes
- * that came before the first fault. Writes only within @n bytes at @to.
+ * that came before the first fault. Copies them to @also unless that is NULL.
+ * Writes only within @n bytes at each.
  */
-size_t safefetch_read_user(void *to, u64 from, size_t n);
+size_t safefetch_read_user(void *to, u64 from, size_t n, void *also);
 
-/* The same into @cache, and then copies what arrived to @to. */
-size_t safefetch_read_through(void *to, u64 from, size_t n, void *cache);
-
-/* Like safefetch_read_user(), but reads only whole words, and counts no byte past a NUL. */
-size_t safefetch_read_string(void *to, u64 from, size_t n);
+/* The same, but in whole words, up to the one with a NUL. The bytes after that become zero. */
+size_t safefetch_read_string(void *to, u64 from, size_t n, void *also);
 
 /* memcpy(), but quicker for the sizes of most arguments. */
 void safefetch_copy(void *to, const void *from, size_t n);
@@ -126,13 +117,12 @@ void safefetch_free(void *block, size_t size, size_t used);
 struct safefetch_bytes safefetch_pin(const void *page);
 void safefetch_unpin(void *folio);
 
-/* What the current user and the whole machine hold. */
+/* What the current user and the whole machine hold, and the size of RAM. */
 struct safefetch_usage {
-	size_t user, total;
+	size_t user, total, ram;
 };
 
 struct safefetch_usage safefetch_charge(s64 bytes);
-size_t safefetch_ram(void);
 const u64 *safefetch_hash_key(void);
 bool safefetch_call_is_exempt(void);
 

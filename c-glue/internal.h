@@ -12,10 +12,8 @@
 
 #include "abi.h"
 
-/* The arguments of Rust's exports. */
-#define safefetch_current() ((struct safefetch_current){		\
-	&current->safefetch, in_nmi() | in_hardirq() | in_serving_softirq() })
-#define safefetch_bytes(p, n)	((struct safefetch_bytes){ (void *)(p), (n) })
+/* The arguments of Rust's exports. The first makes the two of SAFEFETCH_SELF. */
+#define safefetch_current()	&current->safefetch, in_nmi() | in_hardirq() | in_serving_softirq()
 #define safefetch_addr(p)	((__force u64)untagged_addr(p))
 
 /* params.c. Called during boot, or with the lock of the built-in parameters held. */

@@ -21,8 +21,7 @@ int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
 
 	if (!access_ok(from, size))
 		return -EFAULT;
-	left = safefetch_scope_control(safefetch_bytes(iov, size), safefetch_addr(from),
-				       safefetch_current());
+	left = safefetch_scope_control(iov, size, safefetch_addr(from), safefetch_current());
 	arrived = (size - left) / unit;
 
 	/* Widen in place, from the end. */
@@ -39,36 +38,27 @@ int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
 	return left ? -EFAULT : 0;
 }
 
-#ifdef CONFIG_SAFEFETCH_PIN
-static __always_inline size_t fetch_step_pinnable(struct safefetch_bytes to, u64 from,
-						  const struct iov_iter *i)
-{
-	const size_t segment = iter_is_ubuf(i) ? i->iov_offset + i->count : iter_iov(i)->iov_len;
-
-	to.len |= BIT(SAFEFETCH_PINNABLE_BIT);
-	return safefetch_scope_iter(to, from, safefetch_current(), segment);
-}
-#endif
-
 static __always_inline size_t fetch_step(void __user *from, size_t progress,
 					 size_t len, void *to, void *iter)
 {
-	const struct safefetch_bytes bytes = safefetch_bytes(to + progress, len);
 	const struct iov_iter *i = iter;
 	size_t left;
 
 	if (should_fail_usercopy() || !access_ok(from, len))
 		return len;
-	instrument_copy_from_user_before(bytes.start, from, len);
+	to += progress;
+	instrument_copy_from_user_before(to, from, len);
 	if (i->safefetch & SAFEFETCH_ITER_SPARING)
-		left = safefetch_scope_sparing(bytes, safefetch_addr(from), safefetch_current());
+		left = safefetch_scope_sparing(to, len, safefetch_addr(from), safefetch_current());
 #ifdef CONFIG_SAFEFETCH_PIN
 	else if (i->safefetch & SAFEFETCH_ITER_PIN)
-		left = fetch_step_pinnable(bytes, safefetch_addr(from), i);
+		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), safefetch_current(), to,
+						iter_is_ubuf(i) ? i->iov_offset + i->count :
+								  iter_iov(i)->iov_len);
 #endif
 	else
-		left = safefetch_scope_iter(bytes, safefetch_addr(from), safefetch_current(), 0);
-	instrument_copy_from_user_after(bytes.start, from, len, left);
+		left = safefetch_scope_iter(to, len, safefetch_addr(from), safefetch_current());
+	instrument_copy_from_user_after(to, from, len, left);
 	return left;
 }
 
@@ -85,13 +75,11 @@ size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 /* This ends the grant, so a sink that calls another does not get a second answer. */
 void __safefetch_iter_elide(struct iov_iter *i)
 {
-	const struct safefetch_segments segments = { (const void *)i->__iov, i->nr_segs };
-
 	if (iter_is_ubuf(i))
 		i->safefetch = safefetch_scope_elide_one(safefetch_addr(i->ubuf) + i->iov_offset,
 							 i->count, safefetch_current());
 	else if (iter_is_iovec(i) && i->nr_segs)
-		i->safefetch = safefetch_scope_elide(segments, untagged_addr(~0UL),
-						     safefetch_current());
+		i->safefetch = safefetch_scope_elide((const void *)i->__iov, i->nr_segs,
+						     untagged_addr(~0UL), safefetch_current());
 }
 EXPORT_SYMBOL_GPL(__safefetch_iter_elide);

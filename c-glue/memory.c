@@ -48,7 +48,9 @@ void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 void safefetch_free(void *block, size_t size, size_t used)
 {
 	safefetch_add(SAFEFETCH_MEMORY_BYTES, -size);
-	memzero_explicit(block, used);
+	/* Without FSRS, memset() is a loop that is slower for a large block. */
+	memset64(block, 0, used / 8);
+	memzero_explicit(block + round_down(used, 8), used % 8);
 	kfree(block);
 }
 
@@ -58,16 +60,16 @@ struct safefetch_bytes safefetch_pin(const void *page)
 	struct folio *folio;
 
 	if (!PAGE_ALIGNED(page) || !virt_addr_valid(page))
-		return safefetch_bytes(NULL, 0);
+		return (struct safefetch_bytes){};
 
 	/* A reference to a slab's page does not keep an object in it alive. */
 	folio = virt_to_folio(page);
 	if (folio_test_slab(folio))
-		return safefetch_bytes(NULL, 0);
+		return (struct safefetch_bytes){};
 
 	folio_get(folio);
 	safefetch_add(SAFEFETCH_PINNED_PAGES, 1);
-	return safefetch_bytes(folio, folio_size(folio));
+	return (struct safefetch_bytes){ folio, folio_size(folio) };
 }
 
 void safefetch_unpin(void *folio)
@@ -81,7 +83,7 @@ struct safefetch_usage safefetch_charge(s64 bytes)
 {
 	struct safefetch_task *task = &current->safefetch;
 	static atomic_long_t total;
-	struct safefetch_usage usage;
+	struct safefetch_usage usage = { .ram = totalram_pages() * PAGE_SIZE };
 
 	/* The call may change its credentials before it gives the memory back. */
 	if (!task->charged)
@@ -92,11 +94,6 @@ struct safefetch_usage safefetch_charge(s64 bytes)
 	if (!task->charged)
 		free_uid(task->user);
 	return usage;
-}
-
-size_t safefetch_ram(void)
-{
-	return totalram_pages() * PAGE_SIZE;
 }
 
 /* Drawn at its first use, as the network's secrets are, when the generator is best seeded. */

@@ -6,7 +6,7 @@
 #include <linux/pid.h>
 #include <linux/printk.h>
 
-void __safefetch_close(void)
+__flatten void __safefetch_close(void)
 {
 	safefetch_scope_close(safefetch_current());
 }
@@ -16,29 +16,29 @@ void safefetch_task_exit(void)
 	safefetch_scope_exit(safefetch_current());
 }
 
-u32 __safefetch_request_begin(void)
+__flatten u32 __safefetch_request_begin(void)
 {
 	return safefetch_scope_begin_request(safefetch_current());
 }
 
-void __safefetch_request_end(u32 outer)
+__flatten void __safefetch_request_end(u32 outer)
 {
 	safefetch_scope_end_request(outer, safefetch_current());
 }
 
-bool __safefetch_pause(bool fresh)
+__flatten bool __safefetch_pause(bool fresh)
 {
 	return safefetch_scope_pause(fresh, safefetch_current());
 }
 EXPORT_SYMBOL(__safefetch_pause);
 
-void __safefetch_resume(void)
+__flatten void __safefetch_resume(void)
 {
 	safefetch_scope_resume(safefetch_current());
 }
 EXPORT_SYMBOL(__safefetch_resume);
 
-bool __safefetch_set_once(bool once)
+__flatten bool __safefetch_set_once(bool once)
 {
 	return safefetch_scope_set_once(once, safefetch_current());
 }

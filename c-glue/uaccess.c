@@ -5,37 +5,33 @@
 
 static_assert(SAFEFETCH_EFAULT == EFAULT && SAFEFETCH_PAGE_SIZE == PAGE_SIZE);
 
-size_t safefetch_copy_from_user(void *to, const void __user *from, size_t n)
+__flatten size_t safefetch_copy_from_user(void *to, const void __user *from, size_t n)
 {
-	return safefetch_scope_copy(safefetch_bytes(to, n), safefetch_addr(from),
-				    safefetch_current());
+	return safefetch_scope_copy(to, n, safefetch_addr(from), safefetch_current());
 }
 EXPORT_SYMBOL(safefetch_copy_from_user);
 
-struct safefetch_word safefetch_get_user(const void __user *from, size_t size)
+__flatten struct safefetch_word safefetch_get_user(const void __user *from, size_t size)
 {
 	return safefetch_scope_word(safefetch_addr(from), size, safefetch_current());
 }
 EXPORT_SYMBOL(safefetch_get_user);
 
-long safefetch_strncpy_from_user(char *to, const char __user *from, long count)
+__flatten long safefetch_strncpy_from_user(char *to, const char __user *from, long count)
 {
-	return safefetch_scope_strncpy(safefetch_bytes(to, count), safefetch_addr(from),
-				       safefetch_current());
+	return safefetch_scope_strncpy(to, count, safefetch_addr(from), safefetch_current());
 }
 
-long safefetch_strnlen_user(const char __user *from, long count)
+__flatten long safefetch_strnlen_user(const char __user *from, long count)
 {
-	return safefetch_scope_strnlen(safefetch_bytes(NULL, count), safefetch_addr(from),
-				       safefetch_current());
+	return safefetch_scope_strnlen(NULL, count, safefetch_addr(from), safefetch_current());
 }
 
 int safefetch_check_zeroed_user(const void __user *from, size_t size)
 {
 	if (!access_ok(from, size))
 		return -EFAULT;
-	return safefetch_scope_zeros(safefetch_bytes(NULL, size), safefetch_addr(from),
-				     safefetch_current());
+	return safefetch_scope_zeros(NULL, size, safefetch_addr(from), safefetch_current());
 }
 
 void safefetch_will_write(void __user *to, size_t n)
@@ -56,26 +52,23 @@ static __always_inline bool watched(void __user *to, size_t n)
 void __safefetch_wrote(void __user *to, const void *from, size_t n)
 {
 	if (watched(to, n))
-		safefetch_scope_wrote(safefetch_addr(to), safefetch_bytes(from, n),
-				      safefetch_current());
+		safefetch_scope_wrote(safefetch_addr(to), from, n, safefetch_current());
 }
 EXPORT_SYMBOL(__safefetch_wrote);
 
-void __safefetch_wrote_word(void __user *to, u64 value, size_t size)
+__flatten void __safefetch_wrote_word(void __user *to, u64 value, size_t size)
 {
-	safefetch_scope_wrote(safefetch_addr(to), safefetch_bytes(&value, size),
-			      safefetch_current());
+	safefetch_scope_wrote(safefetch_addr(to), &value, size, safefetch_current());
 }
 EXPORT_SYMBOL(__safefetch_wrote_word);
 
-static noinline size_t copy_to_watched(void __user *to, const void *from, size_t n)
+static noinline __flatten size_t copy_to_watched(void __user *to, const void *from, size_t n)
 {
 	size_t left;
 
 	safefetch_will_write(to, n);
 	left = copy_user_generic((__force void *)to, from, n);
-	safefetch_scope_wrote(safefetch_addr(to), safefetch_bytes(from, n - left),
-			      safefetch_current());
+	safefetch_scope_wrote(safefetch_addr(to), from, n - left, safefetch_current());
 	return left;
 }
 

@@ -166,7 +166,7 @@ static void written_through(struct sft *f)
 static void approved(struct sft *f)
 {
 	for (size_t len = 100; len < f->size; len *= 100)
-		safefetch_scope_approve(safefetch_bytes(f->got, len), safefetch_addr(f->user),
+		safefetch_scope_approve(f->got, len, safefetch_addr(f->user),
 					false, safefetch_current());
 }
 
@@ -184,8 +184,7 @@ static void peeked(struct sft *f)
 	safefetch_scope_admit_tracers(safefetch_current());
 	f->live[5000] = '\0';
 	for (int string = 0; string <= 1; string++)
-		safefetch_scope_peek(safefetch_bytes(f->got, 5000),
-				     safefetch_addr(f->user + string * 5000), string,
+		safefetch_scope_peek(f->got, 5000, safefetch_addr(f->user + string * 5000), string,
 				     safefetch_current());
 }
 #endif

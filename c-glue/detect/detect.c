@@ -158,7 +158,7 @@ static noinline_for_stack void compare(struct safefetch_double_fetch *found,
 
 		/* An aligned step lies within one page. */
 		step = min_t(size_t, found->len - done, sizeof(live) - addr % sizeof(live));
-		arrived = safefetch_read_user(live, addr, step);
+		arrived = safefetch_read_user(live, addr, step, NULL);
 		found->compared += arrived;
 		for (size_t i = 0; i < arrived; i++)
 			found->changed += live[i] != cached[done + i];

@@ -15,14 +15,13 @@ struct safefetch_answer {
 	enum safefetch_status status;
 };
 
-struct safefetch_answer safefetch_scope_approve(struct safefetch_bytes to, u64 from, bool string,
-						struct safefetch_current self);
-struct safefetch_answer safefetch_scope_peek(struct safefetch_bytes to, u64 from, bool string,
-					     struct safefetch_current self);
-bool safefetch_scope_copy_for_tracer(struct safefetch_bytes to, u64 from,
-				     struct safefetch_current self);
-void safefetch_scope_admit_tracers(struct safefetch_current self);
-void safefetch_scope_start(struct safefetch_current self);
-void safefetch_scope_write_unseen(u64 to, size_t len, struct safefetch_current self);
+struct safefetch_answer safefetch_scope_approve(void *to, size_t n, u64 from, bool string,
+						SAFEFETCH_SELF);
+struct safefetch_answer safefetch_scope_peek(void *to, size_t n, u64 from, bool string,
+					     SAFEFETCH_SELF);
+bool safefetch_scope_copy_for_tracer(void *to, size_t n, u64 from, SAFEFETCH_SELF);
+void safefetch_scope_admit_tracers(SAFEFETCH_SELF);
+void safefetch_scope_start(SAFEFETCH_SELF);
+void safefetch_scope_write_unseen(u64 to, size_t len, SAFEFETCH_SELF);
 
 #endif /* _SAFEFETCH_MONITOR_ABI_H */

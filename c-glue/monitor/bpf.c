@@ -116,8 +116,7 @@ static struct safefetch_answer peek(void *to, const void __user *from, size_t n,
 	struct safefetch_answer answer;
 
 	pagefault_disable();
-	answer = safefetch_scope_peek(safefetch_bytes(to, n),
-				      unsafe ? U64_MAX : safefetch_addr(from), string,
+	answer = safefetch_scope_peek(to, n, unsafe ? U64_MAX : safefetch_addr(from), string,
 				      safefetch_current());
 	pagefault_enable();
 	return unsafe ? (struct safefetch_answer){ .status = SAFEFETCH_NO_SCOPE } : answer;
@@ -156,6 +155,6 @@ unsigned long safefetch_copy_for_bpf(void *to, const void __user *from, unsigned
 	might_fault();
 	if (!check_copy_size(to, n, false))
 		return n;
-	return safefetch_scope_copy_for_tracer(safefetch_bytes(to, n), safefetch_addr(from),
+	return safefetch_scope_copy_for_tracer(to, n, safefetch_addr(from),
 					       safefetch_current()) ? 0 : n;
 }

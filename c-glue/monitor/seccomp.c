@@ -50,7 +50,7 @@ static long fetch(struct read_request *request)
 	const bool string = request->args.flags & SECCOMP_READ_FLAG_STRING;
 	struct safefetch_answer answer;
 
-	answer = safefetch_scope_approve(safefetch_bytes(request->bytes, request->args.len),
+	answer = safefetch_scope_approve(request->bytes, request->args.len,
 					 safefetch_addr(from), string, safefetch_current());
 	/* An emulated vsyscall meets seccomp outside any scope. */
 	if (answer.status == SAFEFETCH_NO_SCOPE)

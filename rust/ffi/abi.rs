@@ -30,16 +30,15 @@ const _: () = {
 
 /// A type that an export can take. Its fields are private, so only C can make a value of it.
 pub(crate) trait FromC {
-    /// What the header declares.
+    /// What the header declares, before any `size_t` that goes with it.
     type Raw;
 
-    /// Trusts `raw`.
+    /// Trusts `raw` and `size`.
     ///
     /// # Safety
     ///
-    /// `raw` must be what `abi.h` says of its type, until the export returns, and the result must
-    /// not outlive that.
-    unsafe fn from_c(raw: Self::Raw) -> Self;
+    /// They must be what `abi.h` says until the export returns, and the result must not outlive that.
+    unsafe fn from_c(raw: Self::Raw, size: usize) -> Self;
 }
 
 macro_rules! plain {
@@ -51,7 +50,7 @@ macro_rules! plain {
             ///
             /// Any value will do.
             #[inline(always)]
-            unsafe fn from_c(raw: Self) -> Self {
+            unsafe fn from_c(raw: Self, _: usize) -> Self {
                 raw
             }
         })+
@@ -61,21 +60,23 @@ macro_rules! plain {
 plain!(bool, u32, u64, usize);
 
 /// Exports safe functions to C. Each fails to compile unless the header declares it with that type.
+///
+/// `a + b: T` is a value that C passes as a pointer and a `size_t`.
 macro_rules! export {
-    ($($(#[$attribute:meta])* fn $name:ident($($arg:ident: $type:ty),*) $(-> $output:ty)? $body:block)+) => {$(
+    ($($(#[$attribute:meta])* fn $name:ident($($arg:ident $(+ $size:ident)?: $type:ty),*) $(-> $output:ty)? $body:block)+) => {$(
         $(#[$attribute])*
         ///
         /// # Safety
         ///
-        /// Each argument must be what `abi.h` says of its type, until this returns.
+        /// Each argument must be what `abi.h` says, until this returns.
         #[no_mangle]
-        unsafe extern "C" fn $name($($arg: <$type as $crate::abi::FromC>::Raw),*) $(-> $output)? {
+        unsafe extern "C" fn $name($($arg: <$type as $crate::abi::FromC>::Raw $(, $size: usize)?),*) $(-> $output)? {
             const _: () = {
                 let _ = [$name, $crate::abi::$name];
             };
             // SAFETY: The caller vouches for the argument. No static can hold it, as it is not
             // `Send`, and the core keeps nothing of it in a workspace.
-            $(let $arg = unsafe { <$type as $crate::abi::FromC>::from_c($arg) };)*
+            $(let $arg = unsafe { <$type as $crate::abi::FromC>::from_c($arg, 0 $(| $size)?) };)*
             $body
         }
     )+};

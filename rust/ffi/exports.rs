@@ -8,7 +8,7 @@ use crate::{
     user::{Destination, Written},
 };
 use core::{ffi::c_char, ptr};
-use safefetch::{Counter, Destination as _, Elision, Fetched, Kind, Outer, Scope, PAGE_SIZE};
+use safefetch::{Counter, Destination as _, Elision, Fetched, Kind, Outer, Scope};
 
 const FAULT: i64 = -(abi::SAFEFETCH_EFAULT as i64);
 
@@ -30,92 +30,93 @@ fn iter_flags(elision: Elision) -> u32 {
 }
 
 export! {
-    fn safefetch_scope_copy(to: Destination<'_>, from: u64, scope: Scope<Current>) -> usize {
+    fn safefetch_scope_copy(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
         scope.fetch_left(to, from, Kind::Copy)
     }
 
-    fn safefetch_scope_control(to: Destination<'_>, from: u64, scope: Scope<Current>) -> usize {
+    fn safefetch_scope_control(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
         scope.fetch_left(to, from, Kind::Control)
     }
 
-    fn safefetch_scope_iter(to: Destination<'_>, from: u64, scope: Scope<Current>, pinnable: usize) -> usize {
-        let pins = cfg!(CONFIG_SAFEFETCH_PIN) && pinnable != 0;
-        match pins && to.wanted() == PAGE_SIZE {
-            true => PAGE_SIZE.wrapping_sub(scope.fetch_pinnable(to, from, pinnable)),
-            false => scope.fetch_left(to, from, Kind::Iter),
-        }
+    fn safefetch_scope_iter(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
+        scope.fetch_left(to, from, Kind::Iter)
     }
 
-    fn safefetch_scope_sparing(to: Destination<'_>, from: u64, scope: Scope<Current>) -> usize {
+    #[cfg(CONFIG_SAFEFETCH_PIN)]
+    fn safefetch_scope_pinnable(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>, promise: crate::user::Promise, segment: usize) -> usize {
+        scope.fetch_pinnable(to, from, promise, segment)
+    }
+
+    fn safefetch_scope_sparing(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
         scope.fetch_left(to, from, Kind::Sparing)
     }
 
-    fn safefetch_scope_word(from: u64, size: usize, scope: Scope<Current>) -> abi::safefetch_word {
+    fn safefetch_scope_word(from: u64, size: usize, scope + irq: Scope<Current>) -> abi::safefetch_word {
         let (value, error) = scope.fetch_word(from, size).map_or((0, FAULT), |word| (word, 0));
         abi::safefetch_word { value, error }
     }
 
-    fn safefetch_scope_strncpy(to: Destination<'_>, from: u64, scope: Scope<Current>) -> i64 {
+    fn safefetch_scope_strncpy(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> i64 {
         let len = to.wanted();
         let scan = scope.scan(to, from, Kind::String);
         ending(scan, len, scan.done.wrapping_sub(1), len).unwrap_or(FAULT)
     }
 
-    fn safefetch_scope_strnlen(to: Destination<'_>, from: u64, scope: Scope<Current>) -> i64 {
+    fn safefetch_scope_strnlen(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> i64 {
         let len = to.wanted();
         let scan = scope.scan(to, from, Kind::String);
         ending(scan, len, scan.done, len.wrapping_add(1)).unwrap_or(0)
     }
 
-    fn safefetch_scope_zeros(to: Destination<'_>, from: u64, scope: Scope<Current>) -> i64 {
+    fn safefetch_scope_zeros(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> i64 {
         let len = to.wanted();
         ending(scope.scan(to, from, Kind::Zeros), len, 0, 1).unwrap_or(FAULT)
     }
 
-    fn safefetch_scope_elide_one(from: u64, len: usize, scope: Scope<Current>) -> u32 {
+    fn safefetch_scope_elide_one(from: u64, len: usize, scope + irq: Scope<Current>) -> u32 {
         iter_flags(scope.elide_one(from, len))
     }
 
-    fn safefetch_scope_elide(segments: &[abi::safefetch_bytes], untag: u64, scope: Scope<Current>) -> u32 {
+    fn safefetch_scope_elide(segments + n: &[abi::safefetch_bytes], untag: u64, scope + irq: Scope<Current>) -> u32 {
         iter_flags(scope.elide(segments.iter().map(move |s| (s.start as u64 & untag, s.len))))
     }
 
-    fn safefetch_scope_will_write(to: u64, len: usize, scope: Scope<Current>) {
+    fn safefetch_scope_will_write(to: u64, len: usize, scope + irq: Scope<Current>) {
         scope.will_write(to, len);
     }
 
-    fn safefetch_scope_wrote(to: u64, from: Written, scope: Scope<Current>) {
+    fn safefetch_scope_wrote(to: u64, from + n: Written, scope + irq: Scope<Current>) {
         scope.wrote(to, from);
     }
 
-    fn safefetch_scope_close(scope: Scope<Current>) {
+    fn safefetch_scope_close(scope + irq: Scope<Current>) {
         scope.close();
     }
 
-    fn safefetch_scope_exit(scope: Scope<Current>) {
+    fn safefetch_scope_exit(scope + irq: Scope<Current>) {
         scope.exit();
     }
 
-    fn safefetch_scope_begin_request(scope: Scope<Current>) -> u32 {
+    fn safefetch_scope_begin_request(scope + irq: Scope<Current>) -> u32 {
         scope.begin_request().0
     }
 
-    fn safefetch_scope_end_request(outer: u32, scope: Scope<Current>) {
+    fn safefetch_scope_end_request(outer: u32, scope + irq: Scope<Current>) {
         scope.end_request(Outer(outer));
     }
 
-    fn safefetch_scope_pause(fresh: bool, scope: Scope<Current>) -> bool {
+    fn safefetch_scope_pause(fresh: bool, scope + irq: Scope<Current>) -> bool {
         match fresh {
             true => scope.pause(Counter::SkippedFresh),
             false => scope.pause(Counter::SkippedSuspended),
         }
     }
 
-    fn safefetch_scope_resume(scope: Scope<Current>) {
+    fn safefetch_scope_resume(scope + irq: Scope<Current>) {
         scope.resume();
     }
 
-    fn safefetch_scope_set_once(once: bool, scope: Scope<Current>) -> bool {
+    fn safefetch_scope_set_once(once: bool, scope + irq: Scope<Current>) -> bool {
         scope.set_once(once)
     }
 

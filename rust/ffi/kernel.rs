@@ -5,7 +5,7 @@
 use crate::{
     abi,
     memory::{Block, Buffer},
-    user::{read_user, Destination, PinnedPage},
+    user::{read_user, Destination, PinnedPage, Promise},
 };
 use core::{
     arch::asm,
@@ -31,7 +31,6 @@ safe_helpers! {
     fn safefetch_call_is_exempt() -> bool;
     fn safefetch_charge(bytes: i64) -> abi::safefetch_usage;
     fn safefetch_hash_key() -> *const u64;
-    fn safefetch_ram() -> usize;
     #[cfg(CONFIG_SAFEFETCH_STATS)]
     fn safefetch_count(counter: u32);
     #[cfg(CONFIG_SAFEFETCH_STATS)]
@@ -90,8 +89,8 @@ impl safefetch::Account for Account {
     fn set(&mut self, bytes: usize) -> Usage {
         let change = bytes.wrapping_sub(self.0) as i64;
         self.0 = bytes;
-        let abi::safefetch_usage { user, total } = safefetch_charge(change);
-        Usage { user, total }
+        let abi::safefetch_usage { user, total, ram } = safefetch_charge(change);
+        Usage { user, total, ram }
     }
 }
 
@@ -111,6 +110,7 @@ impl Platform for Kernel {
     type Boxed<T: ?Sized> = Block<T>;
     type Buffer = Buffer;
     type PinnedPage = PinnedPage;
+    type Promise = Promise;
     type Destination<'a> = Destination<'a>;
     type Account = Account;
 
@@ -136,12 +136,6 @@ impl Platform for Kernel {
     }
 
     #[inline(always)]
-    fn read_string(addr: u64, into: &mut [u8]) -> usize {
-        // SAFETY: The helper takes any user address, and writes only within the slice.
-        unsafe { abi::safefetch_read_string(into.as_mut_ptr().cast(), addr, into.len()) }
-    }
-
-    #[inline(always)]
     fn copy(to: &mut [u8], from: &[u8]) {
         let from = from.get(..to.len()).unwrap_or(from);
         safefetch::Destination::put(&mut Destination::from(to), 0, from);
@@ -154,10 +148,6 @@ impl Platform for Kernel {
             asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags))
         };
         value
-    }
-
-    fn ram() -> usize {
-        safefetch_ram()
     }
 
     fn key() -> &'static Key {

@@ -26,30 +26,30 @@ fn answer(fetched: Result<Fetched, abi::safefetch_status>) -> abi::safefetch_ans
 }
 
 export! {
-    fn safefetch_scope_approve(to: Destination<'_>, from: u64, string: bool, scope: Scope<Current>) -> abi::safefetch_answer {
+    fn safefetch_scope_approve(to + n: Destination<'_>, from: u64, string: bool, scope + irq: Scope<Current>) -> abi::safefetch_answer {
         answer(scope.approve(to, from, kind(string)).map_err(|why| match why {
             Unapproved::NoScope => abi::SAFEFETCH_NO_SCOPE,
             Unapproved::Refused => abi::SAFEFETCH_NO_ROOM,
         }))
     }
 
-    fn safefetch_scope_peek(to: Destination<'_>, from: u64, string: bool, scope: Scope<Current>) -> abi::safefetch_answer {
+    fn safefetch_scope_peek(to + n: Destination<'_>, from: u64, string: bool, scope + irq: Scope<Current>) -> abi::safefetch_answer {
         answer(scope.peek(to, from, kind(string)).ok_or(abi::SAFEFETCH_NO_SCOPE))
     }
 
-    fn safefetch_scope_copy_for_tracer(to: Destination<'_>, from: u64, scope: Scope<Current>) -> bool {
+    fn safefetch_scope_copy_for_tracer(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> bool {
         scope.fetch_for_tracer(to, from)
     }
 
-    fn safefetch_scope_admit_tracers(scope: Scope<Current>) {
+    fn safefetch_scope_admit_tracers(scope + irq: Scope<Current>) {
         scope.admit_tracers();
     }
 
-    fn safefetch_scope_start(scope: Scope<Current>) {
+    fn safefetch_scope_start(scope + irq: Scope<Current>) {
         scope.start();
     }
 
-    fn safefetch_scope_write_unseen(to: u64, len: usize, scope: Scope<Current>) {
+    fn safefetch_scope_write_unseen(to: u64, len: usize, scope + irq: Scope<Current>) {
         scope.write_unseen(to, len);
     }
 }

@@ -54,19 +54,19 @@ pub(crate) struct Current {
 }
 
 impl FromC for Scope<Current> {
-    type Raw = abi::safefetch_current;
+    type Raw = *mut abi::safefetch_task;
 
     /// # Safety
     ///
-    /// `raw.task` must belong to the current task, and have started as zeros.
+    /// `task` must belong to the current task, and have started as zeros.
     #[inline(always)]
-    unsafe fn from_c(raw: Self::Raw) -> Self {
+    unsafe fn from_c(task: Self::Raw, interrupted: usize) -> Self {
         // SAFETY: The layouts agree, as asserted above, and zeros are a valid value. Every field is
         // a cell, so the gates may read and write theirs. The task outlives the export that it runs.
-        let shared = unsafe { &*raw.task.cast::<Shared>() };
+        let shared = unsafe { &*task.cast::<Shared>() };
         Self(Current {
             shared,
-            interrupted: raw.interrupted,
+            interrupted,
         })
     }
 }

@@ -24,7 +24,7 @@ pub(crate) fn metric(metric: safefetch::Metric) -> abi::safefetch_metric {
 }
 
 export! {
-    fn safefetch_scope_check(how: abi::safefetch_corruption, addr: u64, scope: Scope<Current>) -> abi::safefetch_summary {
+    fn safefetch_scope_check(how: abi::safefetch_corruption, addr: u64, scope + irq: Scope<Current>) -> abi::safefetch_summary {
         let how = match how {
             abi::SAFEFETCH_CORRUPT_ORDER => Some(Corruption::Order),
             abi::SAFEFETCH_CORRUPT_EMPTY => Some(Corruption::Empty),

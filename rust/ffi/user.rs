@@ -6,7 +6,7 @@ use crate::{
     abi::{self, FromC},
     kernel::Kernel,
 };
-use core::{ffi::c_void, marker::PhantomData, ops::Deref, slice};
+use core::{ffi::c_void, marker::PhantomData, ops::Deref, ptr, slice};
 use safefetch::{Source, PAGE_SIZE};
 
 /// Reads live user memory at any `addr`, and returns how many of `len` bytes came before a fault.
@@ -17,7 +17,7 @@ use safefetch::{Source, PAGE_SIZE};
 #[inline(always)]
 pub(crate) unsafe fn read_user(to: *mut u8, addr: u64, len: usize) -> usize {
     // SAFETY: The helper takes any user address, and writes only `len` bytes at `to`.
-    unsafe { abi::safefetch_read_user(to.cast(), addr, len) }
+    unsafe { abi::safefetch_read_user(to.cast(), addr, len, ptr::null_mut()) }
 }
 
 /// Returns `start + offset`, if the `count` bytes from there lie within the `len` at `start`.
@@ -27,16 +27,32 @@ fn within(start: *mut c_void, len: usize, offset: usize, count: usize) -> Option
     fits.then(|| start.cast::<u8>().wrapping_add(offset))
 }
 
-/// The mark of a destination that may be pinned. No slice is long enough to have it.
-const PINNABLE: usize = (cfg!(CONFIG_SAFEFETCH_PIN) as usize) << abi::SAFEFETCH_PINNABLE_BIT;
+/// Leave to pin one page.
+///
+/// # Invariants
+///
+/// The sink whose buffer starts here will not change a page of it that is pinned.
+#[derive(Clone, Copy)]
+pub(crate) struct Promise(*const c_void);
+
+impl FromC for Promise {
+    type Raw = *const c_void;
+
+    /// # Safety
+    ///
+    /// `page` must meet the type's invariants.
+    #[inline(always)]
+    unsafe fn from_c(page: Self::Raw, _: usize) -> Self {
+        Self(page)
+    }
+}
 
 /// Where a fetch goes.
 ///
 /// # Invariants
 ///
-/// - `to` is null, which discards what is put there, or is valid for writes of the wanted bytes for
-///   `'a` and is no part of any workspace.
-/// - `len` has [`PINNABLE`] only if the sink has promised not to change a page that is pinned.
+/// `to` is null, which discards what is put there, or is valid for writes of `len` bytes for `'a` and
+/// is no part of any workspace.
 pub(crate) struct Destination<'a> {
     to: *mut c_void,
     len: usize,
@@ -44,16 +60,16 @@ pub(crate) struct Destination<'a> {
 }
 
 impl FromC for Destination<'_> {
-    type Raw = abi::safefetch_bytes;
+    type Raw = *mut c_void;
 
     /// # Safety
     ///
-    /// `raw` must meet the type's invariants.
+    /// The arguments must meet the type's invariants.
     #[inline(always)]
-    unsafe fn from_c(raw: Self::Raw) -> Self {
+    unsafe fn from_c(to: Self::Raw, len: usize) -> Self {
         Self {
-            to: raw.start,
-            len: raw.len,
+            to,
+            len,
             borrow: PhantomData,
         }
     }
@@ -74,15 +90,14 @@ impl<'a> From<&'a mut [u8]> for Destination<'a> {
 impl Destination<'_> {
     #[inline(always)]
     fn at(&self, offset: usize, count: usize) -> Option<*mut u8> {
-        let len = safefetch::Destination::wanted(self);
-        within(self.to, len, offset, count).filter(|_| !self.to.is_null())
+        within(self.to, self.len, offset, count).filter(|_| !self.to.is_null())
     }
 }
 
 impl safefetch::Destination<Kernel> for Destination<'_> {
     #[inline(always)]
     fn wanted(&self) -> usize {
-        self.len & !PINNABLE
+        self.len
     }
 
     #[inline(always)]
@@ -107,15 +122,25 @@ impl safefetch::Destination<Kernel> for Destination<'_> {
         let (to, len) = (self.at(0, into.len())?, into.len());
         // SAFETY: The helper takes any user address, and writes only `len` bytes at each pointer.
         // By the check and the type invariant `to` has room, and no reference covers it.
-        Some(unsafe { abi::safefetch_read_through(to.cast(), addr, len, into.as_mut_ptr().cast()) })
+        Some(unsafe { abi::safefetch_read_user(into.as_mut_ptr().cast(), addr, len, to.cast()) })
     }
 
+    #[inline(always)]
+    fn read_string(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
+        let len = Some(into.len()).filter(|&len| len <= self.len)?;
+        // SAFETY: The helper takes any user address, and writes only `len` bytes at each pointer
+        // that is not null. By the check and the type invariant `to` has room.
+        Some(unsafe { abi::safefetch_read_string(into.as_mut_ptr().cast(), addr, len, self.to) })
+    }
+
+    #[inline(always)]
     fn stream_and_pin(
         &mut self,
+        promise: Promise,
         addr: u64,
         admit: impl FnOnce(usize, usize) -> bool,
     ) -> Option<Result<PinnedPage, usize>> {
-        let pinnable = self.len != self.wanted();
+        let pinnable = cfg!(CONFIG_SAFEFETCH_PIN) && promise.0 == self.to;
         let page = self.at(0, PAGE_SIZE).filter(|_| pinnable)?;
         // SAFETY: By the check and the type invariant `page` is a live buffer of a page's length.
         let backing = unsafe { abi::safefetch_pin(page.cast()) };
@@ -180,16 +205,16 @@ pub(crate) struct Written {
 }
 
 impl FromC for Written {
-    type Raw = abi::safefetch_bytes;
+    type Raw = *const c_void;
 
     /// # Safety
     ///
-    /// `raw` must meet the type's invariants.
+    /// The arguments must meet the type's invariants.
     #[inline(always)]
-    unsafe fn from_c(raw: Self::Raw) -> Self {
+    unsafe fn from_c(from: Self::Raw, len: usize) -> Self {
         Self {
-            from: raw.start,
-            len: raw.len,
+            from: from.cast_mut(),
+            len,
         }
     }
 }
@@ -214,14 +239,14 @@ impl Source for Written {
 }
 
 impl FromC for &[abi::safefetch_bytes] {
-    type Raw = abi::safefetch_segments;
+    type Raw = *const abi::safefetch_bytes;
 
     /// # Safety
     ///
-    /// `raw.first` must point to `raw.count` values that do not change, even if that is zero.
+    /// `first` must point to `count` values that do not change, even if that is zero.
     #[inline(always)]
-    unsafe fn from_c(raw: Self::Raw) -> Self {
+    unsafe fn from_c(first: Self::Raw, count: usize) -> Self {
         // SAFETY: The caller vouches for the array.
-        unsafe { slice::from_raw_parts(raw.first, raw.count) }
+        unsafe { slice::from_raw_parts(first, count) }
     }
 }

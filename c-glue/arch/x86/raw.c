@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The raw copies, and the other helpers that every fetch calls. With
- * CONFIG_SAFEFETCH_INLINE the Rust code is compiled into this object, and these
- * are inlined into it.
+ * CONFIG_SAFEFETCH_INLINE the hooks and the Rust code are compiled into this
+ * object, so that a __flatten hook takes in the quick path and these helpers.
  */
 
 #include "../../internal.h"
@@ -52,11 +52,11 @@ void safefetch_copy(void *to, const void *from, size_t n)
 	}
 }
 
-/*
- * Read into @to, and into @also unless that is NULL. A bad page is touched no
- * more often than by the primitive itself, or twice.
- */
-static __always_inline __flatten size_t read_user(void *to, void *also, u64 from, size_t n)
+#define store(type, offset, word) \
+	(*(type *)((also ?: to) + (offset)) = *(type *)(to + (offset)) = (word))
+
+/* A bad page is touched no more often than by the primitive itself, or twice. */
+__always_inline __flatten size_t safefetch_read_user(void *to, u64 from, size_t n, void *also)
 {
 	const void __user *src = mask_user_address((const void __user *)from);
 
@@ -65,8 +65,7 @@ do {									\
 	type word;							\
 									\
 	unsafe_get_user(word, (type __user *)(src + (offset)), fault);	\
-	*(type *)(to + (offset)) = word;				\
-	*(type *)((also ?: to) + (offset)) = word;			\
+	store(type, offset, word);					\
 } while (0)
 #define read_word(offset) read_as(u64, offset)
 	/* Like get_user(), read a lone word in one access, so that it cannot tear. */
@@ -100,18 +99,7 @@ nothing:
 	return 0;
 }
 
-__always_inline __flatten size_t safefetch_read_user(void *to, u64 from, size_t n)
-{
-	return read_user(to, NULL, from, n);
-}
-
-__always_inline __flatten __attribute__((nonnull))
-size_t safefetch_read_through(void *to, u64 from, size_t n, void *cache)
-{
-	return read_user(cache, to, from, n);
-}
-
-__always_inline __flatten size_t safefetch_read_string(void *to, u64 from, size_t n)
+__always_inline __flatten size_t safefetch_read_string(void *to, u64 from, size_t n, void *also)
 {
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
 	const void __user *src = masked_user_access_begin((const void __user *)from);
@@ -119,11 +107,13 @@ __always_inline __flatten size_t safefetch_read_string(void *to, u64 from, size_
 
 	for (done = 0; done < round_down(n, 8); done += 8) {
 		unsafe_get_user(word, (u64 __user *)(src + done), out);
-		*(u64 *)(to + done) = word;
 		if (has_zero(word, &zeros, &constants)) {
-			done += find_zero(create_zero_mask(zeros)) + 1;
+			zeros = create_zero_mask(zeros);
+			store(u64, done, word & zero_bytemask(zeros));
+			done += find_zero(zeros) + 1;
 			break;
 		}
+		store(u64, done, word);
 	}
 out:
 	user_access_end();

@@ -16,7 +16,7 @@ RUSTC_FFI := SAFEFETCH_BINDINGS=$(OUT)/bindings.rs $(RUSTC) $(OPTIONS:%=--cfg %)
 HEADERS := include/linux/types.h $(TOP)/c-glue/include/linux/safefetch_types.h \
 	$(shell find $(TOP)/c-glue -name abi.h)
 FFI := $(wildcard ../*.rs) $(OUT)/libsafefetch.rlib $(OUT)/bindings.rs
-FORGERIES := $(addprefix forge-,Destination Written PinnedPage Current Guard Block Buffer)
+FORGERIES := $(addprefix forge-,Destination Written PinnedPage Promise Current Guard Block Buffer)
 
 .DELETE_ON_ERROR:
 .PHONY: run $(FORGERIES)

@@ -8,10 +8,8 @@
 #include "mock.h"
 
 #define BUDGET		(1 << 20)
-#define PIN_BIT		(1UL << SAFEFETCH_PINNABLE_BIT)
-#define BYTES(p, n)	((struct safefetch_bytes){ (p), (n) })
-#define IN_TASK		((struct safefetch_current){ &task, false })
-#define IN_INTERRUPT	((struct safefetch_current){ &task, true })
+#define IN_TASK		&task, false
+#define IN_INTERRUPT	&task, true
 
 static struct safefetch_task task;
 
@@ -90,23 +88,22 @@ FIXTURE_TEARDOWN(ffi)
 }
 
 /* Returns the number of bytes that arrived, or for a string that faults none. */
-static size_t call(enum how how, struct safefetch_bytes to, u64 from)
+static size_t call(enum how how, void *to, size_t n, u64 from)
 {
 	s64 len;
 
 	switch (how) {
 	case COPY:
-		return to.len - safefetch_scope_copy(to, from, IN_TASK);
+		return n - safefetch_scope_copy(to, n, from, IN_TASK);
 	case CONTROL:
-		return to.len - safefetch_scope_control(to, from, IN_TASK);
+		return n - safefetch_scope_control(to, n, from, IN_TASK);
 	case ITER:
-		return to.len - safefetch_scope_iter(to, from, IN_TASK, 0);
+		return n - safefetch_scope_iter(to, n, from, IN_TASK);
 	case PINNABLE:
-		return to.len - safefetch_scope_iter(BYTES(to.start, to.len | PIN_BIT), from,
-						     IN_TASK, to.len);
+		return n - safefetch_scope_pinnable(to, n, from, IN_TASK, to, n);
 	default:
-		len = safefetch_scope_strncpy(to, from, IN_TASK);
-		return len < 0 ? 0 : MIN(len + 1, to.len);
+		len = safefetch_scope_strncpy(to, n, from, IN_TASK);
+		return len < 0 ? 0 : MIN(len + 1, n);
 	}
 }
 
@@ -114,7 +111,7 @@ static size_t call(enum how how, struct safefetch_bytes to, u64 from)
 static size_t fetch(struct __test_metadata *_metadata, size_t offset, size_t n, enum how how)
 {
 	u8 *to = guarded(n);
-	size_t done = call(how, BYTES(to, n), USER + offset);
+	size_t done = call(how, to, n, USER + offset);
 
 	ASSERT_LE(done, n);
 	for (size_t i = 0; i < done; i++) {
@@ -136,7 +133,7 @@ static void write_through(size_t offset, size_t n, u8 value)
 
 	safefetch_scope_will_write(USER + offset, n, IN_TASK);
 	memset(mock.user + offset, value, n);
-	safefetch_scope_wrote(USER + offset, BYTES(value ? from : NULL, n), IN_TASK);
+	safefetch_scope_wrote(USER + offset, value ? from : NULL, n, IN_TASK);
 	for (size_t i = offset; i < offset + n; i++)
 		if (seen[i] != POISON)
 			seen[i] = value;
@@ -233,20 +230,20 @@ TEST_F(ffi, results_are_those_of_the_primitives)
 	memcpy(mock.user, "abc\0\0\0\0\0\0\0\0\0unterminated", 24);
 	/* The first round reads, and the second replays. */
 	for (int round = 0; round < 2; round++) {
-		EXPECT_EQ(3, safefetch_scope_strncpy(BYTES(to, 8), USER, IN_TASK));
+		EXPECT_EQ(3, safefetch_scope_strncpy(to, 8, USER, IN_TASK));
 		EXPECT_STREQ("abc", to);
-		EXPECT_EQ(0, safefetch_scope_strncpy(BYTES(to, 8), USER + 3, IN_TASK));
-		EXPECT_EQ(3, safefetch_scope_strncpy(BYTES(to, 3), USER, IN_TASK));
-		EXPECT_EQ(8, safefetch_scope_strncpy(BYTES(to, 8), USER + 16, IN_TASK));
-		EXPECT_EQ(-EFAULT, safefetch_scope_strncpy(BYTES(to, 8), USER + 17, IN_TASK));
+		EXPECT_EQ(0, safefetch_scope_strncpy(to, 8, USER + 3, IN_TASK));
+		EXPECT_EQ(3, safefetch_scope_strncpy(to, 3, USER, IN_TASK));
+		EXPECT_EQ(8, safefetch_scope_strncpy(to, 8, USER + 16, IN_TASK));
+		EXPECT_EQ(-EFAULT, safefetch_scope_strncpy(to, 8, USER + 17, IN_TASK));
 
-		EXPECT_EQ(4, safefetch_scope_strnlen(BYTES(NULL, 4), USER, IN_TASK));
-		EXPECT_EQ(9, safefetch_scope_strnlen(BYTES(NULL, 8), USER + 12, IN_TASK));
-		EXPECT_EQ(0, safefetch_scope_strnlen(BYTES(NULL, PAGE), USER + 12, IN_TASK));
+		EXPECT_EQ(4, safefetch_scope_strnlen(NULL, 4, USER, IN_TASK));
+		EXPECT_EQ(9, safefetch_scope_strnlen(NULL, 8, USER + 12, IN_TASK));
+		EXPECT_EQ(0, safefetch_scope_strnlen(NULL, PAGE, USER + 12, IN_TASK));
 
-		EXPECT_EQ(1, safefetch_scope_zeros(BYTES(NULL, 9), USER + 3, IN_TASK));
-		EXPECT_EQ(0, safefetch_scope_zeros(BYTES(NULL, PAGE), USER + 3, IN_TASK));
-		EXPECT_EQ(-EFAULT, safefetch_scope_zeros(BYTES(NULL, 1), USER + 24, IN_TASK));
+		EXPECT_EQ(1, safefetch_scope_zeros(NULL, 9, USER + 3, IN_TASK));
+		EXPECT_EQ(0, safefetch_scope_zeros(NULL, PAGE, USER + 3, IN_TASK));
+		EXPECT_EQ(-EFAULT, safefetch_scope_zeros(NULL, 1, USER + 24, IN_TASK));
 
 		for (size_t size = 1; size <= 8; size *= 2) {
 			struct safefetch_word word = safefetch_scope_word(USER + 12, size, IN_TASK);
@@ -290,12 +287,12 @@ static void reenter(void)
 	u64 word = 0;
 
 	assert(task.busy);
-	assert(!safefetch_scope_copy(BYTES(&word, 8), USER + PAGE, IN_TASK));
-	assert(safefetch_scope_peek(BYTES(&word, 8), USER, false, IN_INTERRUPT).status ==
+	assert(!safefetch_scope_copy(&word, 8, USER + PAGE, IN_TASK));
+	assert(safefetch_scope_peek(&word, 8, USER, false, IN_INTERRUPT).status ==
 	       SAFEFETCH_NO_SCOPE);
-	assert(safefetch_scope_approve(BYTES(&word, 8), USER, false, IN_TASK).status ==
+	assert(safefetch_scope_approve(&word, 8, USER, false, IN_TASK).status ==
 	       SAFEFETCH_NO_SCOPE);
-	safefetch_scope_wrote(USER, BYTES(NULL, 8), IN_TASK);
+	safefetch_scope_wrote(USER, NULL, 8, IN_TASK);
 	assert(task.busy);
 }
 
@@ -319,14 +316,14 @@ TEST_F(ffi, an_interrupt_only_peeks)
 	u8 *to = guarded(64);
 	long live;
 
-	EXPECT_EQ(0, safefetch_scope_copy(BYTES(to, 64), USER, IN_INTERRUPT));
+	EXPECT_EQ(0, safefetch_scope_copy(to, 64, USER, IN_INTERRUPT));
 	EXPECT_EQ(1, count("skipped_interrupt"));
 	EXPECT_EQ(NULL, task.workspace);
 
 	set(SAFEFETCH_MONITOR, true);
 	safefetch_scope_admit_tracers(IN_TASK);
 	live = mock.live;
-	ASSERT_EQ(64, safefetch_scope_peek(BYTES(to, 64), USER, false, IN_INTERRUPT).done);
+	ASSERT_EQ(64, safefetch_scope_peek(to, 64, USER, false, IN_INTERRUPT).done);
 	EXPECT_EQ(live, mock.live);
 	memcpy(seen, to, 64);
 	safefetch_scope_start(IN_TASK);
@@ -337,8 +334,8 @@ TEST_F(ffi, a_page_is_pinned_only_if_its_sink_allows_it)
 {
 	EXPECT_EQ(PAGE, fetch(_metadata, 0, PAGE, ITER));
 	EXPECT_EQ(PAGE - 1, fetch(_metadata, PAGE, PAGE - 1, PINNABLE));
-	EXPECT_EQ(0, safefetch_scope_iter(BYTES(guarded(PAGE), PAGE), USER + 4 * PAGE, IN_TASK,
-					  PAGE));
+	EXPECT_EQ(0, safefetch_scope_pinnable(guarded(PAGE), PAGE, USER + 4 * PAGE, IN_TASK,
+					      guarded(PAGE), PAGE));
 	EXPECT_EQ(0, mock.pins);
 
 	/* From here on the page is read-only, and only the pin keeps it mapped. */
@@ -365,13 +362,10 @@ TEST_F(ffi, only_the_given_segments_are_read)
 		SAFEFETCH_ITER_ELIDED, SAFEFETCH_ITER_ELIDED, SAFEFETCH_ITER_SPARING
 	};
 
-	all[0] = BYTES((void *)USER, 8);
-	all[1] = BYTES((void *)USER + 7, 8);
-	for (size_t n = 0; n <= 2; n++) {
-		const struct safefetch_segments last = { all + 2 - n, n };
-
-		EXPECT_EQ(flags[n], safefetch_scope_elide(last, ~0UL, IN_TASK));
-	}
+	all[0] = (struct safefetch_bytes){ (void *)USER, 8 };
+	all[1] = (struct safefetch_bytes){ (void *)USER + 7, 8 };
+	for (size_t n = 0; n <= 2; n++)
+		EXPECT_EQ(flags[n], safefetch_scope_elide(all + 2 - n, n, ~0UL, IN_TASK));
 }
 
 /* The guards do fire, when C breaks a promise. */
@@ -379,7 +373,7 @@ TEST_F(ffi, only_the_given_segments_are_read)
 TEST_SIGNAL(a_short_destination_is_caught, SIGSEGV)
 {
 	boot();
-	safefetch_scope_copy(BYTES(guarded(15), 16), USER, IN_TASK);
+	safefetch_scope_copy(guarded(15), 16, USER, IN_TASK);
 }
 
 TEST_SIGNAL(a_freed_workspace_is_caught, SIGSEGV)

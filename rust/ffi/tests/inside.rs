@@ -42,6 +42,7 @@ forgeries! {
     "Guard": task::Guard,
     "Block": memory::Block<u8>,
     "Buffer": memory::Buffer,
+    "Promise": user::Promise,
 }
 
 #[test]
@@ -88,14 +89,6 @@ fn nothing_is_put_outside_a_destination() {
         assert_eq!(to.stream(USER, offset, len), None);
     }
     assert_eq!(to.read_through(USER, &mut [0; 9]), None);
+    assert_eq!(to.read_string(USER, &mut [0; 16]), None);
     assert_eq!(bytes, [POISON; 24]);
-}
-
-/// The pin would outlive the borrow, and be read while the owner writes.
-#[test]
-fn borrowed_bytes_cannot_be_pinned() {
-    let mut page = Buffer::new(Need::Optional, PAGE_SIZE).unwrap();
-    page.grow(PAGE_SIZE);
-    let pin = Destination::from(&mut *page).stream_and_pin(USER, |_, _| true);
-    assert!(pin.is_none());
 }

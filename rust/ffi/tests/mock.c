@@ -64,7 +64,7 @@ void safefetch_free(void *block, size_t size, size_t used)
 	mock.live--;
 }
 
-size_t safefetch_read_user(void *to, u64 from, size_t n)
+size_t safefetch_read_user(void *to, u64 from, size_t n, void *also)
 {
 	const size_t offset = from - USER;
 	const size_t done = offset < mock.fault ? MIN(n, mock.fault - offset) : 0;
@@ -80,20 +80,20 @@ size_t safefetch_read_user(void *to, u64 from, size_t n)
 			mock.user[offset + i] = random() % 128;
 		((u8 *)to)[i] = mock.user[offset + i];
 	}
+	if (also)
+		safefetch_copy(also, to, done);
 	return done;
 }
 
-size_t safefetch_read_through(void *to, u64 from, size_t n, void *cache)
+size_t safefetch_read_string(void *to, u64 from, size_t n, void *also)
 {
-	n = safefetch_read_user(cache, from, n);
-	safefetch_copy(to, cache, n);
-	return n;
-}
+	size_t done = safefetch_read_user(to, from, n, NULL);
 
-size_t safefetch_read_string(void *to, u64 from, size_t n)
-{
-	n = safefetch_read_user(to, from, n);
-	return MIN(strnlen(to, n) + 1, n);
+	done = MIN(strnlen(to, done) + 1, done);
+	memset(to + done, 0, n - done);
+	if (also)
+		safefetch_copy(also, to, roundup(done, 8));
+	return done;
 }
 
 void safefetch_copy(void *to, const void *from, size_t n)
@@ -134,12 +134,7 @@ struct safefetch_usage safefetch_charge(s64 bytes)
 {
 	mock.charged += bytes;
 	assert(mock.charged >= 0);
-	return (struct safefetch_usage){ mock.charged, mock.charged };
-}
-
-size_t safefetch_ram(void)
-{
-	return 1UL << 30;
+	return (struct safefetch_usage){ mock.charged, mock.charged, 1UL << 30 };
 }
 
 const u64 *safefetch_hash_key(void)

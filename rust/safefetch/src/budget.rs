@@ -163,7 +163,7 @@ impl<P: Platform> Budget<P> {
 /// The caps are shared between tasks, so a change to them cannot wait for the next scope.
 fn exceeded<P: Platform>(usage: Usage, need: Need) -> Option<Counter> {
     let cap = |percent: Param| {
-        let whole = (P::ram() / 100).saturating_mul(percent.get::<P>());
+        let whole = (usage.ram / 100).saturating_mul(percent.get::<P>());
         // What can be done without leaves half for what cannot.
         match need {
             Need::Optional => whole / 2,

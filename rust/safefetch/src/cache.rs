@@ -8,7 +8,7 @@ use crate::{
     index::{Extent, RangeIndex, Store},
     limits::Limits,
     region::{Place, Region},
-    Error, Platform, Result, HEAD_SIZE, PAGE_SIZE,
+    Destination, Error, Platform, Result, HEAD_SIZE, PAGE_SIZE,
 };
 
 /// The user bytes that one scope has fetched.
@@ -46,13 +46,11 @@ pub(crate) enum Piece<'a> {
     Gap(u64),
 }
 
-/// Returns the end of the `len` bytes at `addr`, if there are some and the head could hold them.
+/// Returns the end of the `len` bytes at `addr`, if the quick path could take them.
 #[inline(always)]
 fn end_of_small(addr: u64, len: usize) -> Option<u64> {
-    match len {
-        1..=HEAD_SIZE => addr.checked_add(len as u64),
-        _ => None,
-    }
+    // User space has only the lower half, where the end cannot wrap around.
+    (matches!(len, 1..=HEAD_SIZE) && addr as i64 >= 0).then(|| addr.wrapping_add(len as u64))
 }
 
 impl<P: Platform> Cache<P> {
@@ -72,16 +70,22 @@ impl<P: Platform> Cache<P> {
     }
 
     /// Forgets any scope, and frees what it has taken.
+    #[inline(always)]
     pub(crate) fn release(&mut self) {
         self.index.clear_list();
-        self.region.wipe_head(self.budget.limits.wipe_with);
+        self.region.release(self.budget.limits.wipe_with);
         if self.budget.held() != 0 {
-            P::count_scope(self.budget.held());
-            self.index.reset(self.budget.limits.threshold);
-            if self.windows.in_use() {
-                self.index.wipe_list();
-                self.windows = Windows::NONE;
-            }
+            self.free();
+        }
+    }
+
+    #[inline(never)]
+    fn free(&mut self) {
+        P::count_scope(self.budget.held());
+        self.index.reset(self.budget.limits.threshold);
+        if self.windows.in_use() {
+            self.index.wipe_list();
+            self.windows = Windows::NONE;
         }
         self.region.free_buffers();
         self.budget.refund();
@@ -129,11 +133,11 @@ impl<P: Platform> Cache<P> {
     #[inline(always)]
     pub(crate) fn string<const IS_FIRST: bool>(
         &mut self,
+        to: &mut P::Destination<'_>,
         addr: u64,
-        wanted: usize,
     ) -> Option<(&[u8], usize)> {
         // Leaving out the last byte of the page keeps the end from wrapping around.
-        let mut most = wanted.min(!addr as usize % PAGE_SIZE);
+        let mut most = to.wanted().min(!addr as usize % PAGE_SIZE);
         let (mut count, mut place) = (0, Place::ZERO);
         if !IS_FIRST {
             (count, place) = (self.index.list_len(), self.region.head_next());
@@ -141,7 +145,7 @@ impl<P: Platform> Cache<P> {
             let gap_end = gap_end.filter(|_| self.index.list_has_room(count))?;
             most = most.min(gap_end.wrapping_sub(addr) as usize);
         }
-        let (bytes, len) = self.region.read_string(place, addr, most)?;
+        let (bytes, len) = self.region.read_string(to, place, addr, most)?;
         if !bytes.is_empty() {
             let extent = Extent::new(addr, bytes.len(), Store::Kept(place), 0);
             self.index.append(count, extent)?;
@@ -173,7 +177,7 @@ impl<P: Platform> Cache<P> {
     /// Gives back the last `count` bytes of a [`Quick::Miss`], which did not arrive.
     #[inline(always)]
     pub(crate) fn trim(&mut self, count: usize) -> Option<()> {
-        self.region.trim_head(count);
+        self.region.trim_head(count)?;
         self.index.trim(count)
     }
 

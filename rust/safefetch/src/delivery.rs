@@ -118,15 +118,21 @@ impl<'a, P: Platform> Delivery<'a, P> {
         Ok(delivered)
     }
 
-    /// Delivers some of the next `len` bytes from live memory, without keeping them.
-    #[inline]
-    pub(crate) fn pass(&mut self, len: usize) -> Result {
-        if self.kind.is_scan() {
-            return self.pass_and_look(len, |_| ());
-        }
+    /// Delivers the next `len` bytes from live memory, without looking at them.
+    #[inline(always)]
+    pub(crate) fn stream(&mut self, len: usize) -> Result {
         let arrived = self.to.stream(self.addr(), self.done, len);
         self.advance(arrived.ok_or(Error::Broken)?, len);
         Ok(())
+    }
+
+    /// Delivers some of the next `len` bytes from live memory, even for a scan.
+    #[inline]
+    pub(crate) fn pass(&mut self, len: usize) -> Result {
+        match self.kind.is_scan() {
+            true => self.pass_and_look(len, |_| ()),
+            false => self.stream(len),
+        }
     }
 
     /// Like [`pass`](Self::pass), and shows the bytes to `look`.
@@ -144,11 +150,13 @@ impl<'a, P: Platform> Delivery<'a, P> {
     }
 
     /// See [`Destination::stream_and_pin`]. No byte may have been delivered yet.
+    #[inline(always)]
     pub(crate) fn stream_and_pin(
         &mut self,
+        promise: P::Promise,
         admit: impl FnOnce(usize, usize) -> bool,
     ) -> Option<core::result::Result<P::PinnedPage, usize>> {
-        self.to.stream_and_pin(self.start, admit)
+        self.to.stream_and_pin(promise, self.start, admit)
     }
 
     /// Counts `arrived` of `len` bytes as delivered, and stops after a fault.

@@ -44,31 +44,42 @@ pub(crate) fn find_shared<P: Platform>(
     shared: &mut Spans,
 ) {
     // Often each segment lies beyond all those before it, and all are far from cached bytes.
-    let (mut hull, mut apart) = (NO_HULL, true);
+    let mut hull = NO_HULL;
     for segment in segments.clone() {
-        apart &= !overlap(segment, hull);
+        if overlap(segment, hull) {
+            hull = find_repeats::<P>(segments.clone(), count, shared);
+            break;
+        }
         hull = widen(hull, segment);
     }
     if cached(hull) {
-        let known = segments.clone().filter(|&segment| cached(segment));
+        let known = segments.filter(|&segment| cached(segment));
         known.for_each(|segment| shared.add(segment));
-    }
-    if !apart {
-        find_repeats::<P>(segments, count, hull, shared);
     }
 }
 
+/// Adds the bytes that are in two `segments` to `shared`, and returns a span that has all others.
 #[inline(never)]
 fn find_repeats<P: Platform>(
     segments: impl Iterator<Item = Span> + Clone,
     count: usize,
+    shared: &mut Spans,
+) -> Span {
+    compare_few(segments.clone(), count, shared).unwrap_or_else(|| {
+        let hull = segments.clone().fold(NO_HULL, widen);
+        if !mark_map::<P>(segments.clone(), count, hull) {
+            sort_and_compare::<P>(segments, count, hull, shared);
+        }
+        hull
+    })
+}
+
+fn sort_and_compare<P: Platform>(
+    segments: impl Iterator<Item = Span>,
+    count: usize,
     hull: Span,
     shared: &mut Spans,
 ) {
-    if compare_few(segments.clone(), count, shared) || mark_map::<P>(segments.clone(), count, hull)
-    {
-        return;
-    }
     let mut next = segments.chain(core::iter::repeat((u64::MAX, u64::MAX)));
     let Some(mut sorted) = P::array(Need::Optional, count, || next.next().unwrap_or(hull)) else {
         return shared.add(hull);
@@ -89,7 +100,7 @@ fn compare_few(
     segments: impl Iterator<Item = Span> + Clone,
     count: usize,
     shared: &mut Spans,
-) -> bool {
+) -> Option<Span> {
     // The hull has every earlier segment that is not all shared.
     let (mut hull, mut last) = (NO_HULL, (0, 0));
     let mut tries = if count <= SHORT { SHORT } else { TRIES };
@@ -104,10 +115,7 @@ fn compare_few(
         if shared.covers(segment) {
             continue;
         }
-        let Some(left) = tries.checked_sub(1) else {
-            return false;
-        };
-        tries = left;
+        tries = tries.checked_sub(1)?;
         let earlier = segments.clone().take(position);
         for other in earlier.clone().filter(|&other| overlap(other, segment)) {
             last = (other.0.max(segment.0), other.1.min(segment.1));
@@ -119,7 +127,7 @@ fn compare_few(
             false => widen(hull, segment),
         };
     }
-    true
+    Some(hull)
 }
 
 #[inline(always)]

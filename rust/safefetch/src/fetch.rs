@@ -17,13 +17,13 @@ use crate::{
 
 /// What a walk does with bytes that are not cached.
 #[derive(Clone, Copy)]
-pub(crate) enum Gaps<'a> {
+pub(crate) enum Gaps<'a, Promise> {
     Record,
     /// Like `Record`, and a pin may stand in for the copy.
-    Pin,
+    Pin(Promise),
     /// Records those that are in the set, and passes on the others.
     RecordOnly(&'a Spans),
-    /// Passes them on, under the opt-out for single reads.
+    /// Passes them on, under the opt-out for single reads. Scans never do.
     Pass,
     Refuse,
 }
@@ -45,7 +45,7 @@ pub(crate) struct Walk<'a, 'b, P: Platform> {
     monitors: Option<&'a mut Monitors<P>>,
     delivery: Delivery<'b, P>,
     class: Class,
-    gaps: Gaps<'a>,
+    gaps: Gaps<'a, P::Promise>,
     tag: u32,
     tally: Tally,
 }
@@ -65,7 +65,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         cache: &'a mut Cache<P>,
         monitors: Option<&'a mut Monitors<P>>,
         delivery: Delivery<'b, P>,
-        gaps: Gaps<'a>,
+        gaps: Gaps<'a, P::Promise>,
         tag: u32,
     ) -> Self {
         Self {
@@ -110,7 +110,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
 
         if let Some(extent) = slot.covering() {
             let Store::Kept(_) = extent.store() else {
-                return self.load(&extent);
+                return self.load(extent);
             };
             let (place, len) = extent.tail::<P>(addr);
             let bytes = region.bytes(place, len).ok_or(Error::Broken)?;
@@ -142,10 +142,10 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
 
         let record = match self.gaps {
             Gaps::Record => true,
-            Gaps::Pin if gap == PAGE_SIZE && peeked.is_none() && region.takes_pins() => {
-                return self.pin();
+            Gaps::Pin(promise) if gap == PAGE_SIZE && peeked.is_none() && region.takes_pins() => {
+                return self.pin(promise);
             }
-            Gaps::Pin => true,
+            Gaps::Pin(_) => true,
             Gaps::RecordOnly(spans) => {
                 let (inside, end) = spans.at(addr);
                 gap = gap.min(self.delivery.left_before(end));
@@ -161,7 +161,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                     .delivery
                     .put(bytes.get(..gap).unwrap_or(bytes))
                     .map(drop),
-                None => self.delivery.pass(gap),
+                None => self.delivery.stream(gap),
             };
         }
 
@@ -221,7 +221,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
 
     /// Brings back the bytes of an extent that is not kept.
     #[inline(always)]
-    fn load(&mut self, extent: &Extent) -> Result {
+    fn load(&mut self, extent: Extent) -> Result {
         if let Gaps::Refuse = self.gaps {
             return Err(Error::Refused);
         }
@@ -230,7 +230,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         }
         self.vacate_window()?;
         let cache = &mut *self.cache;
-        let loaded = (cache.windows).load(&mut cache.index, &mut cache.region, extent, None);
+        let loaded = (cache.windows).load(&mut cache.index, &mut cache.region, &extent, None);
         if loaded == Err(Error::Changed) && self.tag != 0 && extent.tag() != 0 {
             P::fetched_again(extent.start(), extent.len(), None, extent.tag(), self.tag);
         }
@@ -242,7 +242,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
 
     /// Records a fetch of one uncached page by keeping its destination, or leaves it to be copied.
     #[inline(always)]
-    fn pin(&mut self) -> Result {
+    fn pin(&mut self, promise: P::Promise) -> Result {
         let addr = self.delivery.addr();
         let cache = &mut *self.cache;
         let slot = cache.index.seek(addr)?;
@@ -260,7 +260,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 .reserve_pin(&mut cache.budget, id, size)
                 .is_ok()
         };
-        let (len, store) = match self.delivery.stream_and_pin(admit) {
+        let (len, store) = match self.delivery.stream_and_pin(promise, admit) {
             None => return Ok(()),
             Some(Ok(page)) => {
                 P::count(Counter::Pinned);

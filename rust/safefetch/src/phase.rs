@@ -173,6 +173,7 @@ pub struct Gates {
 
 impl Gates {
     /// Returns the phase of the scope.
+    #[inline(always)]
     pub fn phase(&self) -> Phase {
         self.get().phase()
     }

@@ -41,6 +41,9 @@ pub trait Platform: Sized {
     /// A reference to a full page that does not change, given up when dropped.
     type PinnedPage: Deref<Target = [u8]>;
 
+    /// A sink's word that it will not change a page that is pinned.
+    type Promise: Copy;
+
     /// Where a fetch goes.
     type Destination<'a>: Destination<Self> + From<&'a mut [u8]>;
 
@@ -62,19 +65,11 @@ pub trait Platform: Sized {
     /// Reads live user memory at `addr`, and returns how many bytes came before the first fault.
     fn read(addr: u64, into: &mut [u8]) -> usize;
 
-    /// Like [`read`](Self::read) for whole words within a page, but returns no bytes past a NUL.
-    ///
-    /// It writes no word past the one with the NUL.
-    fn read_string(addr: u64, into: &mut [u8]) -> usize;
-
     /// Copies as many bytes as both slices have.
     fn copy(to: &mut [u8], from: &[u8]);
 
     /// Returns `value`, about which the compiler then knows nothing.
     fn hide(value: u64) -> u64;
-
-    /// Returns the size of RAM in bytes.
-    fn ram() -> usize;
 
     /// Returns the secret for fingerprints, which is the same every time.
     fn key() -> &'static Key;
@@ -133,12 +128,18 @@ pub trait Destination<P: Platform>: Sized {
     /// Like [`Platform::read`], and then puts what arrived at the start.
     fn read_through(&mut self, addr: u64, into: &mut [u8]) -> Option<usize>;
 
-    /// Streams into the buffer, if it is one page that can be pinned and `admit` agrees.
+    /// Like [`read_through`](Self::read_through) for whole words within a page, but ends with a NUL.
+    ///
+    /// The rest of that word becomes zero.
+    fn read_string(&mut self, addr: u64, into: &mut [u8]) -> Option<usize>;
+
+    /// Streams into the buffer, if it is the page of `promise` and `admit` agrees.
     ///
     /// `admit` is given the identity and the size of the allocation that the pin would keep alive.
     /// Returns the pin, or after a fault the number of bytes that arrived.
     fn stream_and_pin(
         &mut self,
+        promise: P::Promise,
         addr: u64,
         admit: impl FnOnce(usize, usize) -> bool,
     ) -> Option<Result<P::PinnedPage, usize>>;
@@ -160,6 +161,8 @@ pub struct Usage {
     pub user: usize,
     /// All of them.
     pub total: usize,
+    /// The size of RAM, of which the caps are shares.
+    pub ram: usize,
 }
 
 /// A charge to the current user and to the machine, which is refunded when it is dropped.

@@ -39,6 +39,11 @@ impl Spans {
         self.len == 0
     }
 
+    #[inline(always)]
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
+    }
+
     /// Adds a span that is not empty.
     pub(crate) fn add(&mut self, new: Span) {
         if self.covers(new) {

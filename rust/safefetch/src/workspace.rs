@@ -9,19 +9,22 @@ use crate::{
     fetch::{Gaps, Walk, Walked},
     limits::Limits,
     monitor::Monitors,
-    spans::{Span, Spans},
+    spans::{span, Span, Spans},
     write, Kind, Param, Phase, Platform, Result, Source,
 };
+
+/// Above any generation, so that one comparison serves where no call is exempt.
+const ANY_EXEMPT: u64 = 1 << u32::BITS;
 
 /// A cache, and what else a scope has to remember.
 ///
 /// # Invariants
 ///
-/// If `ready` is not zero it is `generation`, the limits are plain, and [`Cache::wipe`] is all that
-/// it takes to forget the scope.
+/// If `ready` is not zero, the limits are plain and [`Cache::wipe`] is all that it takes to forget the
+/// scope. It is then `generation`, with [`ANY_EXEMPT`] if that applies.
 #[repr(C)]
 pub struct Workspace<P: Platform> {
-    ready: u32,
+    ready: u64,
     /// The generation of the parameters from which the limits came.
     generation: u32,
     pub(crate) cache: Cache<P>,
@@ -44,10 +47,11 @@ impl<P: Platform> Workspace<P> {
         &self.cache.budget.limits
     }
 
-    /// Returns whether a scope can begin without a call of [`configure`](Self::configure).
+    /// Returns whether this call's scope can begin without [`configure`](Self::configure).
     #[inline(always)]
     pub(crate) fn is_ready(&self) -> bool {
-        self.ready == P::param(Param::Generation)
+        let generation = u64::from(P::param(Param::Generation));
+        self.ready == generation || self.ready == generation | ANY_EXEMPT && !P::call_is_exempt()
     }
 
     /// Empties the workspace and brings its limits up to date.
@@ -67,7 +71,11 @@ impl<P: Platform> Workspace<P> {
     fn tidied(&mut self) {
         // INVARIANT: The callers have released everything.
         let plain = self.limits().are_plain() && !self.monitors.are_present();
-        self.ready = if plain { self.generation } else { 0 };
+        self.ready = match (plain, self.limits().any_exempt) {
+            (false, _) => 0,
+            (true, false) => self.generation.into(),
+            (true, true) => u64::from(self.generation) | ANY_EXEMPT,
+        };
     }
 
     /// Notes that the scope may take more than the quick path does.
@@ -101,9 +109,7 @@ impl<P: Platform> Workspace<P> {
         #[cfg(feature = "testing")]
         crate::check::profile(&self.cache);
         self.cache.release();
-        if !self.shared.is_empty() {
-            self.shared = Spans::EMPTY;
-        }
+        self.shared.clear();
         if self.monitors.are_present() {
             self.monitors.restart();
         }
@@ -119,36 +125,33 @@ impl<P: Platform> Workspace<P> {
         self.restart();
     }
 
-    /// Returns whether a [`Kind::Sparing`] fetch of `span` needs nothing of the cache.
+    /// Returns whether a [`Kind::Sparing`] fetch of these bytes needs nothing of the cache.
     #[inline(always)]
-    pub(crate) fn spares(&self, span: Span) -> bool {
-        !self.shared.is_empty() && !self.shared.overlaps(span)
+    pub(crate) fn spares(&self, addr: u64, len: usize) -> bool {
+        !self.shared.is_empty() && !self.shared.overlaps(span(addr, len))
     }
 
-    /// Does what is left of any fetch. `gaps` may be narrowed for iterator data, which comes from a
-    /// segment of `pinnable` bytes if its sink allows pins.
+    /// Does what is left of any fetch. `gaps` may be narrowed for iterator data, which comes with a
+    /// promise and the length of its segment if its sink allows pins.
     #[inline(always)]
     pub(crate) fn fetch(
         &mut self,
         delivery: Delivery<'_, P>,
-        gaps: Gaps<'_>,
-        pinnable: usize,
+        gaps: Gaps<'_, P::Promise>,
+        pinnable: Option<(P::Promise, usize)>,
     ) -> Walked {
         self.untidy();
         let limits = &self.cache.budget.limits;
-        let gaps = match gaps {
-            Gaps::Record if delivery.kind() == Kind::Sparing && !self.shared.is_empty() => {
+        let gaps = match (gaps, pinnable) {
+            (Gaps::Record, _) if delivery.kind() == Kind::Sparing && !self.shared.is_empty() => {
                 Gaps::RecordOnly(&self.shared)
             }
-            Gaps::Record
-                if cfg!(feature = "pin") && pinnable != 0 && pinnable >= limits.pin_min =>
+            (Gaps::Record, Some((promise, segment)))
+                if cfg!(feature = "pin") && segment >= limits.pin_min =>
             {
-                match delivery.wanted() {
-                    crate::PAGE_SIZE => Gaps::Pin,
-                    _ => Gaps::Record,
-                }
+                Gaps::Pin(promise)
             }
-            gaps => gaps,
+            _ => gaps,
         };
         let tag = if limits.detect { P::tag() } else { 0 };
         let monitors = self.monitors.are_present().then_some(&mut self.monitors);
@@ -159,14 +162,14 @@ impl<P: Platform> Workspace<P> {
         walked
     }
 
-    /// Applies the call's own write.
+    /// Applies the call's own write, and returns what [`write::apply`] does.
     #[inline(always)]
-    pub(crate) fn write(&mut self, span: Span, source: &impl Source) -> Result {
-        write::apply(&mut self.cache, span, source)?;
-        match self.monitors.are_present() {
-            true => self.monitors.write(span, source),
-            false => Ok(()),
+    pub(crate) fn write(&mut self, span: Span, source: &impl Source) -> Result<Option<Span>> {
+        let gap = write::apply(&mut self.cache, span, source)?;
+        if self.monitors.are_present() {
+            self.monitors.write(span, source)?;
         }
+        Ok(gap)
     }
 
     /// Decides how much of an iterator with at most `count` segments goes unrecorded.

@@ -38,8 +38,14 @@ pub(crate) fn prepare<P: Platform>(cache: &mut Cache<P>, (start, end): Span) -> 
 }
 
 /// Applies a write of `source` to `span` to whatever is cached there.
+///
+/// If nothing is, returns the gap from the start of `span`.
 #[inline(always)]
-pub(crate) fn apply<P: Platform>(cache: &mut Cache<P>, span: Span, source: &impl Source) -> Result {
+pub(crate) fn apply<P: Platform>(
+    cache: &mut Cache<P>,
+    span: Span,
+    source: &impl Source,
+) -> Result<Option<Span>> {
     let (mut at, end) = span;
     let mut wrote = false;
     while at < end {
@@ -75,7 +81,7 @@ pub(crate) fn apply<P: Platform>(cache: &mut Cache<P>, span: Span, source: &impl
     if wrote {
         P::count(Counter::Wrote);
     }
-    Ok(())
+    Ok((!wrote).then_some((span.0, at)))
 }
 
 /// Returns the fingerprint of `extent` after the write, which covers all of it unless it has `old`.

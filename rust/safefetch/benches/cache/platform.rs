@@ -61,6 +61,7 @@ pub struct Host;
 impl Platform for Host {
     type Boxed<T: ?Sized> = Block<T>;
     type Buffer = Buffer;
+    type Promise = ();
     type PinnedPage = &'static [u8];
     type Destination<'a> = Bytes<'a>;
     type Account = Account;
@@ -83,12 +84,6 @@ impl Platform for Host {
         into.len()
     }
 
-    fn read_string(addr: u64, into: &mut [u8]) -> usize {
-        let bytes = user(addr, into.len());
-        let len = CStr::from_bytes_until_nul(bytes).map_or(bytes.len(), |s| s.to_bytes().len() + 1);
-        Self::read(addr, &mut into[..len])
-    }
-
     #[inline(always)]
     fn copy(to: &mut [u8], from: &[u8]) {
         let len = to.len().min(from.len());
@@ -98,10 +93,6 @@ impl Platform for Host {
     #[inline(always)]
     fn hide(value: u64) -> u64 {
         black_box(value)
-    }
-
-    fn ram() -> usize {
-        16 << 30
     }
 
     fn key() -> &'static Key {
@@ -251,8 +242,15 @@ impl safefetch::Destination<Host> for Bytes<'_> {
         self.put(0, into).map(|()| arrived)
     }
 
+    fn read_string(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
+        let bytes = user(addr, into.len());
+        let len = CStr::from_bytes_until_nul(bytes).map_or(bytes.len(), |s| s.to_bytes().len() + 1);
+        self.read_through(addr, &mut into[..len])
+    }
+
     fn stream_and_pin(
         &mut self,
+        (): (),
         _: u64,
         _: impl FnOnce(usize, usize) -> bool,
     ) -> Option<Result<&'static [u8], usize>> {
@@ -284,7 +282,11 @@ impl safefetch::Account for Account {
         self.0 = bytes;
         let add = |sum: &AtomicUsize| sum.fetch_add(change, Relaxed).wrapping_add(change);
         let [user, total] = CHARGED.each_ref().map(add);
-        Usage { user, total }
+        Usage {
+            user,
+            total,
+            ram: 16 << 30,
+        }
     }
 }
 

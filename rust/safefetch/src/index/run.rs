@@ -79,13 +79,16 @@ impl<const N: usize> Run<N> {
     #[inline(always)]
     pub(super) fn meet(&self, addr: u64, end: u64) -> core::result::Result<&Extent, u64> {
         let mut next = u64::MAX;
-        for extent in self.extents().iter().filter(|extent| addr < extent.end()) {
-            if extent.start() < end {
+        let mut left = self.len;
+        loop {
+            left = left.wrapping_sub(1);
+            let extent = self.entries.get(left).ok_or(next)?;
+            if extent.start() >= end {
+                next = next.min(extent.start());
+            } else if addr < extent.end() {
                 return Ok(extent);
             }
-            next = next.min(extent.start());
         }
-        Err(next)
     }
 
     /// Adds `extent` after the `count` that there are, out of order, or joins it to the last.

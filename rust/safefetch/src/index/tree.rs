@@ -55,18 +55,23 @@ impl Finger {
         low: 0,
         high: 0,
     };
+
+    #[inline(always)]
+    fn holds(&self, addr: u64) -> bool {
+        (self.low..self.high).contains(&addr)
+    }
 }
 
 /// # Invariants
 ///
 /// Every leaf is `height - 1` links below `root`. The extents under a link lie between its start
-/// and the next link's. `finger` is [`Finger::NONE`], or is a leaf with exactly its bounds.
+/// and the next link's. Each finger is [`Finger::NONE`], or is a leaf with exactly its bounds.
 pub(super) struct Tree<P: Platform> {
     /// Zero while the tree is not in use.
     height: usize,
     root: Place,
-    /// The leaf that was found last. Fetches tend to be near each other.
-    finger: Finger,
+    /// The two leaves that were found last. Calls often read a table and what it points to in turn.
+    fingers: [Finger; 2],
     nodes: Arena<P, Node>,
 }
 
@@ -75,7 +80,7 @@ impl<P: Platform> Tree<P> {
         Self {
             height: 0,
             root: Place::ZERO,
-            finger: Finger::NONE,
+            fingers: [Finger::NONE; 2],
             nodes: Arena::new(),
         }
     }
@@ -87,7 +92,7 @@ impl<P: Platform> Tree<P> {
 
     /// Frees every node.
     pub(super) fn clear(&mut self) {
-        (self.height, self.finger) = (0, Finger::NONE);
+        (self.height, self.fingers) = (0, [Finger::NONE; 2]);
         self.nodes.clear();
     }
 
@@ -99,7 +104,7 @@ impl<P: Platform> Tree<P> {
         extents: &[Extent],
     ) -> Result {
         self.root = self.allocate(budget, class)?;
-        (self.height, self.finger) = (1, Finger::NONE);
+        (self.height, self.fingers) = (1, [Finger::NONE; 2]);
         let built = extents.iter().try_for_each(|extent| loop {
             let slot = self.seek(extent.start()).ok_or(Error::Broken)?;
             if !slot.is_full() {
@@ -125,10 +130,14 @@ impl<P: Platform> Tree<P> {
     /// Finds the position of `addr` in its leaf.
     #[inline(always)]
     pub(super) fn seek(&mut self, addr: u64) -> Option<Slot<'_>> {
-        if !(self.finger.low..self.finger.high).contains(&addr) {
-            self.finger = self.descend(addr)?;
-        }
-        let Finger { place, high, .. } = self.finger;
+        let Finger { place, high, .. } = match &self.fingers {
+            [finger, _] | [_, finger] if finger.holds(addr) => *finger,
+            &[newer, _] => {
+                let finger = self.descend(addr)?;
+                self.fingers = [finger, newer];
+                finger
+            }
+        };
         let leaf = self.nodes.get_mut(place)?;
         Some(leaf.slot(addr, rank(leaf, addr), FANOUT, high))
     }
@@ -158,7 +167,7 @@ impl<P: Platform> Tree<P> {
     #[inline(never)]
     pub(super) fn make_room(&mut self, budget: &mut Budget<P>, class: Class, addr: u64) -> Result {
         // INVARIANT: The bounds of a leaf are about to change.
-        self.finger = Finger::NONE;
+        self.fingers = [Finger::NONE; 2];
         if self.node_mut(self.root)?.len() == FANOUT {
             let root = self.allocate(budget, class)?;
             self.link(root, 0, self.root)?;

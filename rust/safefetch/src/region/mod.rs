@@ -12,8 +12,9 @@ pub(crate) use arena::Arena;
 
 use crate::{
     budget::{Budget, Purpose},
-    Buffer, Class, Error, PerClass, Platform, Result, MAX_BUFFER, PAGE_SIZE,
+    Buffer, Class, Destination, Error, PerClass, Platform, Result, MAX_BUFFER, PAGE_SIZE,
 };
+use core::mem::take;
 use table::Table;
 
 /// The size of the head. With the linear index, a workspace then fits in one page.
@@ -82,7 +83,7 @@ enum Next {
 /// # Invariants
 ///
 /// - Committed bytes lie before `used` or `next`, if they are in their buffer.
-/// - The head has no user byte at or after `soiled`.
+/// - The head has no user byte beyond both `used` and `soiled`. The quick path leaves `soiled` at zero.
 #[repr(C)]
 pub(crate) struct Region<P: Platform> {
     used: u32,
@@ -106,16 +107,17 @@ impl<P: Platform> Region<P> {
         }
     }
 
-    /// Empties the head, and overwrites as much of it as has held user bytes.
+    /// Empties a head that only the quick path has used, and overwrites what it held.
     #[inline(always)]
     pub(crate) fn wipe_head(&mut self, with: u8) {
-        let mut left = self.soiled as usize;
-        (self.used, self.soiled) = (0, 0);
+        let mut left = take(&mut self.used) as usize;
         if left <= LINE / 2 {
             return self.head.iter_mut().take(LINE / 2).for_each(|b| *b = with);
         }
         for line in self.head.chunks_exact_mut(LINE) {
             line.fill(with);
+            // This keeps the loop from becoming a call of `memset`, which is slow to start.
+            left = P::hide(left as u64) as usize;
             if left <= LINE {
                 break;
             }
@@ -123,9 +125,16 @@ impl<P: Platform> Region<P> {
         }
     }
 
-    /// Frees all but the head.
-    pub(crate) fn free_buffers(&mut self) {
+    /// Wipes the head, and forgets which classes have been denied a buffer.
+    #[inline(always)]
+    pub(crate) fn release(&mut self, wipe_with: u8) {
+        self.used = self.used.max(take(&mut self.soiled));
+        self.wipe_head(wipe_with);
         self.next = PerClass::all(Next::New);
+    }
+
+    /// Frees all but the head, after a [`release`](Self::release).
+    pub(crate) fn free_buffers(&mut self) {
         self.last_backing = None;
         self.buffers.clear();
     }
@@ -140,7 +149,7 @@ impl<P: Platform> Region<P> {
     #[inline(always)]
     pub(crate) fn claim_first(&mut self, len: usize) -> Option<&mut [u8]> {
         let bytes = self.head.get_mut(..len)?;
-        (self.used, self.soiled) = (len as u32, len as u32);
+        self.used = len as u32;
         Some(bytes)
     }
 
@@ -150,16 +159,16 @@ impl<P: Platform> Region<P> {
         let end = (self.used as usize).wrapping_add(len as usize);
         let bytes = self.head.get_mut(self.used as usize..end)?;
         self.used = end as u32;
-        self.soiled = self.soiled.max(self.used);
         Some(bytes)
     }
 
-    /// Reads at most `most` bytes of the string at `addr` to the head's next `place`, and commits them.
+    /// Reads at most `most` bytes of the string at `addr` to `to` and the head's next `place`, and commits them.
     ///
     /// Also returns how many would have arrived but for a NUL or a fault. They must lie in one page.
     #[inline(always)]
     pub(crate) fn read_string(
         &mut self,
+        to: &mut P::Destination<'_>,
         place: Place,
         addr: u64,
         most: usize,
@@ -167,17 +176,18 @@ impl<P: Platform> Region<P> {
         let spare = self.head.get_mut(place.0 as usize..)?;
         let len = most.min(spare.len()) & !(WORD - 1);
         let space = spare.get_mut(..len).filter(|_| len != 0)?;
-        let arrived = P::read_string(addr, space).min(len);
+        let arrived = to.read_string(addr, space)?.min(len);
         self.used = place.plus(arrived).0 as u32;
-        let soiled = place.plus(arrived.wrapping_add(WORD - 1) & !(WORD - 1)).0 as u32;
-        self.soiled = self.soiled.max(soiled);
         Some((space.get(..arrived)?, len))
     }
 
     /// Gives back the last `count` bytes that were claimed.
-    #[inline(always)]
-    pub(crate) fn trim_head(&mut self, count: usize) {
-        self.used = self.used.wrapping_sub(count as u32);
+    pub(crate) fn trim_head(&mut self, count: usize) -> Option<()> {
+        let used = (self.used as usize).checked_sub(count)?;
+        // INVARIANT: A read that faults may write more than it counts.
+        self.head.get_mut(used..self.used as usize)?.fill(0);
+        self.used = used as u32;
+        Some(())
     }
 
     /// Returns the `len` bytes at `place`, if that is in the head.
@@ -185,6 +195,18 @@ impl<P: Platform> Region<P> {
     pub(crate) fn in_head(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
         let start = place.0 as usize;
         self.head.get_mut(start..start.checked_add(len)?)
+    }
+
+    /// Returns a place for the whole of a piece of `len` bytes, if that needs no new buffer.
+    #[inline(always)]
+    pub(crate) fn room(&mut self, class: Class, len: usize) -> Option<Place> {
+        if len <= HEAD_SIZE.saturating_sub(self.used as usize) {
+            return Some(self.head_next());
+        }
+        match *self.next.of(class) {
+            Next::At(place, room) if len <= room.into() => Some(place),
+            _ => None,
+        }
     }
 
     /// Returns a place for the start of a piece of `len` bytes, and how many of them fit there.
@@ -294,7 +316,8 @@ impl<P: Platform> Region<P> {
         let arrived = if buffer.len() == offset {
             buffer.append_user(addr, len)?
         } else {
-            buffer.grow(end);
+            // Scans read ahead of what they commit, so zero enough for several.
+            buffer.grow(end | (4 * LINE - 1));
             P::read(addr, buffer.get_mut(offset..end)?)
         };
         buffer.get(offset..)?.get(..arrived)

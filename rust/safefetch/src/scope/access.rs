@@ -13,12 +13,12 @@ use crate::{
 };
 
 /// What else there is to know of a fetch that takes the general path.
-pub(super) enum More {
+pub(super) enum More<Promise> {
     Nothing,
     /// The quick path has delivered this many bytes.
     Begun(usize),
     /// Its sink allows pins, and its segment has this length.
-    Pinnable(usize),
+    Pinnable(Promise, usize),
 }
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
@@ -29,14 +29,14 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         to: P::Destination<'_>,
         addr: u64,
         kind: Kind,
-        more: More,
+        more: More<P::Promise>,
     ) -> Fetched {
         let mut delivery = Delivery::new(to, addr, kind);
-        let mut pinnable = 0;
+        let mut pinnable = None;
         match more {
             More::Nothing => {}
             More::Begun(done) => delivery.advance(done, done),
-            More::Pinnable(segment) => pinnable = segment,
+            More::Pinnable(promise, segment) => pinnable = Some((promise, segment)),
         }
         if !self.gates().get().is_open() {
             return bypass::<P>(delivery);
@@ -65,7 +65,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         self,
         workspace: &mut Workspace<P>,
         delivery: Delivery<'_, P>,
-        pinnable: usize,
+        pinnable: Option<(P::Promise, usize)>,
     ) -> Fetched {
         let state = self.gates().get();
         let gaps = match state.phase() {
@@ -86,12 +86,20 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     pub fn elide_one(self, addr: u64, len: usize) -> Elision {
         // If nothing has been fetched and nobody is looking, there is no need for a workspace.
-        let watched = Param::Detect.is_set::<P>() || Param::Profile.is_set::<P>();
-        if self.gates().get() == FIRST && Param::Elide.is_set::<P>() && !watched {
+        if self.gates().get() == FIRST
+            && Param::Elide.is_set::<P>()
+            && !Param::Detect.is_set::<P>()
+            && !Param::Profile.is_set::<P>()
+        {
             P::count(Counter::Elided);
             return Elision::Whole;
         }
-        self.elide([(addr, len)].into_iter())
+        Self::elide_one_slowly(addr, len, self)
+    }
+
+    #[inline(never)]
+    fn elide_one_slowly(addr: u64, len: usize, scope: Self) -> Elision {
+        scope.elide([(addr, len)].into_iter())
     }
 
     /// Decides how much goes unrecorded of an iterator that will be read once, and after which the
@@ -180,6 +188,13 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     #[inline(never)]
     fn wrote_slowly(self, addr: u64, source: impl Source) {
-        self.amend(|workspace| workspace.write(span(addr, source.written()), &source));
+        let span = span(addr, source.written());
+        self.amend(|workspace| {
+            let gap = workspace.write(span, &source)?;
+            if let Some(gap) = gap.filter(|_| self.gates().phase() == Phase::Plain) {
+                self.gates().watch_around(gap);
+            }
+            Ok(())
+        });
     }
 }

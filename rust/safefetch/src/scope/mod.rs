@@ -10,11 +10,12 @@
 //! ```
 //!
 //! A workspace is reached only through [`Task::enter`], and its cache only through a phase that says
-//! it belongs to the scope. `quick.rs` and `access.rs` have the fetches and writes, and `watch.rs`
-//! what monitors do.
+//! it belongs to the scope. `quick.rs`, `spilled.rs` and `access.rs` have the fetches and writes,
+//! and `watch.rs` what monitors do.
 
 mod access;
 mod quick;
+mod spilled;
 #[cfg(feature = "monitor")]
 mod watch;
 
@@ -103,7 +104,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     /// Fails a fetch, and with it every later one of bytes that are not kept.
     #[cold]
-    fn refuse(&self, reason: Counter) {
+    fn refuse(self, reason: Counter) {
         self.move_to(Phase::Refused);
         match reason {
             Counter::RefusedAgain => P::count(reason),

@@ -9,8 +9,7 @@
 use super::{access::More, Scope, FIRST, LATER};
 use crate::{
     cache::{Cache, Quick},
-    spans::span,
-    Class, Counter, Destination, Fetched, Kind, Platform, Task,
+    Class, Counter, Destination, Fetched, Kind, Platform, Task, PAGE_SIZE,
 };
 
 /// Returns the little-endian word of `SIZE` bytes at the start of `bytes`.
@@ -26,8 +25,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     fn cache<'a, const IS_FIRST: bool>(&self, home: &'a mut T::Guard) -> Option<&'a mut Cache<P>> {
         let workspace = home.as_deref_mut()?;
-        let exempt = || workspace.limits().any_exempt && P::call_is_exempt();
-        (!IS_FIRST || workspace.is_ready() && !exempt()).then_some(&mut workspace.cache)
+        (!IS_FIRST || workspace.is_ready()).then_some(&mut workspace.cache)
     }
 
     /// Tells the gates that the `len` bytes at `addr` are now cached.
@@ -84,23 +82,17 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Fetches plain bytes at `addr`, and returns how many are left after a fault or a refusal.
     #[inline(always)]
     pub fn fetch_left(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> usize {
-        match self.gates().get() == FIRST {
-            true => self.fetch_quickly::<true>(to, addr, kind),
-            false => Self::fetch_next(to, addr, self, kind),
-        }
-    }
-
-    #[inline(always)]
-    fn fetch_next(to: P::Destination<'_>, addr: u64, scope: Self, kind: Kind) -> usize {
-        let state = scope.gates().get();
-        if state == LATER && kind == Kind::Sparing {
-            scope.fetch_sparing(to, addr)
+        let state = self.gates().get();
+        if state == FIRST && kind != Kind::Sparing {
+            self.fetch_quickly::<true>(to, addr, kind)
+        } else if state == LATER && kind == Kind::Sparing {
+            self.fetch_sparing(to, addr)
         } else if state == LATER {
-            Self::fetch_later(to, addr, scope, kind)
+            Self::fetch_later(to, addr, self, kind)
         } else if state == LATER.with_once(true) {
-            Self::fetch_once(to, addr, scope, kind)
+            Self::fetch_once(to, addr, self, kind)
         } else {
-            Self::fetch_generally(to, addr, scope, kind)
+            Self::fetch_generally(to, addr, self, kind)
         }
     }
 
@@ -122,29 +114,58 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         addr: u64,
         kind: Kind,
     ) -> usize {
-        let len = to.wanted();
-        if let Ok(mut home) = self.0.enter() {
-            match self.look_up::<IS_FIRST>(&mut home, addr, len) {
-                Some(Quick::Hit(bytes)) if to.put(0, bytes).is_some() => {
-                    P::count(Counter::Hit);
-                    P::count_fetch(len);
-                    return 0;
-                }
-                Some(Quick::Miss(space)) => {
-                    if kind.class(0) == Class::Iter {
-                        P::count(Counter::Copied);
-                    }
-                    let arrived = to.read_through(addr, space);
-                    if arrived != Some(len) {
-                        return self.cut_short(home, len, arrived);
-                    }
-                    P::count_fetch(len);
-                    return 0;
-                }
-                _ => {}
+        if let Ok(home) = self.0.enter() {
+            if let Some(left) = self.serve::<IS_FIRST>(home, &mut to, addr, kind) {
+                return left;
             }
         }
         Self::fetch_generally(to, addr, self, kind)
+    }
+
+    /// Returns how many bytes are left, unless it declines.
+    #[inline(always)]
+    fn serve<const IS_FIRST: bool>(
+        self,
+        mut home: T::Guard,
+        to: &mut P::Destination<'_>,
+        addr: u64,
+        kind: Kind,
+    ) -> Option<usize> {
+        let len = to.wanted();
+        match self.look_up::<IS_FIRST>(&mut home, addr, len)? {
+            Quick::Hit(bytes) => {
+                to.put(0, bytes)?;
+                P::count(Counter::Hit);
+            }
+            Quick::Miss(space) => {
+                if kind.class(0) == Class::Iter {
+                    P::count(Counter::Copied);
+                }
+                let arrived = to.read_through(addr, space);
+                if arrived != Some(len) {
+                    return Some(self.cut_short(home, len, arrived));
+                }
+            }
+        }
+        P::count_fetch(len);
+        Some(0)
+    }
+
+    /// Passes on bytes of an iterator that is elided in part, if none of them is shared.
+    #[inline(always)]
+    fn fetch_sparing(self, mut to: P::Destination<'_>, addr: u64) -> usize {
+        let len = to.wanted();
+        if let Ok(home) = self.0.enter() {
+            if !home.as_ref().is_some_and(|w| w.spares(addr, len)) {
+                if let Some(left) = self.serve::<false>(home, &mut to, addr, Kind::Sparing) {
+                    return left;
+                }
+            } else if let Some(arrived) = to.stream(addr, 0, len) {
+                P::count_fetch(arrived);
+                return len.wrapping_sub(arrived);
+            }
+        }
+        Self::fetch_generally(to, addr, self, Kind::Sparing)
     }
 
     /// Passes on bytes under the opt-out for single reads, if none of them is cached.
@@ -163,34 +184,32 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         Self::fetch_generally(to, addr, scope, kind)
     }
 
-    /// Passes on bytes of an iterator that is elided in part, if none of them is shared.
-    #[inline(always)]
-    fn fetch_sparing(self, mut to: P::Destination<'_>, addr: u64) -> usize {
-        let (len, span) = (to.wanted(), span(addr, to.wanted()));
-        if let Ok(home) = self.0.enter() {
-            if home.as_ref().is_some_and(|w| w.spares(span)) {
-                if let Some(arrived) = to.stream(addr, 0, span.1.wrapping_sub(addr) as usize) {
-                    P::count_fetch(arrived);
-                    return len.wrapping_sub(arrived);
-                }
-            }
-        }
-        Self::fetch_later(to, addr, self, Kind::Sparing)
-    }
-
     #[inline(never)]
     fn fetch_generally(to: P::Destination<'_>, addr: u64, scope: Self, kind: Kind) -> usize {
         let len = to.wanted();
-        len.wrapping_sub(scope.fetch_slowly(to, addr, kind, More::Nothing).done)
+        let fetched = match kind {
+            Kind::Copy | Kind::Control | Kind::Iter => scope.fetch_spilled(to, addr, kind),
+            _ => scope.fetch_slowly(to, addr, kind, More::Nothing),
+        };
+        len.wrapping_sub(fetched.done)
     }
 
-    /// Like [`fetch`](Self::fetch), for iterator data whose sink allows its pages to be pinned.
+    /// Like [`fetch_left`](Self::fetch_left), for iterator data whose sink allows pins.
     ///
     /// `segment` is the length of the iterator segment that the bytes come from.
     #[inline(always)]
-    pub fn fetch_pinnable(self, to: P::Destination<'_>, addr: u64, segment: usize) -> usize {
-        let more = More::Pinnable(segment);
-        self.fetch_slowly(to, addr, Kind::Iter, more).done
+    pub fn fetch_pinnable(
+        self,
+        to: P::Destination<'_>,
+        addr: u64,
+        promise: P::Promise,
+        segment: usize,
+    ) -> usize {
+        if to.wanted() != PAGE_SIZE {
+            return self.fetch_left(to, addr, Kind::Iter);
+        }
+        let more = More::Pinnable(promise, segment);
+        PAGE_SIZE.wrapping_sub(self.fetch_slowly(to, addr, Kind::Iter, more).done)
     }
 
     /// Fetches a little-endian word of `size` bytes, which are at most eight.
@@ -233,11 +252,11 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     fn word_as_bytes(addr: u64, size: usize, scope: Self) -> Option<u64> {
         let mut word = [0; 8];
         let to = word.get_mut(..size)?.into();
-        let done = match size < 4 || scope.gates().get().is_once() {
-            true => scope.fetch(to, addr, Kind::Control),
-            false => (scope.fetch_slowly(to, addr, Kind::Control, More::Nothing)).done,
+        let left = match size < 4 || scope.gates().get().is_once() {
+            true => scope.fetch_left(to, addr, Kind::Control),
+            false => Self::fetch_generally(to, addr, scope, Kind::Control),
         };
-        (done == size).then(|| u64::from_le_bytes(word))
+        (left == 0).then(|| u64::from_le_bytes(word))
     }
 
     /// Fetches a [`Kind::String`] or [`Kind::Zeros`] at `addr`.
@@ -246,6 +265,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         match (self.gates().get(), kind) {
             (FIRST, Kind::String) => self.string_quickly::<true>(to, addr),
             (LATER, Kind::String) => Self::string_later(to, addr, self),
+            (_, Kind::String) => Self::scan_on(to, addr, self, 0),
             _ => self.fetch_slowly(to, addr, kind, More::Nothing),
         }
     }
@@ -264,21 +284,29 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         let mut done = 0;
         if let Ok(mut home) = self.0.enter() {
             let cache = self.cache::<IS_FIRST>(&mut home);
-            if let Some((bytes, len)) = cache.and_then(|c| c.string::<IS_FIRST>(addr, to.wanted()))
-            {
+            if let Some((bytes, len)) = cache.and_then(|c| c.string::<IS_FIRST>(&mut to, addr)) {
                 done = bytes.len();
                 self.publish::<IS_FIRST>(addr, done);
                 let found = bytes.last() == Some(&0);
-                if to.put(0, bytes).is_none() {
-                    self.refuse(Counter::Broken);
-                    return Fetched::default();
-                }
                 if found || done < len || done == to.wanted() {
                     P::count_fetch(done);
                     return Fetched { done, found };
                 }
             }
         }
-        self.fetch_slowly(to, addr, Kind::String, More::Begun(done))
+        match done {
+            0 => Self::string_generally(to, addr, self),
+            _ => Self::scan_on(to, addr, self, done),
+        }
+    }
+
+    #[inline(never)]
+    fn string_generally(to: P::Destination<'_>, addr: u64, scope: Self) -> Fetched {
+        scope.fetch_spilled(to, addr, Kind::String)
+    }
+
+    #[inline(never)]
+    fn scan_on(to: P::Destination<'_>, addr: u64, scope: Self, done: usize) -> Fetched {
+        scope.fetch_slowly(to, addr, Kind::String, More::Begun(done))
     }
 }

@@ -190,7 +190,11 @@ impl Machine {
             ledger: Ledger::default(),
             log: Log::default(),
             exempt: false,
-            others: Usage { user: 0, total: 0 },
+            others: Usage {
+                user: 0,
+                total: 0,
+                ram: RAM,
+            },
             tag: 0,
             pages_per_backing: 1,
             pages: 0,

@@ -4,7 +4,7 @@
 
 use super::{
     intruder,
-    machine::{machine, Again, Read, Value, RAM},
+    machine::{machine, Again, Read, Value},
     rng::mix,
     task,
 };
@@ -57,6 +57,7 @@ pub fn read_user(addr: u64, into: &mut [u8]) -> usize {
 impl Platform for Mock {
     type Boxed<T: ?Sized> = Block<T>;
     type Buffer = Buffer;
+    type Promise = ();
     type PinnedPage = PinnedPage;
     type Destination<'a> = Destination<'a>;
     type Account = Account;
@@ -90,23 +91,6 @@ impl Platform for Mock {
         arrived
     }
 
-    fn read_string(addr: u64, into: &mut [u8]) -> usize {
-        assert!(!into.is_empty() && into.len() % 8 == 0, "not whole words");
-        assert!(
-            addr as usize % PAGE_SIZE + into.len() <= PAGE_SIZE,
-            "two pages"
-        );
-        let end_of = |bytes: &[u8]| bytes.iter().position(|&byte| byte == 0).map(|nul| nul + 1);
-        let live = machine(|m| m.user.get(addr, into.len()));
-        let mut len = end_of(&live).map_or(live.len(), |end| end.next_multiple_of(8));
-        // An intruder that races must not move the NUL between that look and the read.
-        let intruder = machine(|m| m.intruder.take());
-        len = read_user(addr, &mut into[..len]);
-        machine(|m| m.intruder = intruder);
-        intruder::strike();
-        end_of(&into[..len]).unwrap_or(len)
-    }
-
     fn copy(to: &mut [u8], from: &[u8]) {
         let len = to.len().min(from.len());
         to[..len].copy_from_slice(&from[..len]);
@@ -115,10 +99,6 @@ impl Platform for Mock {
 
     fn hide(value: u64) -> u64 {
         value
-    }
-
-    fn ram() -> usize {
-        RAM
     }
 
     fn key() -> &'static Key {
@@ -266,8 +246,28 @@ impl safefetch::Destination<Mock> for Destination<'_> {
         self.put(0, &into[..arrived]).map(|()| arrived)
     }
 
+    fn read_string(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
+        assert!(!into.is_empty() && into.len() % 8 == 0, "not whole words");
+        assert!(
+            addr as usize % PAGE_SIZE + into.len() <= PAGE_SIZE,
+            "two pages"
+        );
+        let end_of = |bytes: &[u8]| bytes.iter().position(|&byte| byte == 0).map(|nul| nul + 1);
+        let live = machine(|m| m.user.get(addr, into.len()));
+        let mut len = end_of(&live).map_or(live.len(), |end| end.next_multiple_of(8));
+        // An intruder that races must not move the NUL between that look and the read.
+        let intruder = machine(|m| m.intruder.take());
+        len = read_user(addr, &mut into[..len]);
+        machine(|m| m.intruder = intruder);
+        intruder::strike();
+        let arrived = end_of(&into[..len]).unwrap_or(len);
+        into[arrived..len].fill(0);
+        self.put(0, &into[..arrived]).map(|()| arrived)
+    }
+
     fn stream_and_pin(
         &mut self,
+        (): (),
         addr: u64,
         admit: impl FnOnce(usize, usize) -> bool,
     ) -> Option<Result<PinnedPage, usize>> {
@@ -333,6 +333,7 @@ impl safefetch::Account for Account {
             Usage {
                 user: m.others.user + m.ledger.charged,
                 total: m.others.total + m.ledger.charged,
+                ram: m.others.ram,
             }
         })
     }

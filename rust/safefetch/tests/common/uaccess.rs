@@ -159,7 +159,7 @@ fn primitive(request: Request, to: Destination<'_>) -> Fetched {
             plain(len)
         }),
         Via::Pinnable(segment) if len == PAGE_SIZE => {
-            let done = scope().fetch_pinnable(to, addr, segment);
+            let done = to.wanted - scope().fetch_pinnable(to, addr, (), segment);
             machine(|m| m.pages += 1);
             plain(done)
         }
