@@ -21,9 +21,6 @@ use crate::{
 /// The entries in a node: the most that four halving steps can search.
 const FANOUT: usize = 15;
 
-/// How near to its end a leaf must be growing for it to be split there.
-const NEAR: usize = 3;
-
 /// # Invariants
 ///
 /// The unused entries of a node are vacant.
@@ -183,15 +180,14 @@ impl<P: Platform> Tree<P> {
             if self.node_mut(child)?.len() == FANOUT {
                 let sibling = self.allocate(budget, class)?;
                 let node = self.node_mut(child)?;
-                // A leaf that grows near one end is likely to go on doing so. It is split at the
-                // gap, which goes to the emptier half.
-                let rank = rank(node, addr);
-                let (low, high) = (rank <= NEAR, rank >= FANOUT - NEAR);
-                let keep = match level == 1 && (low || high) {
-                    true => rank,
-                    false => FANOUT / 2,
+                // A leaf is likely to go on growing where it does now. It is split at that gap,
+                // which goes to the emptier half.
+                let keep = if level == 1 {
+                    rank(node, addr)
+                } else {
+                    FANOUT / 2
                 };
-                let fence = match level == 1 && high {
+                let fence = match keep > FANOUT / 2 {
                     true => node.entries.get(keep.wrapping_sub(1)).map(Extent::end),
                     false => node.entries.get(keep).map(Extent::start),
                 };

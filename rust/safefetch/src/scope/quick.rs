@@ -9,7 +9,7 @@
 use super::{access::More, Scope, FIRST, LATER};
 use crate::{
     cache::{Cache, Quick},
-    Class, Counter, Destination, Fetched, Kind, Platform, Task, PAGE_SIZE,
+    Class, Counter, Destination, Fetched, Kind, Platform, Task, HEAD_SIZE, PAGE_SIZE,
 };
 
 /// Returns the little-endian word of `SIZE` bytes at the start of `bytes`.
@@ -187,6 +187,16 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(never)]
     fn fetch_generally(to: P::Destination<'_>, addr: u64, scope: Self, kind: Kind) -> usize {
         let len = to.wanted();
+        // A large piece is seldom whole in one buffer.
+        if len <= HEAD_SIZE {
+            return Self::fetch_small(to, addr, scope, kind);
+        }
+        len.wrapping_sub(scope.fetch_slowly(to, addr, kind, More::Nothing).done)
+    }
+
+    #[inline(never)]
+    fn fetch_small(to: P::Destination<'_>, addr: u64, scope: Self, kind: Kind) -> usize {
+        let len = to.wanted();
         let fetched = match kind {
             Kind::Copy | Kind::Control | Kind::Iter => scope.fetch_spilled(to, addr, kind),
             _ => scope.fetch_slowly(to, addr, kind, More::Nothing),
@@ -245,17 +255,21 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                 None => {}
             }
         }
-        Self::word_as_bytes(addr, SIZE, self)
+        Self::word_spilled::<SIZE>(addr, self)
+    }
+
+    #[inline(never)]
+    fn word_spilled<const SIZE: usize>(addr: u64, scope: Self) -> Option<u64> {
+        let mut bytes = [0; SIZE];
+        let fetched = scope.fetch_spilled(bytes.as_mut_slice().into(), addr, Kind::Control);
+        word::<SIZE>(&bytes).filter(|_| fetched.done == SIZE)
     }
 
     #[inline(never)]
     fn word_as_bytes(addr: u64, size: usize, scope: Self) -> Option<u64> {
         let mut word = [0; 8];
         let to = word.get_mut(..size)?.into();
-        let left = match size < 4 || scope.gates().get().is_once() {
-            true => scope.fetch_left(to, addr, Kind::Control),
-            false => Self::fetch_generally(to, addr, scope, Kind::Control),
-        };
+        let left = scope.fetch_left(to, addr, Kind::Control);
         (left == 0).then(|| u64::from_le_bytes(word))
     }
 
