@@ -43,7 +43,7 @@ extern u32 safefetch_params[SAFEFETCH_NR_PARAMS];
  * supply. @interrupted is zero in task context. No export takes a structure,
  * since clang and rustc would disagree on its type and could not inline it.
  */
-#define SAFEFETCH_SELF	struct safefetch_task *task, size_t interrupted
+#define SAFEFETCH_SELF()	struct safefetch_task *task, size_t interrupted
 
 /* A folio, or a struct iovec. */
 struct safefetch_bytes {
@@ -59,35 +59,35 @@ struct safefetch_bytes {
  * These five return the number of bytes that are left. The sink of @page, which
  * is @to, has made the promise of safefetch_pinnable() for a segment of this length.
  */
-size_t safefetch_scope_copy(void *to, size_t n, u64 from, SAFEFETCH_SELF);
-size_t safefetch_scope_control(void *to, size_t n, u64 from, SAFEFETCH_SELF);
-size_t safefetch_scope_sparing(void *to, size_t n, u64 from, SAFEFETCH_SELF);
-size_t safefetch_scope_iter(void *to, size_t n, u64 from, SAFEFETCH_SELF);
+size_t safefetch_scope_copy(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+size_t safefetch_scope_control(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+size_t safefetch_scope_sparing(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+size_t safefetch_scope_iter(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 #ifdef CONFIG_SAFEFETCH_PIN
-size_t safefetch_scope_pinnable(void *to, size_t n, u64 from, SAFEFETCH_SELF,
+size_t safefetch_scope_pinnable(void *to, size_t n, u64 from, SAFEFETCH_SELF(),
 				const void *page, size_t segment);
 #endif
 
 /* These return what get_user(), strncpy_from_user() and so on do. */
-struct safefetch_word safefetch_scope_word(u64 from, size_t size, SAFEFETCH_SELF);
-s64 safefetch_scope_strncpy(void *to, size_t n, u64 from, SAFEFETCH_SELF);
-s64 safefetch_scope_strnlen(void *to, size_t n, u64 from, SAFEFETCH_SELF);
-s64 safefetch_scope_zeros(void *to, size_t n, u64 from, SAFEFETCH_SELF);
+struct safefetch_word safefetch_scope_word(u64 from, size_t size, SAFEFETCH_SELF());
+s64 safefetch_scope_strncpy(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+s64 safefetch_scope_strnlen(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+s64 safefetch_scope_zeros(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 
 /* These return the new value of iov_iter::safefetch. @iov is not NULL, and does not change. */
-u32 safefetch_scope_elide_one(u64 from, size_t len, SAFEFETCH_SELF);
-u32 safefetch_scope_elide(const struct safefetch_bytes *iov, size_t n, u64 untag, SAFEFETCH_SELF);
+u32 safefetch_scope_elide_one(u64 from, size_t len, SAFEFETCH_SELF());
+u32 safefetch_scope_elide(const struct safefetch_bytes *iov, size_t n, u64 untag, SAFEFETCH_SELF());
 
 /* The methods of the core's Scope type describe the rest. */
-void safefetch_scope_will_write(u64 to, size_t len, SAFEFETCH_SELF);
-void safefetch_scope_wrote(u64 to, const void *from, size_t n, SAFEFETCH_SELF);
-void safefetch_scope_close(SAFEFETCH_SELF);
-void safefetch_scope_exit(SAFEFETCH_SELF);
-u32 safefetch_scope_begin_request(SAFEFETCH_SELF);
-void safefetch_scope_end_request(u32 outer, SAFEFETCH_SELF);
-bool safefetch_scope_pause(bool fresh, SAFEFETCH_SELF);
-void safefetch_scope_resume(SAFEFETCH_SELF);
-bool safefetch_scope_set_once(bool once, SAFEFETCH_SELF);
+void safefetch_scope_will_write(u64 to, size_t len, SAFEFETCH_SELF());
+void safefetch_scope_wrote(u64 to, const void *from, size_t n, SAFEFETCH_SELF());
+void safefetch_scope_close(SAFEFETCH_SELF());
+void safefetch_scope_exit(SAFEFETCH_SELF());
+u32 safefetch_scope_begin_request(SAFEFETCH_SELF());
+void safefetch_scope_end_request(u32 outer, SAFEFETCH_SELF());
+bool safefetch_scope_pause(bool fresh, SAFEFETCH_SELF());
+void safefetch_scope_resume(SAFEFETCH_SELF());
+bool safefetch_scope_set_once(bool once, SAFEFETCH_SELF());
 
 const char *safefetch_counter_name(u32 counter);
 

@@ -8,12 +8,14 @@
 
 #include <linux/export.h>
 #include <linux/safefetch_scope.h>
+#include <linux/tracepoint.h>
 #include <linux/uaccess.h>
 
 #include "abi.h"
 
-/* The arguments of Rust's exports. The first makes the two of SAFEFETCH_SELF. */
-#define safefetch_current()	&current->safefetch, in_nmi() | in_hardirq() | in_serving_softirq()
+/* The arguments of Rust's exports. The first makes the two of SAFEFETCH_SELF(). */
+#define safefetch_current() \
+	PARAMS(&current->safefetch, in_nmi() | in_hardirq() | in_serving_softirq())
 #define safefetch_addr(p)	((__force u64)untagged_addr(p))
 
 /* params.c. Called during boot, or with the lock of the built-in parameters held. */
@@ -43,7 +45,7 @@ const char *safefetch_stat_name(unsigned int stat);
 long safefetch_stat(unsigned int stat);
 #define safefetch_add(stat, n)	this_cpu_add(safefetch_stats[stat], n)
 #else
-#define safefetch_add(stat, n)	do { } while (0)
+static inline void safefetch_add(unsigned int stat, long n) { }
 #endif
 
 #endif /* _SAFEFETCH_INTERNAL_H */

@@ -228,18 +228,19 @@ static void write_exposes_no_control_data(struct kunit *test)
 	}
 }
 
-/* With no memory to check the fingerprint, a write leaves only an error. */
-static void write_without_memory_fails_closed(struct kunit *test)
+/* A write leaves only a fingerprint of the page, and the pin has set aside room to check that. */
+static void write_needs_no_memory(struct kunit *test)
 {
 	struct sft *f = set_up(test);
 
 	pin(f, 0);
 	safefetch_test_fail_after(0);
-	sft_fetch(f, 200, 16);
-
-	KUNIT_ASSERT_EQ(test, clear_user(f->user + 100, 8), 0);
-	KUNIT_EXPECT_EQ(test, copy_from_user(f->got, f->user + 200, 16), 16);
-	SFT_EXPECT_COUNTED(f, "refused_nomem", 1);
+	for (size_t at = 100; at <= 300; at += 200) {
+		KUNIT_ASSERT_EQ(test, clear_user(f->user + at, 8), 0);
+		memset(f->frozen + at, 0, 8);
+	}
+	sft_fetch(f, 0, PAGE_SIZE);
+	sft_fetch(f, 0, PAGE_SIZE);
 }
 
 static void pipe_write_replays_drained_pages(struct kunit *test)
@@ -273,7 +274,7 @@ static struct kunit_case pins_cases[] = {
 	KUNIT_CASE(folio_is_charged_once),
 	KUNIT_CASE(write_turns_a_pin_into_a_fingerprint),
 	KUNIT_CASE(write_exposes_no_control_data),
-	KUNIT_CASE(write_without_memory_fails_closed),
+	KUNIT_CASE(write_needs_no_memory),
 	KUNIT_CASE(pipe_write_replays_drained_pages),
 	{}
 };

@@ -114,8 +114,8 @@ static void in_the_head(struct sft *f)
 
 static void past_a_nul(struct sft *f)
 {
-	f->live[0] = '\0';
-	KUNIT_ASSERT_EQ(f->test, strnlen_user(f->user, PATH_MAX), 1);
+	f->live[4] = '\0';
+	KUNIT_ASSERT_EQ(f->test, strnlen_user(f->user, PATH_MAX), 5);
 }
 
 static void before_a_fault(struct sft *f)

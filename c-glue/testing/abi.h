@@ -31,7 +31,7 @@ struct safefetch_summary {
 
 /* Defined in Rust: damages the extent at @addr as asked, then checks every invariant. */
 struct safefetch_summary safefetch_scope_check(enum safefetch_corruption how, u64 addr,
-					       SAFEFETCH_SELF);
+					       SAFEFETCH_SELF());
 
 #ifdef CONFIG_SAFEFETCH_PROFILE
 enum safefetch_metric {

@@ -158,6 +158,8 @@ impl Platform for Kernel {
     #[inline(always)]
     fn param(param: Param) -> u32 {
         type Params = [AtomicU32; abi::SAFEFETCH_NR_PARAMS as usize];
+        // Taking the address reads nothing, but Rust 1.78 wants it inside the block.
+        #[allow(clippy::multiple_unsafe_ops_per_block)]
         // SAFETY: The array is static, and C writes each element with a single store.
         let params = unsafe { &*addr_of!(abi::safefetch_params).cast::<Params>() };
         let value = index(param).and_then(|index| params.get(index as usize));

@@ -8,8 +8,9 @@
 #include "mock.h"
 
 #define BUDGET		(1 << 20)
-#define IN_TASK		&task, false
-#define IN_INTERRUPT	&task, true
+#define PARAMS(...)	__VA_ARGS__
+#define IN_TASK		PARAMS(&task, false)
+#define IN_INTERRUPT	PARAMS(&task, true)
 
 static struct safefetch_task task;
 

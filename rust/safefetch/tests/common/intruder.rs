@@ -68,7 +68,8 @@ fn bypass(addr: u64, why: Counter) {
 fn peek(addr: u64) {
     let got = uaccess::peek(copy(addr, 8));
     let tied = got.has(Counter::Tied);
-    assert!(!(tied && is_busy()) && !got.log.used_allocator());
+    assert!(!(tied && is_busy()));
+    assert!(!got.log.used_allocator());
     let seen = (addr..u64::MAX).zip(got.bytes);
     machine(|m| m.log.sightings.extend(seen.map(|(at, b)| (at, b, tied))));
 }
