@@ -15,7 +15,10 @@
 #endif
 
 /* Slab caches of their own keep user-controlled bytes away from other objects. */
-static struct { kmem_buckets *data, *meta; } pools __ro_after_init;
+static struct {
+	kmem_buckets *data;
+	kmem_buckets *meta;
+} pools __ro_after_init;
 
 void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 {
