@@ -23,6 +23,7 @@ fuzz: ## Fuzz the core against its model [MINUTES=30]
 
 .PHONY: mutants
 
-mutants: ## Plant small faults in the core, and fail if the host tests miss one [ITERATE=1]
+mutants: ## Plant small faults in the core, and fail if the host tests miss one [FILES=] [ITERATE=1]
 	@scripts/setup --cargo cargo-mutants 26.0.0
-	@rust/safefetch/mutants/run $(if $(filter 1,$(ITERATE)),--iterate)
+	@rust/safefetch/mutants/run $(FILES:%=--file 'rust/safefetch/src/%') \
+		$(if $(filter 1,$(ITERATE)),--iterate)
