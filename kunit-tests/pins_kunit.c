@@ -234,6 +234,7 @@ static void write_needs_no_memory(struct kunit *test)
 	struct sft *f = set_up(test);
 
 	pin(f, 0);
+	memcpy(f->live, f->frozen, PAGE_SIZE);
 	safefetch_test_fail_after(0);
 	for (size_t at = 100; at <= 300; at += 200) {
 		KUNIT_ASSERT_EQ(test, clear_user(f->user + at, 8), 0);

@@ -11,6 +11,7 @@ mod budgets;
 mod corruption;
 mod elide;
 mod exhaustive;
+mod fingerprints;
 mod index;
 mod memory;
 mod monitors;
