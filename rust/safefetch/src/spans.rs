@@ -31,7 +31,9 @@ impl Spans {
 
     #[inline(always)]
     fn iter(&self) -> impl Iterator<Item = Span> + '_ {
-        self.spans.iter().copied().take(self.len)
+        // `take` would count down with a check that only some builds remove.
+        let used = self.spans.get(..self.len);
+        used.unwrap_or(&self.spans).iter().copied()
     }
 
     #[inline(always)]
