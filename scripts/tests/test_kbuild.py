@@ -61,6 +61,7 @@ class KbuildTest(TreeCase):
             "a.o: warning: objtool: f+0x1: call to g() with UACCESS enabled",
             "vmlinux.o: warning: objtool: safefetch_read+0x1: unreachable instruction",
             f"warning: unused\n  --> {self.tree.path}/security/safefetch/rust/lib.rs:1:2",
+            "Symbol _RINvNtCs_9safefetch5elide too long for kallsyms (555 >= 512).",
         ):
             with self.subTest(warning), self.assertRaisesRegex(Failure, "without warnings"):
                 self.build_printing(warning)

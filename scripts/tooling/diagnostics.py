@@ -5,11 +5,12 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-# clang, objtool and rustc, each with the file that it blames.
+# clang, objtool and rustc, each with the file that it blames, and kallsyms, which blames none.
 WARNINGS = (
     r"^(?P<file>[^\s:]+):\d+:\d+: warning: .*(?:\n(?: .*|\S+: note: .*))*",
     r"^(?P<file>[^\s:]+): warning: objtool: .*",
     r"^warning.*\n *--> (?P<file>[^\s:]+):.*",
+    r"^Symbol \S+ too long for (?P<file>kallsyms).*",
 )
 
 

@@ -53,8 +53,11 @@ pub(crate) fn find_shared<P: Platform>(
         hull = widen(hull, segment);
     }
     if cached(hull) {
-        let known = segments.filter(|&segment| cached(segment));
-        known.for_each(|segment| shared.add(segment));
+        for segment in segments {
+            if cached(segment) {
+                shared.add(segment);
+            }
+        }
     }
 }
 
