@@ -8,7 +8,8 @@
 
 __flatten void __safefetch_close(void)
 {
-	safefetch_scope_close(safefetch_current());
+	/* No interrupt returns from a system call. */
+	safefetch_scope_close(&current->safefetch, 0);
 }
 
 void safefetch_task_exit(void)

@@ -77,6 +77,8 @@ export! {
         iter_flags(scope.elide_one(from, len))
     }
 
+    // Its frame would slow the hook for a single segment.
+    #[inline(never)]
     fn safefetch_scope_elide(segments + n: &[abi::safefetch_bytes], untag: u64, scope + irq: Scope<Current>) -> u32 {
         iter_flags(scope.elide(segments.iter().map(move |s| (s.start as u64 & untag, s.len))))
     }

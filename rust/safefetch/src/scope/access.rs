@@ -104,7 +104,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     /// Decides how much goes unrecorded of an iterator that will be read once, and after which the
     /// scope fetches nothing. The segments are pairs of address and length.
-    #[inline(never)]
+    #[inline(always)]
     pub fn elide(self, segments: impl ExactSizeIterator<Item = (u64, usize)> + Clone) -> Elision {
         let state = self.gates().get();
         if !state.is_open() || state.phase() == Phase::Refused {

@@ -12,6 +12,11 @@ use crate::{
     Class, Counter, Destination, Fetched, Kind, Platform, Task, HEAD_SIZE, PAGE_SIZE,
 };
 
+/// Makes the compiler test for the other branches first.
+#[cold]
+#[inline(always)]
+fn unlikely() {}
+
 /// Returns the little-endian word of `SIZE` bytes at the start of `bytes`.
 #[inline(always)]
 fn word<const SIZE: usize>(bytes: &[u8]) -> Option<u64> {
@@ -88,10 +93,13 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         } else if state == LATER && kind == Kind::Sparing {
             self.fetch_sparing(to, addr)
         } else if state == LATER {
+            unlikely();
             Self::fetch_later(to, addr, self, kind)
         } else if state == LATER.with_once(true) {
+            unlikely();
             Self::fetch_once(to, addr, self, kind)
         } else {
+            unlikely();
             Self::fetch_generally(to, addr, self, kind)
         }
     }
