@@ -8,6 +8,7 @@
 mod common;
 
 mod budgets;
+mod caps;
 mod corruption;
 mod elide;
 mod exhaustive;
