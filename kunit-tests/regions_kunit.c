@@ -112,7 +112,8 @@ static size_t poisoned_bytes(void)
 	const u8 *cache = (const u8 *)current->safefetch.workspace;
 	size_t count = 0;
 
-	for (size_t at = 0; at < ksize(cache); at++)
+	/* The head is in the first half of the workspace. */
+	for (size_t at = 0; at < SZ_2K; at++)
 		count += cache[at] == POISON_FREE;
 	return count;
 }

@@ -114,7 +114,9 @@ static const struct writer {
 	{ "copy_to_user_nofault", .copy = nofault },
 	{ "clear_user", .copy = clear, .zeros = true },
 	{ "__clear_user", .copy = unchecked_clear, .zeros = true, .unchecked = true },
-	{ "csum_and_copy_to_user", .copy = checksum, .unannounced = true },
+	/* With KASAN, this is the generic one, which calls copy_to_user(). */
+	{ "csum_and_copy_to_user", .copy = checksum,
+	  .unannounced = !IS_ENABLED(CONFIG_GENERIC_CSUM) },
 #ifdef CONFIG_ARCH_HAS_COPY_MC
 	{ "copy_mc_to_user", .copy = machine_check, .unchecked = true, .unannounced = true },
 	{ "_copy_mc_to_iter", .iter = _copy_mc_to_iter, .unannounced = true },
