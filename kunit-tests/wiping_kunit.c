@@ -52,7 +52,8 @@ static void probe_kfree(void *unused, unsigned long site, const void *start)
 {
 	if (current != heap.task || !in_task())
 		return;
-	for (size_t i = 0; i < heap.count; i++) {
+	/* A large block is traced, and so listed, twice. */
+	for (size_t i = heap.count; i--;) {
 		if (heap.blocks[i].start == start) {
 			heap.freed_with_key += has_key(&heap.blocks[i]);
 			heap.blocks[i] = heap.blocks[--heap.count];
