@@ -126,6 +126,8 @@ fn a_tracer_that_can_sleep_is_told_why_it_is_not_tied() {
     model.restart();
     machine(|m| m.user.holes.push(BASE..BASE + 1));
     assert_eq!(verdicts(&mut model), [UntiedFault]);
+    model.close();
+    assert_eq!(verdicts(&mut model), [UntiedNoScope]);
 }
 
 #[test]
