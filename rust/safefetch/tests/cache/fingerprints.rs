@@ -16,7 +16,7 @@ fn without_copies() -> Model {
 fn set_factors(factors: [u64; 2]) {
     let keys = &Mock::key()[6..];
     let words = [0, 1].map(|n| factors[n].wrapping_sub(keys[n]).to_le_bytes());
-    machine(|m| m.user.set(BASE, words.as_flattened()));
+    machine(|m| m.user.set(BASE, &words.concat()));
 }
 
 #[test]
