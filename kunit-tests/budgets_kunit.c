@@ -154,6 +154,12 @@ static void allocates_in_atomic_context(struct kunit *test)
 	preempt_disable();
 	done = sft_call(reader, f->got, f->user, f->size);
 	preempt_enable();
+	if (IS_ENABLED(CONFIG_PREEMPT_RT)) {
+		/* There the allocator's locks sleep. */
+		KUNIT_EXPECT_LT(test, done, f->size);
+		SFT_EXPECT_COUNTED(f, "refused_nomem", 1);
+		return;
+	}
 	KUNIT_ASSERT_EQ(test, done, f->size);
 	sft_freeze(f, 0, f->size);
 	sft_fetch(f, 0, f->size);
