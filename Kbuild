@@ -6,8 +6,11 @@ obj-$(CONFIG_SAFEFETCH_KUNIT_TEST) += kunit-tests/
 monitor-$(CONFIG_BPF_EVENTS) += c-glue/monitor/bpf.o
 monitor-$(CONFIG_SECCOMP_FILTER) += c-glue/monitor/seccomp.o
 
+arch := c-glue/arch/$(SRCARCH)
+include $(src)/$(arch)/Kbuild.include
+
 # The name of this object is the prefix of the parameters.
-safefetch-y := $(addprefix c-glue/, arch/x86/raw.o arch/x86/syscalls.o exempt.o memory.o params.o)
+safefetch-y := $(arch)/raw.o $(arch)/syscalls.o $(addprefix c-glue/, exempt.o memory.o params.o)
 hooks := $(addprefix c-glue/, iter.o scope.o uaccess.o)
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
 safefetch-$(CONFIG_SAFEFETCH_TEST) += $(addprefix c-glue/testing/, driver.o fetcher.o test.o)
@@ -18,24 +21,15 @@ safefetch-$(CONFIG_SAFEFETCH_MONITOR) += $(monitor-y)
 # Tracers read user memory, so they must not be called from the hooks.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 
-# The names of the system calls, as array initialisers.
+# The bindings. libclang reads the header, and may not know the C compiler's flags.
 
-quiet_cmd_syscall_names = GEN     $@
-      cmd_syscall_names = $(AWK) '/^[0-9]/ { print "[" \
-	($$2 == "i386" ? "SAFEFETCH_IA32_BASE + " : "") $$1 "] = \"" $$3 "\"," }' $(real-prereqs) > $@
-
-$(obj)/syscall-names.h: $(addprefix $(srctree)/arch/x86/entry/syscalls/syscall_, 64.tbl 32.tbl) FORCE
-	$(call if_changed,syscall_names)
-
-$(obj)/c-glue/arch/x86/syscalls.o: $(obj)/syscall-names.h
-targets += syscall-names.h
-
-# The bindings.
+bindgen-flags = -Wp,-MMD,$(depfile) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) -D__KERNEL__ \
+	-include $(srctree)/include/linux/compiler_types.h $(filter -std=% -fms-%,$(KBUILD_CFLAGS)) -w
 
 quiet_cmd_bindgen = BINDGEN $@
       cmd_bindgen = $(BINDGEN) $< -o $@ --rust-target 1.68 --use-core \
 	--ctypes-prefix core::ffi --allowlist-file '.*/(abi|safefetch_types)\.h' --no-prepend-enum-name \
-	--no-layout-tests --no-debug '.*' -- $(filter-out $(CC_FLAGS_LTO),$(c_flags))
+	--no-layout-tests --no-debug '.*' -- $(bindgen-flags)
 
 $(obj)/bindings.rs: $(src)/c-glue/abi.h FORCE
 	$(call if_changed_dep,bindgen)
@@ -47,10 +41,6 @@ targets += bindings.rs
 # checked for them as it is made.
 
 rustflags-y += -Copt-level=2 -Cdebug-assertions=n
-# The quick paths are chains of checks that never fail, so a branch for each is cheapest.
-branchy := -x86-br-merging-base-cost=-1
-rustflags-y += $(call rustc-option,-Cllvm-args=$(branchy))
-ccflags-y += $(call cc-option,-mllvm $(branchy))
 core-flags := --crate-name safefetch --emit=metadata=$(obj)/libsafefetch.rmeta \
 	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"') \
 	$(if $(CONFIG_SAFEFETCH_MONITOR),--cfg 'feature="monitor"') \
@@ -60,6 +50,7 @@ ffi-flags := --crate-name safefetch_ffi --extern safefetch=$(obj)/libsafefetch.r
 
 quiet_cmd_crate = $(RUSTC_OR_CLIPPY_QUIET) $@
       cmd_crate = SAFEFETCH_BINDINGS=$(abspath $(obj)/bindings.rs) \
+	SAFEFETCH_PAGE_SHIFT=$(CONFIG_PAGE_SHIFT) \
 	$(RUSTC_OR_CLIPPY) $(rust_flags) $($(basename $(@F))-flags) \
 	-Zunstable-options --crate-type rlib -L $(objtree)/rust --sysroot=/dev/null --out-dir $(obj) \
 	--emit=dep-info=$(depfile),obj=$@,llvm-bc=$(@:.o=.bc) $<; \
@@ -79,10 +70,10 @@ clean-files += core.bc ffi.bc libsafefetch.rmeta
 ifdef CONFIG_SAFEFETCH_INLINE
 # Compile the crates' bitcode with the hooks that call it and the helpers that it calls.
 # ccache cannot see that input.
-CFLAGS_c-glue/arch/x86/raw.o += $(hooks:%.o=-include $(src)/%.c) -mllvm -ignore-tti-inline-compatible \
+CFLAGS_$(arch)/raw.o += $(hooks:%.o=-include $(src)/%.c) -mllvm -ignore-tti-inline-compatible \
 	$(foreach crate,ffi core,-Xclang -mlink-bitcode-file -Xclang $(obj)/$(crate).bc)
-$(obj)/c-glue/arch/x86/raw.o: private export CCACHE_DISABLE := 1
-$(obj)/c-glue/arch/x86/raw.o: $(obj)/ffi.o
+$(obj)/$(arch)/raw.o: private export CCACHE_DISABLE := 1
+$(obj)/$(arch)/raw.o: $(obj)/ffi.o
 else
 safefetch-y += $(hooks) core.o ffi.o
 endif

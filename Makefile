@@ -7,7 +7,8 @@ IMAGE_NAME = $(or $(NAME),$(CONFIG))
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/safefetch/tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/llvm/bin:$(PATH)
-export KERNEL_SRC
+export BASE_CONFIG KERNEL KERNEL_SRC TOOLCHAIN
+BASE_OPTION = $${BASE_CONFIG:+--base-config "$$BASE_CONFIG"}
 export SLOWDOWN ?= $(if $(filter debug,$(CONFIG)),10,1)
 
 # A command is passed on as typed, with its quotes and dollar signs.
@@ -36,9 +37,9 @@ help: ## List the targets
 setup: ## Install the tools that are missing
 	@scripts/setup
 
-kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|production]
+kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|production] [KERNEL=7.3] [TOOLCHAIN=gcc]
 	@scripts/kernel --config $(CONFIG) $(NAME:%=--name %) $(EXTRA_CONFIG:%=--extra-config %) \
-		$(BASE_CONFIG:%=--base-config %) $(if $(filter 1,$(KEEP_GOING)),--keep-going) $(TARGETS)
+		$(BASE_OPTION) $(if $(filter 1,$(KEEP_GOING)),--keep-going) $(TARGETS)
 
 shell: kernel ## Open a shell in a guest that sees the host's files [CMD=]
 	@scripts/guest --config $(IMAGE_NAME) $(GUEST_FLAGS) $${TYPED_CMD:+-- "$$TYPED_CMD"}
@@ -69,4 +70,4 @@ clean: ## Remove this checkout's images, logs and cargo output
 	rm -rf build target
 
 distclean: clean ## Also remove the cached kernel trees, objects and ccache
-	flock $(dir $(TOOLS))build.lock rm -rf $(addprefix $(dir $(TOOLS)),kernels series ccache)
+	cd "$(TOOLS)/.." && flock build.lock rm -rf kernels series ccache debian

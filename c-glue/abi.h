@@ -17,8 +17,8 @@
 
 /* Each side asserts that these are its own values. */
 #define SAFEFETCH_MAX_BUFFER	32768
-#define SAFEFETCH_PAGE_SIZE	4096
-#define SAFEFETCH_KEY_WORDS	518
+#define SAFEFETCH_PAGE_SIZE	(1 << CONFIG_PAGE_SHIFT)
+#define SAFEFETCH_KEY_WORDS	(6 + SAFEFETCH_PAGE_SIZE / 8)
 #define SAFEFETCH_NR_COUNTERS	32
 #define SAFEFETCH_EFAULT	14
 

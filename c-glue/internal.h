@@ -9,7 +9,7 @@
 #include <linux/export.h>
 #include <linux/safefetch_scope.h>
 #include <linux/tracepoint.h>
-#include <linux/uaccess.h>
+#include <asm/safefetch.h>
 
 #include "abi.h"
 
@@ -21,13 +21,13 @@
 /* params.c. Called during boot, or with the lock of the built-in parameters held. */
 void safefetch_set_param(enum safefetch_param param, u32 value);
 
-/* syscalls.c. The 64-bit and x32 calls are numbered first, then the ia32 ones. */
-#define SAFEFETCH_IA32_BASE	600
-#define SAFEFETCH_NR_CALLS	(2 * SAFEFETCH_IA32_BASE)
-extern const char *const safefetch_call_names[SAFEFETCH_NR_CALLS + 1];
+/* exempt.c */
 extern unsigned long safefetch_exempt[];
-unsigned int safefetch_current_call(void);
-const char *safefetch_syscall_name(void);
+
+static inline const char *safefetch_syscall_name(void)
+{
+	return safefetch_call_names[safefetch_current_call()] ?: "(none)";
+}
 
 /* stats.c. C keeps these four after the core's counters. */
 enum safefetch_stat {

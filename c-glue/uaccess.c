@@ -67,7 +67,7 @@ static noinline __flatten size_t copy_to_watched(void __user *to, const void *fr
 	size_t left;
 
 	safefetch_will_write(to, n);
-	left = copy_user_generic((__force void *)to, from, n);
+	left = arch_safefetch_copy_to_user(to, from, n);
 	safefetch_scope_wrote(safefetch_addr(to), from, n - left, safefetch_current());
 	return left;
 }
@@ -76,7 +76,7 @@ size_t safefetch_copy_to_user(void __user *to, const void *from, size_t n)
 {
 	if (watched(to, n))
 		return copy_to_watched(to, from, n);
-	return copy_user_generic((__force void *)to, from, n);
+	return arch_safefetch_copy_to_user(to, from, n);
 }
 EXPORT_SYMBOL(safefetch_copy_to_user);
 
@@ -85,7 +85,7 @@ size_t safefetch_clear_user(void __user *to, size_t n)
 	size_t left;
 
 	safefetch_will_write(to, n);
-	left = raw_clear_user(to, n);
+	left = arch_safefetch_clear_user(to, n);
 	__safefetch_wrote(to, NULL, n - left);
 	return left;
 }

@@ -4,7 +4,7 @@ TEST_STAGES += test-detector
 
 SUPPRESSIONS ?= scan/harmless.supp
 SCAN = scan/run --config $(IMAGE_NAME) $(FORMAT:%=--format %) $(SUPPRESSIONS:%=--suppressions %)
-SCAN_TABLES = build/$(IMAGE_NAME)/conformance$(if $(filter 1,$(QUICK)),-quick)/tested
+SCAN_TABLES = "$$(scripts/kernel-output $(IMAGE_NAME))"/conformance$(if $(filter 1,$(QUICK)),-quick)/tested
 
 .PHONY: scan scan-conformance test-detector
 

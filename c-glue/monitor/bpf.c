@@ -16,8 +16,6 @@
 #include <trace/events/syscalls.h>
 #include <uapi/linux/bpf.h>
 
-#include <asm/tlb.h>
-
 /* The loaded programs that read user memory. struct bpf_prog_aux has no bit for it. */
 static DEFINE_XARRAY(readers);
 static DEFINE_MUTEX(readers_lock);

@@ -101,7 +101,7 @@ static void show_histogram(struct seq_file *file, unsigned int call, enum safefe
 		return;
 
 	seq_printf(file, "%s%s %s %ld %ld %ld",
-		   in_range(call, SAFEFETCH_IA32_BASE, SAFEFETCH_IA32_BASE) ? "ia32:" : "",
+		   call / SAFEFETCH_COMPAT_BASE == 1 ? SAFEFETCH_COMPAT_ABI ":" : "",
 		   safefetch_call_names[call] ?: "(none)",
 		   metric_names[metric], count, atomic_long_read(&histogram->sum),
 		   atomic_long_read(&histogram->max));

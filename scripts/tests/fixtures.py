@@ -30,7 +30,7 @@ class TreeCase(unittest.TestCase):
 
     def patch(self, number, name, old, new):
         return write(
-            self.checkout / f"c-glue/patches/{number:04}-edit.patch",
+            self.checkout / f"c-glue/patches/6.12/{number:04}-edit.patch",
             f"Subject: edit\n\nThe reason.\n\ndiff --git a/{name} b/{name}\n"
             f"--- a/{name}\n+++ b/{name}\n@@ -1 +1 @@\n-{old}\n+{new}\n",
         )

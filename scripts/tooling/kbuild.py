@@ -10,7 +10,7 @@ import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from . import kconfig
+from . import kconfig, selection
 from .diagnostics import our_warnings
 from .host import CACHE, Failure, say
 from .tree import Tree, copy_if_different
@@ -38,6 +38,10 @@ def environment() -> dict[str, str]:
         for name, value in os.environ.items()
         if name in kept or name.startswith(("CCACHE_", "RUSTUP_"))
     }
+
+
+def compiler_variables() -> list[str]:
+    return ["LLVM=1"] if selection.toolchain() == "clang" else []
 
 
 class Kbuild:
@@ -74,7 +78,7 @@ class Kbuild:
         # Resolve in another file, so that .config changes only when its content does.
         draft = self.objects / "draft.config"
         if base:
-            start = kconfig.read([base])
+            start = kconfig.read_base(base)
         else:
             fragment = self.objects / "wanted.config"
             kconfig.write(fragment, wanted)
@@ -85,6 +89,7 @@ class Kbuild:
         self.make(["olddefconfig", f"KCONFIG_CONFIG={draft}"])
         resolved = kconfig.read([draft])
         kconfig.check(wanted, resolved)
+        kconfig.check_certificates(resolved, (self.objects, self.tree.path))
         if base:
             self._report_dropped(kconfig.dropped(start | wanted, resolved), base)
         copy_if_different(draft, self.objects / ".config")
@@ -97,10 +102,10 @@ class Kbuild:
 
     def make(self, arguments: Sequence[str]) -> None:
         """Run make. Diagnostics and progress go to the terminal, and everything to the log."""
-        command = ["make", "-C", str(self.tree.path), f"O={self.objects}", "LLVM=1"]
+        command = ["make", "-C", str(self.tree.path), f"O={self.objects}", *compiler_variables()]
         command += ["--no-print-directory", f"-j{len(os.sched_getaffinity(0))}"]
         if shutil.which("ccache"):
-            command.append("CC=ccache clang")
+            command.append(f"CC=ccache {selection.toolchain()}")
         with subprocess.Popen(
             [*command, *self.variables, *arguments],
             env=environment(),

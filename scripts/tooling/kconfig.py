@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The named configurations, and the check that Kconfig kept what they ask for."""
 
+import gzip
+import lzma
 import re
-from collections.abc import Iterable
+import zlib
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from . import selection
 from .host import CHECKOUT, Failure
 
 # Symbol, without CONFIG_, to value. "n" stands for "is not set".
@@ -20,23 +24,76 @@ FRAGMENTS = {
 
 # Options that rule out Rust when all of them are on, and what to say of the first.
 RUST_CONFLICTS = {
-    ("MODVERSIONS",): "cannot be combined with Rust: turn it off in the base config.",
+    ("MODVERSIONS",): (
+        "cannot be combined with Rust: turn it off in the base config, or on Linux 7.3"
+        " choose CONFIG_GENDWARFKSYMS."
+    ),
     ("RANDSTRUCT",): "cannot be combined with Rust: choose CONFIG_RANDSTRUCT_NONE.",
     ("DEBUG_INFO_BTF", "LTO"): "cannot be combined with both Rust and LTO.",
 }
 
 
+# What the options of other architectures begin with.
+FOREIGN = re.compile(
+    r"(ALPHA|ARC|ARM|ARM64|CSKY|HEXAGON|LOONGARCH|M68K|MICROBLAZE|MIPS|NIOS2|OPENRISC|PARISC"
+    r"|PPC|PPC64|RISCV|S390|SPARC|SPARC64|SUPERH|UML|X86_32|XTENSA)(_|$)"
+)
+
+# Options that name a file of certificates, and the value that needs none.
+CERTIFICATES = {
+    "MODULE_SIG_KEY": "certs/signing_key.pem",
+    "SYSTEM_TRUSTED_KEYS": "",
+    "SYSTEM_REVOCATION_KEYS": "",
+    "SYSTEM_BLACKLIST_HASH_LIST": "",
+}
+
+UNPACK: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.decompress, ".xz": lzma.decompress}
+
+
+def text_of(path: Path) -> str:
+    try:
+        return UNPACK.get(path.suffix, bytes)(path.read_bytes()).decode("utf-8-sig")
+    except (gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError) as error:
+        raise Failure(f"{path} is not a kernel config, plain or as .gz or .xz: {error}") from error
+
+
 def read(paths: Iterable[Path]) -> Options:
     options = {}
     for path in paths:
-        for number, line in enumerate(path.read_text().splitlines(), 1):
+        for number, line in enumerate(map(str.strip, text_of(path).splitlines()), 1):
             if match := re.fullmatch(r"CONFIG_(\w+)=(.*)", line):
                 options[match[1]] = match[2]
             elif match := re.fullmatch(r"# CONFIG_(\w+) is not set", line):
                 options[match[1]] = "n"
-            elif line.strip() and not line.startswith("#"):
+            elif line and not line.startswith("#"):
                 raise Failure(f"{path}:{number}: not a config option: {line}")
     return options
+
+
+def read_base(path: Path) -> Options:
+    """Read a whole kernel's config. Kconfig would turn any other into one for x86-64."""
+    options = read([path])
+    if not options:
+        raise Failure(f"{path} sets no option")
+    foreign = [name for name in options if FOREIGN.match(name) and options[name] != "n"]
+    if foreign and (options.get("X86_64") != "y" or "UML" in foreign):
+        raise Failure(f"{path} is for another architecture than x86-64: it has CONFIG_{foreign[0]}")
+    if options.get("64BIT") == "n":
+        raise Failure(f"{path} is for a 32-bit architecture, not x86-64: CONFIG_64BIT is not set")
+    return options
+
+
+def check_certificates(options: Options, directories: Iterable[Path]) -> None:
+    """Kbuild looks for such a file in these directories, but only late in the build."""
+    places = list(directories)
+    for name, harmless in CERTIFICATES.items():
+        file = options.get(name, harmless).strip('"')
+        needs_none = file in ("", harmless) or file.startswith("pkcs11:")
+        if not needs_none and not any((place / file).is_file() for place in places):
+            raise Failure(
+                f"CONFIG_{name} names the certificate file {file}, which does not exist: give "
+                f'its absolute path, or set CONFIG_{name}="{harmless}" in a copy of the config'
+            )
 
 
 def write(path: Path, options: Options) -> None:
@@ -47,8 +104,15 @@ def write(path: Path, options: Options) -> None:
     path.write_text("".join(lines))
 
 
+def for_line(fragment: Path) -> list[Path]:
+    """Return one of our fragments, and what the selected line changes in it."""
+    changes = fragment.parent / selection.line() / fragment.name
+    return [fragment, changes] if changes.exists() else [fragment]
+
+
 def requested(config: str, extra: Iterable[Path]) -> Options:
-    options = read(CHECKOUT / f"configs/{name}.config" for name in FRAGMENTS[config])
+    fragments = [CHECKOUT / f"configs/{name}.config" for name in FRAGMENTS[config]]
+    options = read(path for fragment in fragments for path in for_line(fragment))
     if config == "baseline":
         options |= {name: "n" for name in options if name.startswith("SAFEFETCH")}
     return options | read(extra)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .host import Failure, say
-from .tree import apply_patch, patched_files, series
+from .tree import apply_patch, patched_files, series, series_directory
 
 BASE_TAG = "pristine"
 # What format-patch leaves of a subject in a file name.
@@ -84,7 +84,7 @@ class PatchEditor:
             if patch.name not in patches:
                 patch.unlink()
         for name, text in patches.items():
-            (self.checkout / "c-glue/patches" / name).write_text(text)
+            (series_directory(self.checkout) / name).write_text(text)
         self.origin.unlink()
         say(f"Saved {len(patches)} patches")
 

@@ -4,15 +4,16 @@
 import filecmp
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from . import debian, selection
 from .host import CACHE, Failure, build_lock, say
 
-DEBIAN_SOURCE = Path("/usr/src/linux-source-6.12.tar.xz")
 OUR_DIR = Path("security/safefetch")
 # What Kbuild may read of the checkout.
 OUR_SOURCES = (
@@ -35,8 +36,12 @@ def files_under(top: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(files))
 
 
-def series(checkout: Path) -> list[Path]:
-    return sorted((checkout / "c-glue/patches").glob("*.patch"))
+def series_directory(checkout: Path, line: str | None = None) -> Path:
+    return checkout / "c-glue/patches" / (line or selection.line())
+
+
+def series(checkout: Path, line: str | None = None) -> list[Path]:
+    return sorted(series_directory(checkout, line).glob("*.patch"))
 
 
 def patched_files(patches: Iterable[Path]) -> set[Path]:
@@ -49,7 +54,7 @@ def patched_files(patches: Iterable[Path]) -> set[Path]:
 
 
 def apply_patch(patch: Path, directory: Path) -> None:
-    """Apply a patch to any 6.12.y: a hunk may move, and its outermost lines may differ."""
+    """Apply a patch to any release of its line: a hunk may move, and its outermost lines may differ."""
     options = ["-p1", "--force", "--fuzz=1", "--no-backup-if-mismatch", "--reject-file=-"]
     result = subprocess.run(
         ["patch", *options, f"--input={patch}"], cwd=directory, capture_output=True, text=True
@@ -90,10 +95,17 @@ class Tree:
 
     @classmethod
     def selected(cls) -> "Tree":
-        return cls(Path(os.environ.get("KERNEL_SRC") or DEBIAN_SOURCE).expanduser())
+        line = selection.line()
+        if re.search(r"[\s:]", str(CACHE)):
+            raise Failure(
+                f"the cache path {CACHE} has a space or a colon, which Kbuild cannot handle: "
+                "set XDG_CACHE_HOME to a directory without one"
+            )
+        return cls(selection.own_source() or debian.kernel_source(line))
 
     def objects(self, name: str) -> Path:
-        return self.home / "obj" / name
+        compiler = selection.toolchain()
+        return self.home / ("obj" if compiler == "clang" else f"obj-{compiler}") / name
 
     def discard_if_older(self, name: str, other: str) -> None:
         """Remove an object directory, unless it linked a kernel after the other did."""
@@ -114,8 +126,7 @@ class Tree:
 
     def unpack(self) -> None:
         """Make the pristine tree, and start afresh if the source has changed."""
-        if not self.source.exists():
-            raise Failure(f"no {self.source}: set KERNEL_SRC to a Linux 6.12.y tarball or tree")
+        selection.line_of(self.source)
         if self.is_unpacked():
             return
 
@@ -130,9 +141,6 @@ class Tree:
             command = ["tar", "-xf", str(self.source), "--strip-components=1", "--no-same-owner"]
         if subprocess.run(command, cwd=self.pristine).returncode:
             raise Failure(f"cannot unpack {self.source}")
-        makefile = self.pristine / "Makefile"
-        if not makefile.exists() or "VERSION = 6\nPATCHLEVEL = 12\n" not in makefile.read_text():
-            raise Failure(f"{self.source} is not Linux 6.12.y")
         subprocess.run(["cp", "-al", self.pristine, self.path], check=True)
         self.stamp.write_text(fingerprint(self.source))
 
@@ -142,7 +150,7 @@ class Tree:
             self._lay_over(self._patched(checkout, Path(stage)) | our_files(checkout))
 
     def _patched(self, checkout: Path, stage: Path) -> dict[Path, Path]:
-        patches = series(checkout)
+        patches = series(checkout, selection.line_of(self.source))
         names = patched_files(patches)
         for name in names:
             if (self.pristine / name).exists():
@@ -174,8 +182,9 @@ def our_files(checkout: Path) -> dict[Path, Path]:
         for name in OUR_SOURCES
         for path in files_under(checkout / name)
     }
-    for path in files_under(checkout / "c-glue/include"):
-        files[path.relative_to(checkout / "c-glue")] = path
+    for headers in (checkout / "c-glue/include", *checkout.glob("c-glue/arch/*/include")):
+        for path in files_under(headers):
+            files[path.relative_to(checkout / "c-glue")] = path
     return files
 
 

@@ -4,7 +4,7 @@
 
 deb: ## Package the production kernel in build/deb/ [BASE_CONFIG=]
 	@scripts/setup build-essential debhelper kmod pahole zstd
-	@scripts/kernel --config production --deb $(BASE_CONFIG:%=--base-config %)
+	@scripts/kernel --config production --deb $(BASE_OPTION)
 
 test-deb: deb ## Install the packages in a new Debian system, boot it and load a module [BASE_CONFIG=]
 	@scripts/setup genext2fs mmdebstrap uidmap

@@ -120,16 +120,15 @@ out:
 	return done;
 }
 
-/* Returns the number of the call, which may have no name, or SAFEFETCH_NR_CALLS. */
 __always_inline __flatten unsigned int safefetch_current_call(void)
 {
 	unsigned int nr = syscall_get_nr(current, task_pt_regs(current)) & ~__X32_SYSCALL_BIT;
 
-	if (nr >= SAFEFETCH_IA32_BASE || (current->flags & PF_KTHREAD) ||
+	if (nr >= SAFEFETCH_COMPAT_BASE || (current->flags & PF_KTHREAD) ||
 	    current->safefetch.detached)
 		return SAFEFETCH_NR_CALLS;
-	nr = array_index_nospec(nr, SAFEFETCH_IA32_BASE);
-	return in_ia32_syscall() ? nr + SAFEFETCH_IA32_BASE : nr;
+	nr = array_index_nospec(nr, SAFEFETCH_COMPAT_BASE);
+	return in_ia32_syscall() ? nr + SAFEFETCH_COMPAT_BASE : nr;
 }
 
 __always_inline __flatten bool safefetch_call_is_exempt(void)

@@ -5,7 +5,15 @@
 use crate::{Platform, HEAD_SIZE};
 
 /// The unit in which user memory faults, the size of a pin, and the most that a fingerprint covers.
-pub const PAGE_SIZE: usize = 4096;
+///
+/// Kbuild supplies the architecture's. The host's tests model the smallest.
+pub const PAGE_SIZE: usize = match option_env!("SAFEFETCH_PAGE_SHIFT") {
+    Some(shift) => match shift.as_bytes() {
+        [b'1', units] => 1024 << (*units & 0xf),
+        _ => 0,
+    },
+    None => 1 << 12,
+};
 
 /// The largest buffer that a region adds. Offsets within one fit in a `u16`.
 pub const MAX_BUFFER: usize = 32768;

@@ -47,7 +47,7 @@ class Publishing(unittest.TestCase):
         self.pages = [self.root / name for name in publish.PAGES]
         for path in (self.stale, *self.pages):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(f"before\n{publish.BEGIN}stale\n{publish.END}after\n")
+            path.write_text(f"before\n{publish.BEGIN.format('')}stale\n{publish.END}after\n")
 
     def test_old_figures_go_and_the_prose_stays(self):
         publish.publish(run(), self.root)

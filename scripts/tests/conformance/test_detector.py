@@ -13,6 +13,7 @@ from tooling.conformance.boot import Job, Result
 from tooling.conformance.suites import Suite
 from tooling.host import CHECKOUT
 from tooling.scan.pairs import HEADER, Row
+from tooling.selection import LINES
 from tooling.tree import series
 
 SUITE = Suite("net", 1)
@@ -94,7 +95,8 @@ class Sinks(unittest.TestCase):
     def test_every_file_that_elides_is_listed(self) -> None:
         eliding = {
             diff.split(None, 1)[0]
-            for patch in series(CHECKOUT)
+            for line in LINES
+            for patch in series(CHECKOUT, line)
             for diff in re.split(r"^\+\+\+ b/", patch.read_text(), flags=re.M)[1:]
             if re.search(r"^\+.*\bsafefetch_iter_elide\(", diff, re.M)
         }

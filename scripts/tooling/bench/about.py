@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 from tooling.host import CHECKOUT
+from tooling.selection import toolchain
 
 from .paths import PACKAGES
 
@@ -40,7 +41,7 @@ def describe(images: dict[str, Path], digests: dict[str, str], packaged: bool) -
         about["Images, built"] = ", ".join(f"{n} {' '.join(w[-6:])}" for n, w in banners.items())
         about["Images, SHA-256"] = ", ".join(f"{name} {digests[name]}" for name in images)
         about["Emulator"] = first_line("qemu-system-x86_64", "--version")
-        about["Compilers"] = f"{first_line('clang', '--version')}; {first_line('rustc', '-V')}"
+        about["Compilers"] = f"{first_line(toolchain(), '--version')}; {first_line('rustc', '-V')}"
     if packaged:
         versions = dict(map(str.split, (PACKAGES / "versions").read_text().splitlines()))
         about["Packages"] = ", ".join(f"{name} {versions[name]}" for name in NAMED_PACKAGES)

@@ -1,11 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 """Where the benchmarks keep things."""
 
+from pathlib import Path
+
 from tooling.host import BUILD, CACHE, CHECKOUT
+from tooling.selection import output
 
 BENCH = CHECKOUT / "bench"
 WORKLOADS = BENCH / "workloads"
 PACKAGES = CACHE / "bench-packages"
-OUTPUT = BUILD / "bench"
-PROGRAMS = OUTPUT / "programs"
-RESULTS = OUTPUT / "results.json"
+PROGRAMS = BUILD / "bench/programs"
+
+
+def run_directory() -> Path:
+    return output("bench")
+
+
+def results_file() -> Path:
+    return run_directory() / "results.json"

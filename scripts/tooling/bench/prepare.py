@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tooling.host import BUILD, CHECKOUT, Failure
+from tooling.selection import output
 from tooling.tree import copy_if_different
 
-from .paths import BENCH, OUTPUT, PACKAGES
+from .paths import BENCH, run_directory, PACKAGES
 
 
 def run(*command: str | Path) -> None:
@@ -22,7 +23,7 @@ def fragment(name: str) -> Path:
 
 
 def image(name: str, prebuilt: bool) -> Path:
-    built = BUILD / name / "bzImage"
+    built = output(name) / "bzImage"
     if not (prebuilt and built.exists()):
         if fragment(name).exists():
             run("scripts/kernel", "--name", name, "--extra-config", fragment(name))
@@ -34,7 +35,7 @@ def image(name: str, prebuilt: bool) -> Path:
 def images(names: Iterable[str], prebuilt: bool) -> dict[str, Path]:
     """Return copies of the images, which no build during the run can change."""
     built = {name: image(name, prebuilt) for name in names}
-    copies = {name: OUTPUT / "images" / name for name in built}
+    copies = {name: run_directory() / "images" / name for name in built}
     for name, path in built.items():
         copy_if_different(path, copies[name])
     return copies

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tooling.host import Failure
+from tooling.selection import suffix, toolchain
 
 from . import headline, plan
 from .report import Report
@@ -13,7 +14,7 @@ from .results import Results
 
 PUBLISHED = "bench/results"
 PAGES = ("README.md", "docs/performance.md")
-BEGIN = '<!-- "make bench-publish" writes from here. -->\n'
+BEGIN = '<!-- "make bench-publish" writes bench/results{} from here. -->\n'
 END = '<!-- "make bench-publish" writes up to here. -->\n'
 PREFACE = """\
 # Benchmark results
@@ -26,28 +27,32 @@ PREFACE = """\
 
 
 def with_headline(page: Path, text: str) -> str:
-    before, _, rest = page.read_text().partition(BEGIN)
+    begin = BEGIN.format(suffix())
+    before, _, rest = page.read_text().partition(begin)
     _, found, after = rest.partition(END)
     if not found:
-        raise Failure(f"{page} has lost the comments that enclose its figures")
-    return f"{before}{BEGIN}\n{text}\n\n{END}{after}"
+        raise Failure(f"{page} lacks the comments that enclose its figures: {begin.strip()}")
+    return f"{before}{begin}\n{text}\n\n{END}{after}"
 
 
-def publish(results: Results, checkout: Path) -> None:
+def publish(results: Results, checkout: Path) -> list[Path]:
+    """Return what was written. The README has the default selection's figures alone."""
     for suite in (plan.COST, plan.IO):
-        if len(headline.builds(results, suite)) < len(headline.BUILDS):
-            raise Failure(f"the last run did not count {suite.name} on both builds: run make bench")
+        if len(headline.builds(results, suite)) < len(headline.BUILDS) - (toolchain() == "gcc"):
+            raise Failure(f"the last run did not count {suite.name} on each build: run make bench")
     # Emulated times spread more widely than the kernels differ.
     samples = {mode: runs for mode, runs in results.samples.items() if mode != plan.EMULATED.name}
     results = replace(results, samples=samples)
 
     commit = results.about["Commit"]
     text = f"{headline.table(results)}\n\nMeasured at commit {commit}."
-    pages = {checkout / name: with_headline(checkout / name, text) for name in PAGES}
-    directory = checkout / PUBLISHED
+    names = PAGES[1:] if suffix() else PAGES
+    pages = {checkout / name: with_headline(checkout / name, text) for name in names}
+    directory = checkout / (PUBLISHED + suffix())
     shutil.rmtree(directory, ignore_errors=True)
     figures = Report(results, directory).render()
     (directory / "README.md").write_text(PREFACE.format(commit=commit) + figures)
     (directory / "performance.json").write_text(results.to_json())
     for page, content in pages.items():
         page.write_text(content)
+    return [directory, *pages]

@@ -14,6 +14,8 @@ from tooling.kbuild import Kbuild
 from tooling.tree import OUR_DIR, Tree
 
 NAME = "tcb"
+# The packaged kernel has these too, and they are counted apart.
+OPTIONAL = {"SAFEFETCH_DETECT": "n", "SAFEFETCH_MONITOR": "n"}
 # Each compiler then records its frames. The second flag is for our crates alone.
 FLAGS = ["KCFLAGS=-fstack-size-section", "RUSTFLAGS_KERNEL=-Zemit-stack-sizes"]
 
@@ -30,7 +32,7 @@ def build(tree: Tree) -> Kbuild:
     tree.unpack()
     tree.update(CHECKOUT)
     kbuild = Kbuild(tree, NAME, BUILD / NAME / "build.log")
-    kbuild.configure(kconfig.requested("production", []), tree.defconfig)
+    kbuild.configure(kconfig.requested("production", []) | OPTIONAL, tree.defconfig)
     kbuild.build([*FLAGS, f"{OUR_DIR}/"], [])
     return kbuild
 

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The kernel line and the compiler, which KERNEL, KERNEL_SRC and TOOLCHAIN select."""
+
+import functools
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from .host import BUILD, Failure
+
+# The first of each is the default. A line has a series of that name in c-glue/patches/.
+LINES = ("6.12", "7.3")
+TOOLCHAINS = ("clang", "gcc")
+
+
+def chosen(variable: str, choices: tuple[str, ...]) -> str:
+    value = os.environ.get(variable) or choices[0]
+    if value not in choices:
+        raise Failure(f"{variable}={value} is not supported: choose {' or '.join(choices)}")
+    return value
+
+
+def own_source() -> Path | None:
+    source = os.environ.get("KERNEL_SRC")
+    return Path(source).expanduser() if source else None
+
+
+@functools.cache
+def line_of(source: Path) -> str:
+    """Read the line from the Makefile of a tree or a tarball."""
+    supported = " and ".join(f"{each}.y" for each in LINES)
+    if not source.exists():
+        raise Failure(f"no {source}: KERNEL_SRC names a tarball or tree of Linux {supported}")
+    if source.is_dir():
+        command = ["cat", f"{source}/Makefile"]
+    else:
+        command = ["tar", "-xOf", str(source.resolve()), "--occurrence", "--wildcards"]
+        command += ["--no-wildcards-match-slash", "*/Makefile"]
+    makefile = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+    match = re.search(r"^VERSION = (\d+)\nPATCHLEVEL = (\d+)$", makefile, re.MULTILINE)
+    found = ".".join(match.groups()) if match else None
+    if found not in LINES:
+        what = f"Linux {found}" if found else "no Linux source"
+        raise Failure(f"{source} is {what}: the supported lines are {supported}")
+    return found
+
+
+def line() -> str:
+    asked, source = chosen("KERNEL", LINES), own_source()
+    if not source:
+        return asked
+    found = line_of(source)
+    if os.environ.get("KERNEL") and found != asked:
+        raise Failure(f"KERNEL={asked}, but KERNEL_SRC={source} is Linux {found}")
+    return found
+
+
+def toolchain() -> str:
+    return chosen("TOOLCHAIN", TOOLCHAINS)
+
+
+def suffix() -> str:
+    """Return what sets this selection's results apart from the default's, such as -7.3-gcc."""
+    defaults = (LINES[0], TOOLCHAINS[0])
+    return "".join(f"-{each}" for each in (line(), toolchain()) if each not in defaults)
+
+
+def output(name: str) -> Path:
+    """Return the directory for an image, or for other results that depend on the selection."""
+    return BUILD / (name.removesuffix(suffix()) + suffix())
