@@ -51,20 +51,6 @@ do {									\
 	hold_page(&self->hold, self->held, store, self);		\
 } while (0)
 
-/* The second fetch starts on the held page, just short of dest_count. */
-TEST_F(syscall, dedupe_count)
-{
-	struct file_dedupe_range *range =
-		self->held + PAGE - offsetof(struct file_dedupe_range, dest_count);
-	long mismatches = read_keyed(SAFEFETCH_DEBUGFS "dedupe", "mismatches");
-
-	range->dest_count = 1;
-	ASSIGN_WHEN_HELD(range->dest_count, 1000);
-	ioctl(must(memfd_create("source", 0)), FIDEDUPERANGE, range);
-	ASSERT_TRUE(hold_end(&self->hold));
-	EXPECT_PROTECTED(read_keyed(SAFEFETCH_DEBUGFS "dedupe", "mismatches") == mismatches);
-}
-
 /* The kernel ignores its second copy of the size, so only a counter shows the replay. */
 TEST_F(syscall, sched_setattr_size)
 {

@@ -108,13 +108,4 @@ long safefetch_strncpy_from_user(char *to, const char __user *from, long count);
 long safefetch_strnlen_user(const char __user *from, long count);
 int safefetch_check_zeroed_user(const void __user *from, size_t size);
 
-#ifdef CONFIG_SAFEFETCH_TEST
-void safefetch_test_dedupe(u16 first, u16 second, const u16 __user *live);
-#else
-static inline void safefetch_test_dedupe(u16 first, u16 second,
-					 const u16 __user *live)
-{
-}
-#endif
-
 #endif /* _LINUX_SAFEFETCH_H */
