@@ -279,7 +279,7 @@ static void refusal_fails_fault_in(struct kunit *test)
 /* generic_perform_write() retries a short copy for as long as the fault-in succeeds. */
 static void refusal_ends_a_buffered_write(struct kunit *test)
 {
-	struct file *file = shmem_file_setup("safefetch", 0, VM_NORESERVE);
+	struct file *file = shmem_file_setup("safefetch", 0, SFT_SHMEM_NORESERVE);
 	struct sft *f = test->priv;
 	loff_t pos = 0;
 

@@ -311,9 +311,9 @@ static const struct form {
 };
 KUNIT_ARRAY_PARAM_DESC(form, forms, name);
 
-const void *sft_each_form(const void *prev, char *desc)
+const void *sft_each_form(SFT_GENERATOR_PARAMS)
 {
-	return form_gen_params(prev, desc);
+	return form_gen_params(SFT_GENERATOR_ARGS);
 }
 
 void sft_use_form(struct sft *f)

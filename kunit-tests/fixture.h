@@ -19,6 +19,7 @@
 
 #include "../c-glue/internal.h"
 #include "../c-glue/testing/test.h"
+#include "compat.h"
 
 /* The size of the mapping, unless a case calls sft_map(). */
 #define SFT_SIZE	SZ_32K
@@ -100,7 +101,7 @@ void sft_set(struct sft *f, const char *name, const char *value);
 const char *sft_get(struct sft *f, const char *name);
 
 /* Runs a case with the linear index, with the tree, and across a conversion. */
-const void *sft_each_form(const void *prev, char *desc);
+const void *sft_each_form(SFT_GENERATOR_PARAMS);
 void sft_use_form(struct sft *f);
 
 /* Sinks. */

@@ -167,7 +167,7 @@ static void folio_is_charged_once(struct kunit *test)
 	sft_map(f, SZ_128K);
 	pages = sft_alloc_pages(f, f->size);
 	for (size_t at = 0; at < f->size; at += PAGE_SIZE)
-		fill(f, nth_page(pages, at / PAGE_SIZE), at);
+		fill(f, pages + at / PAGE_SIZE, at);
 	SFT_EXPECT_COUNTED(f, "pinned_pages", f->size / PAGE_SIZE);
 
 	spent = sft_check(f).spent[SAFEFETCH_CLASS_ITER];

@@ -112,6 +112,16 @@ static struct safefetch_word unchecked_word(const void __user *from, size_t widt
 	return got;
 }
 
+#ifdef get_user_inline
+static struct safefetch_word inline_word(const void __user *from, size_t width)
+{
+	struct safefetch_word got;
+
+	got.error = SFT_BY_WIDTH(get_user_inline, got.value, from, width);
+	return got;
+}
+#endif
+
 static struct safefetch_word rust_value(const void __user *from, size_t width)
 {
 	return sft_rust_read(from);
@@ -127,9 +137,11 @@ static size_t to_page(void *to, size_t n, struct iov_iter *iter)
 	return copy_page_from_iter(virt_to_page(to), offset_in_page(to), n, iter);
 }
 
-static size_t to_page_atomic(void *to, size_t n, struct iov_iter *iter)
+static size_t to_folio_atomic(void *to, size_t n, struct iov_iter *iter)
 {
-	return copy_page_from_iter_atomic(virt_to_page(to), offset_in_page(to), n, iter);
+	struct folio *folio = virt_to_folio(to);
+
+	return copy_folio_from_iter_atomic(folio, offset_in_folio(folio, to), n, iter);
 }
 
 #ifdef CONFIG_NET
@@ -160,6 +172,10 @@ const struct sft_reader sft_readers[] = {
 	{ "__get_user u16", .word = unchecked_word, .width = 2 },
 	{ "__get_user u32", .word = unchecked_word, .width = 4 },
 	{ "__get_user u64", .word = unchecked_word, .width = 8 },
+#ifdef get_user_inline
+	{ "get_user_inline u32", .word = inline_word, .width = 4 },
+	{ "get_user_inline u64", .word = inline_word, .width = 8 },
+#endif
 	{ "strncpy_from_user", .copy = string, .extent = SFT_STRING },
 	{ "strnlen_user", .copy = string_length, .extent = SFT_STRING },
 	{ "check_zeroed_user", .copy = zeroed, .extent = SFT_ZEROS },
@@ -171,7 +187,7 @@ const struct sft_reader sft_readers[] = {
 	{ "copy_from_iter", .iter = copy_from_iter },
 	{ "copy_from_iter iovec", .iter = copy_from_iter, .split = true },
 	{ "copy_page_from_iter", .iter = to_page },
-	{ "copy_page_from_iter_atomic", .iter = to_page_atomic, .split = true },
+	{ "copy_folio_from_iter_atomic", .iter = to_folio_atomic, .split = true },
 	{ "copy_from_iter_nocache", .iter = copy_from_iter_nocache, .coarse = true },
 #ifdef CONFIG_ARCH_HAS_UACCESS_FLUSHCACHE
 	{ "_copy_from_iter_flushcache", .iter = _copy_from_iter_flushcache, .coarse = true },
@@ -185,7 +201,7 @@ const struct sft_reader sft_readers[] = {
 	{}
 };
 
-const void *sft_each_reader(const void *prev, char *desc)
+const void *sft_each_reader(SFT_GENERATOR_PARAMS)
 {
 	const struct sft_reader *reader = prev;
 

@@ -76,6 +76,13 @@ static bool unchecked_word(void __user *to, u64 value, size_t width)
 	return !SFT_BY_WIDTH(__put_user, value, to, width);
 }
 
+#ifdef put_user_inline
+static bool inline_word(void __user *to, u64 value, size_t width)
+{
+	return !SFT_BY_WIDTH(put_user_inline, value, to, width);
+}
+#endif
+
 static bool rust_value(void __user *to, u64 value, size_t width)
 {
 	return sft_rust_write(to, value);
@@ -132,6 +139,10 @@ static const struct writer {
 	{ "__put_user u16", .word = unchecked_word, .width = 2, .unchecked = true },
 	{ "__put_user u32", .word = unchecked_word, .width = 4, .unchecked = true },
 	{ "__put_user u64", .word = unchecked_word, .width = 8, .unchecked = true },
+#ifdef put_user_inline
+	{ "put_user_inline u32", .word = inline_word, .width = 4 },
+	{ "put_user_inline u64", .word = inline_word, .width = 8 },
+#endif
 	{ "copy_to_iter", .iter = copy_to_iter },
 	{ "copy_page_to_iter", .iter = from_page },
 	{ "copy_page_to_iter_nofault", .iter = from_page_nofault },
