@@ -74,6 +74,8 @@ CFLAGS_$(arch)/raw.o += $(hooks:%.o=-include $(src)/%.c) -mllvm -ignore-tti-inli
 	$(foreach crate,ffi core,-Xclang -mlink-bitcode-file -Xclang $(obj)/$(crate).bc)
 $(obj)/$(arch)/raw.o: private export CCACHE_DISABLE := 1
 $(obj)/$(arch)/raw.o: $(obj)/ffi.o
+# pahole skips the Rust units, so the C one must not refer to their types.
+rustflags-$(CONFIG_DEBUG_INFO_BTF) += -Cdebuginfo=0
 else
 safefetch-y += $(hooks) core.o ffi.o
 endif

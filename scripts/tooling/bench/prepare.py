@@ -5,11 +5,11 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from tooling.host import BUILD, CHECKOUT, Failure
+from tooling.host import CHECKOUT, Failure
 from tooling.selection import output
 from tooling.tree import copy_if_different
 
-from .paths import BENCH, run_directory, PACKAGES
+from .paths import BENCH, PACKAGES, run_directory
 
 
 def run(*command: str | Path) -> None:

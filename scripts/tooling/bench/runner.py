@@ -14,7 +14,7 @@ from tooling.host import CHECKOUT, Failure, say
 from tooling.qemu import Guest
 
 from . import plan
-from .paths import run_directory, PACKAGES, PROGRAMS, WORKLOADS
+from .paths import PACKAGES, PROGRAMS, WORKLOADS, run_directory
 from .plan import Job, Kernel, Suite
 from .store import Store, digest
 
@@ -72,7 +72,9 @@ class Runner:
     def run(self, jobs: Sequence[Job]) -> None:
         jobs = [job for job in jobs if runnable(job)]
         pending = [rest for rest in map(self._unfinished, jobs) if rest.suites]
-        say(f"Running {len(pending)} of {len(jobs)} jobs. Finished ones are kept in {run_directory()}.")
+        say(
+            f"Running {len(pending)} of {len(jobs)} jobs. Finished ones are kept in {run_directory()}."
+        )
         # A count does not depend on the host's load, so those guests run side by side.
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             list(pool.map(self._run, (job for job in pending if job.mode.counting)))
@@ -120,7 +122,8 @@ class Runner:
         counting = job.mode.counting
         guest = Guest(
             image=self.images[job.kernel.image],
-            log=run_directory() / f"logs/{job.mode.name}-{job.kernel.name}-{job.suites[0].name}.log",
+            log=run_directory()
+            / f"logs/{job.mode.name}-{job.kernel.name}-{job.suites[0].name}.log",
             command=self._script(job),
             append=[job.kernel.arguments, "quiet", "mitigations=off" if counting else ""],
             cpus=1 if counting else min(len(os.sched_getaffinity(0)), MAX_CPUS),

@@ -69,9 +69,10 @@ def kernel(suite: Suite, quick: bool, home: Path) -> list[Job]:
         shutil.rmtree(partial, ignore_errors=True)
         make(pristine, f"O={partial}/headers", "headers")
         (partial / "headers/usr").rename(partial / "usr")
-        for name in ("tools/include", "tools/arch", "tools/testing/selftests"):
-            shutil.copytree(pristine / name, partial / name, ignore_dangling_symlinks=True)
-        for name in ("arch", "include", "mm", "scripts"):
+        for name in ("arch", "include", "net", "scripts", "testing/selftests"):
+            source, copy = (each / "tools" / name for each in (pristine, partial))
+            shutil.copytree(source, copy, ignore_dangling_symlinks=True)
+        for name in ("Documentation", "arch", "include", "mm", "samples", "scripts"):
             (partial / name).symlink_to(pristine / name)
         partial.rename(top)
     directory = top / "tools/testing/selftests" / (suite.directory or suite.name)

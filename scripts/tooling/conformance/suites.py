@@ -5,8 +5,11 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import reduce
+from typing import Any
 
 from tooling.host import CHECKOUT, Failure
+from tooling.kconfig import for_line
 
 ONE_CPU = ("taskset", "--cpu-list", "0")
 SMALL_MTU = ("unshare", "--net", "sh", "-c", 'busybox ip link set lo up mtu 16436 && "$@"', "sh")
@@ -56,9 +59,17 @@ def program_of(command: str) -> str:
     return command.split()[0]
 
 
+def merged(table: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return table | {
+        key: merged(table.get(key, {}), value) if isinstance(value, dict) else value
+        for key, value in changes.items()
+    }
+
+
 def select(names: Sequence[str], quick: bool) -> list[Suite]:
     """Return the named suites, or all of them."""
-    tables = tomllib.loads((CHECKOUT / "conformance/suites.toml").read_text())
+    files = for_line(CHECKOUT / "conformance/suites.toml")
+    tables = reduce(merged, (tomllib.loads(file.read_text()) for file in files))
     suites = [Suite(name, **table) for name, table in tables.items()]
     known = {suite.name: suite for suite in suites if suite.quick or not quick}
     if unknown := [name for name in names if name not in known]:

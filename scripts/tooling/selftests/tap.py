@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Judge the output of one kselftest program."""
+"""Judge the output of kselftest programs."""
 
 import re
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from tooling import ktap
 from tooling.host import tail
@@ -53,3 +56,18 @@ def judge(output: str, must_fail: bool) -> list[Verdict]:
     else:
         return verdicts
     return [*verdicts, Verdict("(program)", problem, tail(output))]
+
+
+def report(results: Path, programs: Iterable[str], must_fail: bool) -> list[Verdict]:
+    """Judge what selftests/in-guest left of each program, and print the outcome."""
+    verdicts = []
+    for program in programs:
+        path = results / f"{program}.tap"
+        own = judge(path.read_text(errors="replace") if path.exists() else "", must_fail)
+        bad = [verdict for verdict in own if verdict.problem]
+        print(f"  {'FAILED' if bad else 'ok':8}{program} ({len(own) - len(bad)} of {len(own)})")
+        for verdict in bad:
+            print(f"{verdict.output}\nFAILED {program} {verdict.name}: {verdict.problem}")
+        verdicts += own
+    sys.stdout.flush()
+    return verdicts
