@@ -2,10 +2,18 @@
 
 TEST_STAGES += test-coverage coverage compile-patched
 
-.PHONY: coverage test-coverage compile-patched
+# With KERNEL=7.3 "coverage" is this check, and with KERNEL_SRC no other source is fetched.
+ifeq ($(filter 7.3,$(KERNEL))$(KERNEL_SRC),)
+TEST_STAGES += coverage-7.3
+endif
+
+.PHONY: coverage coverage-7.3 test-coverage compile-patched
 
 coverage: setup ## List the kernel's raw user accesses, and fail on one that is not accounted for
 	@coverage/check
+
+coverage-7.3: setup ## Check that the series for Linux 7.3 applies and passes "make coverage"
+	@KERNEL=7.3 coverage/check
 
 test-coverage: setup ## Test the coverage check
 	@$(UNITTEST) discover -s tests/coverage

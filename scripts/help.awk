@@ -2,7 +2,7 @@
 #
 # Print each "target: ## text" of the Makefiles, with those named in "main" first.
 
-/^[a-z][a-z0-9-]*:.*## / {
+/^[a-z][a-z0-9.-]*:.*## / {
 	names[++count] = $1
 	line[$1] = sprintf("  %-18s %s\n", $1, $2)
 }

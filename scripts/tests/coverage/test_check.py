@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Run the check on a miniature tree, into which each case plants one fault."""
 
+import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -13,6 +15,10 @@ HOOK = "\tif (safefetch_hooks_reads())\n\t\treturn cached(p);\n"
 READ = "\tunsafe_get_user(x, p, out);\n"
 WRITE = "\tunsafe_put_user(x, p, out);\n"
 REPORT = "\twrote(p, &x);\n"
+# The two other ways to turn off to a hook.
+GATED = "\tif (safefetch_hooks_reads()) {\n\t\tif (cached(p))\n\t\t\treturn 1;\n"
+ELSE = f"{GATED}\t}} else {{\n{READ}\t\tif (x) {{\n{READ}\t\t}}\n{READ}\t}}\n"
+JUMP = f"{GATED}\t\tgoto done;\n\t}}\n{READ}done:\n"
 
 
 def function(name, body):
@@ -63,6 +69,9 @@ FAULTS = [
     ("lib/read.c", function("reader", f"/*\n{HOOK}*/\n{READ}"), UNHOOKED),
     ("lib/read.c", function("reader", HOOK.replace("return ", "") + READ), UNHOOKED),
     ("lib/read.c", function("reader", HOOK.replace("cached", "other") + READ), UNHOOKED),
+    ("lib/read.c", function("reader", f"{GATED}\t}}\n{READ}"), UNHOOKED),
+    ("lib/read.c", function("reader", ELSE + READ), UNHOOKED),
+    ("lib/read.c", function("reader", JUMP + READ), UNHOOKED),
     ("lib/write.c", function("writer", "\tstac();\n" + READ), "not reviewed for unsafe_get_user"),
     ("new.c", function("planted", WRITE), f"new.c:planted: uses unsafe_put_user, {UNKNOWN}"),
     ("lib/put.c", function("putter", WRITE), UNREPORTED),
@@ -79,13 +88,34 @@ FAULTS = [
     ("sites.toml", "primitives = []", "is malformed"),
 ]
 
+# A name for each kind of raw access, which the project's own lists must know.
+KINDS = """
+    stac user_access_begin masked_user_access_begin _ASM_EXTABLE_UA unsafe_get_user unsafe_put_user
+    futex_atomic_cmpxchg_inatomic copy_user_generic write_user_shstk_64 gup_fast
+    arch_safefetch_copy_from_user arch_safefetch_copy_to_user arch_safefetch_copy_nontemporal
+    arch_safefetch_clear_user
+"""
+KINDS_OF_7_3 = """
+    scoped_user_read_access scoped_user_write_access scoped_user_rw_access
+    scoped_user_read_access_size scoped_user_write_access_size scoped_user_rw_access_size
+    masked_user_read_access_begin masked_user_write_access_begin masked_user_rw_access_begin
+    user_rw_access_begin arch_unsafe_get_user arch_unsafe_put_user
+    unsafe_atomic_store_release_user ASM_STAC_UNSAFE lass_stac
+"""
+
+
+def makefile(line):
+    return {"Makefile": "VERSION = {}\nPATCHLEVEL = {}\n".format(*line.split("."))}
+
 
 def check(files):
     with tempfile.TemporaryDirectory() as tree:
         for name, text in files.items():
             Path(tree, name).parent.mkdir(parents=True, exist_ok=True)
             Path(tree, name).write_text(text)
-        command = [CHECK, "--tree", tree, "--list", Path(tree, "sites.toml")]
+        command = [CHECK, "--tree", tree]
+        if "sites.toml" in files:
+            command += ["--list", Path(tree, "sites.toml")]
         result = subprocess.run(command, capture_output=True, text=True)
     return result.returncode, result.stdout + result.stderr
 
@@ -102,3 +132,58 @@ class CheckTest(unittest.TestCase):
                 status, output = check(CLEAN | {name: text})
                 self.assertEqual(status, 1, output)
                 self.assertIn(complaint, output)
+
+    def test_a_hook_may_have_an_else_or_jump(self):
+        macro = "#define reader(p) \\\n" + JUMP.replace("\n", " \\\n") + "\n"
+        for text in (function("reader", ELSE), function("reader", JUMP), macro):
+            with self.subTest(text=text):
+                status, output = check(CLEAN | {"lib/read.c": text})
+                self.assertEqual(status, 0, output)
+
+
+class LinesTest(unittest.TestCase):
+    OWN = """
+        primitives = ["new_step"]
+        unhooked = [{ reason = "New.", uses = ["new_step"], sites = ["new.c:user"] }]
+    """
+    TREE = CLEAN | {"new.c": function("new_step", READ) + function("user", "\tnew_step(p);\n")}
+
+    def test_a_list_counts_only_for_its_line(self):
+        files = self.TREE | {"7.3/sites.toml": self.OWN}
+        status, output = check(files | makefile("7.3"))
+        self.assertEqual(status, 0, output)
+        self.assertIn("coverage: 4 passed, 0 failed", output)
+        status, output = check(files | makefile("6.12"))
+        self.assertEqual(status, 1, output)
+        self.assertIn(f"new.c:new_step: uses unsafe_get_user, {UNKNOWN}", output)
+
+    def test_a_line_cannot_excuse_a_common_site(self):
+        own = self.OWN.replace("new.c:user", "lib/read.c:reader")
+        status, output = check(self.TREE | makefile("7.3") | {"7.3/sites.toml": own})
+        self.assertEqual(status, 1, output)
+        self.assertIn("two entries for lib/read.c:reader", output)
+
+    def test_our_lists_catch_a_new_use_of_each_kind(self):
+        for line, names in (("6.12", KINDS), ("7.3", KINDS + KINDS_OF_7_3)):
+            kinds = names.split()
+            planted = "".join(function(f"with_{kind}", f"\t{kind}(p);\n") for kind in kinds)
+            _, output = check(makefile(line) | {"new.c": planted})
+            for kind in kinds:
+                with self.subTest(line=line, kind=kind):
+                    self.assertIn(f"FAILED new.c:with_{kind}: uses {kind}, {UNKNOWN}", output)
+
+    def test_the_inline_accessors_must_be_hooked(self):
+        header = f"#define get_user_inline(x, p) {READ}#define put_user_inline(x, p) {WRITE}"
+        _, output = check(makefile("7.3") | {"include/linux/uaccess.h": header})
+        self.assertIn("get_user_inline: does not turn off to get_user()", output)
+        self.assertIn("put_user_inline: does not report its write to put_user()", output)
+
+    def test_make_test_checks_7_3_unless_another_source_is_selected(self):
+        selections = {"KERNEL=": 1, "KERNEL=6.12": 1, "KERNEL=7.3": 0, "KERNEL_SRC=/linux": 0}
+        for variable, times in selections.items():
+            with self.subTest(variable=variable):
+                command = ["make", "-n", "-C", CHECKOUT, "test", variable]
+                plan = subprocess.check_output(command, env={"PATH": os.environ["PATH"]}, text=True)
+                stages = re.search(r"run-stages (.*)", plan)[1].split()
+                self.assertIn("coverage", stages)
+                self.assertEqual(stages.count("coverage-7.3"), times)

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from tooling.host import Failure
@@ -12,6 +13,7 @@ from tooling.host import Failure
 from .scan import Site
 
 GATE = r"\bif \(safefetch_hooks_(?:reads|iter)\(\w*\)\)"
+LABEL = re.compile(r"(?<=[;}])\s*(\w+):")
 
 
 @dataclass(frozen=True)
@@ -30,33 +32,53 @@ class Verdict:
     ok: bool = False
 
 
+def leaves_block(code: str) -> bool:
+    return any(depth < 0 for depth in accumulate((c == "{") - (c == "}") for c in code))
+
+
 def is_hooked(site: Site, hook: str) -> bool:
-    """Tell whether a gate turns off to the hook before the site's first raw access."""
+    """Tell whether a gate turns off to the hook, and so past every raw access of the site."""
+    body = site.body.replace("\\\n", "  ")
+    before, raw, after = body[: site.first], body[site.first : site.last], body[site.last :]
     call = rf"\b{hook}\("
-    returns = rf"\s*return {call}|\s*\{{(?=[^{{}}]*{call})[^{{}}]*\breturn\b[^{{}}]*\}}"
-    has_else = rf"\s*\{{[^{{}}]*{call}[^{{}}]*\}} else \{{[^{{}}]*\Z"
-    code = site.lead_in.replace("\\\n", "")
-    return bool(re.search(rf"{GATE}(?:{returns}|{has_else})", code))
+    block = rf"\s*\{{(?=[^{{}}]*{call})"
+    exits = [r"return\b[^;{}]*", *(f"goto {label}" for label in LABEL.findall(after))]
+    forms = [rf"\s*return {call}", rf"{block}(?:[^{{}}]*;)?\s*(?:{'|'.join(exits)});\s*\}}"]
+    if not leaves_block(raw):
+        forms.append(rf"{block}[^{{}}]*\}} else \{{[^{{}}]*\Z")
+    return bool(re.search(rf"{GATE}(?:{'|'.join(forms)})", before))
 
 
 class Review:
-    def __init__(self, path: Path) -> None:
+    """The sum of several lists, in which a site has one entry."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.primitives: set[str] = set()
+        self.hooks: dict[str, str] = {}
+        self.exemptions: list[Exemption] = []
+        self.keys: list[str] = []
+        for path in paths:
+            self._add(path)
+
+    def _add(self, path: Path) -> None:
         try:
             table = tomllib.loads(path.read_text())
-            self.primitives = frozenset[str](table["primitives"])
-            self.hooks: dict[str, str] = table["hooked"]
-            self.exemptions = [Exemption(**entry) for entry in table["unhooked"]]
-            self.exemptions += [
+            self.primitives.update(table["primitives"])
+            hooks: dict[str, str] = table.get("hooked", {})
+            exemptions = [Exemption(**entry) for entry in table["unhooked"]]
+            exemptions += [
                 Exemption("Hooked.", entry["uses"], entry["sites"], entry["hook"])
                 for entry in table.get("hooked_writes", [])
             ]
         except (tomllib.TOMLDecodeError, KeyError, TypeError) as error:
             raise Failure(f"{path} is malformed: {error}") from error
 
-        self.keys = [*self.hooks, *(key for entry in self.exemptions for key in entry.sites)]
+        self.hooks |= hooks
+        self.exemptions += exemptions
+        self.keys += [*hooks, *(key for entry in exemptions for key in entry.sites)]
         if twice := {key for key in self.keys if self.keys.count(key) > 1}:
-            raise Failure(f"{path} has two entries for {', '.join(sorted(twice))}")
-        if not all(entry.reason.strip() for entry in self.exemptions):
+            raise Failure(f"{path} makes two entries for {', '.join(sorted(twice))}")
+        if not all(entry.reason.strip() for entry in exemptions):
             raise Failure(f"{path} has an entry without a reason")
 
     def judge(self, sites: Sequence[Site]) -> list[Verdict]:

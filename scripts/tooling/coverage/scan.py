@@ -30,9 +30,10 @@ class Site:
     path: str
     function: str
     primitives: frozenset[str]
-    # The function's text, up to its first use of a primitive.
-    lead_in: str
     body: str
+    # Where in the body its first and last uses of a primitive begin.
+    first: int
+    last: int
 
     @property
     def key(self) -> str:
@@ -66,6 +67,6 @@ def sites(tree: Path, primitives: Collection[str]) -> Iterator[Site]:
         for definition in definitions.split(source, path.endswith(".S")):
             found = [(start, name) for start, name in names(definition.body) if name in primitives]
             if found or definition.name in primitives:
-                lead_in = definition.body[: found[0][0]] if found else ""
+                first, last = (found[0][0], found[-1][0]) if found else (0, 0)
                 used = frozenset(name for _, name in found)
-                yield Site(path, definition.name, used, lead_in, definition.body)
+                yield Site(path, definition.name, used, definition.body, first, last)
