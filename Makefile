@@ -7,8 +7,9 @@ IMAGE_NAME = $(or $(NAME),$(CONFIG))
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/safefetch/tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/llvm/bin:$(PATH)
-export BASE_CONFIG KERNEL KERNEL_SRC TOOLCHAIN
-BASE_OPTION = $${BASE_CONFIG:+--base-config "$$BASE_CONFIG"}
+export KERNEL KERNEL_SRC TOOLCHAIN
+quote = '$(subst ','\'',$1)'
+BASE_OPTION = $(if $(BASE_CONFIG),--base-config $(call quote,$(BASE_CONFIG)))
 export SLOWDOWN ?= $(if $(filter debug,$(CONFIG)),10,1)
 
 # A command is passed on as typed, with its quotes and dollar signs.

@@ -7,8 +7,6 @@ from pathlib import Path
 
 from tooling.tree import Tree
 
-VERSION = "VERSION = 6\nPATCHLEVEL = 12\n"
-
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -16,12 +14,16 @@ def write(path, text):
     return path
 
 
+def source(directory, line="6.12"):
+    write(directory / "Makefile", "VERSION = {}\nPATCHLEVEL = {}\n".format(*line.split(".")))
+    return directory
+
+
 class TreeCase(unittest.TestCase):
     def setUp(self):
         self.top = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
-        self.source = self.top / "source"
+        self.source = source(self.top / "source")
         self.checkout = self.top / "checkout"
-        write(self.source / "Makefile", VERSION)
         write(self.source / "a.c", "old\n")
         write(self.source / "b.c", "old\n")
         write(self.checkout / "Kbuild", "obj-y += x.o\n")

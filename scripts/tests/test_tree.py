@@ -6,7 +6,7 @@ import subprocess
 from tooling.host import Failure
 from tooling.tree import Tree
 
-from .fixtures import TreeCase, write
+from .fixtures import TreeCase, source, write
 
 
 class TreeTest(TreeCase):
@@ -75,7 +75,7 @@ class TreeTest(TreeCase):
         self.assertEqual(self.content("a.c"), "old\n")
 
     def test_other_version_is_refused(self):
-        write(self.source / "Makefile", "VERSION = 6\nPATCHLEVEL = 1\n")
-        with self.assertRaisesRegex(Failure, "is not Linux 6.12"):
-            self.tree.unpack()
-        self.assertFalse(self.tree.is_unpacked())
+        tree = Tree(source(self.top / "old", "6.1"), self.top / "safefetch")
+        with self.assertRaisesRegex(Failure, "is Linux 6.1: the supported lines are"):
+            tree.unpack()
+        self.assertFalse(tree.is_unpacked())

@@ -18,8 +18,8 @@ def kernel_source(line: str) -> Path:
     if not directory.exists():
         say(f"Fetching Linux {line} from Debian's {SUITES[line]} into {directory}")
         packages = [f"linux-source-{line}", f"linux-config-{line}"]
-        fetch = [CHECKOUT / "scripts/fetch-debian", directory, SUITES[line], *packages]
-        if subprocess.run(fetch).returncode:
+        fetch = CHECKOUT / "scripts/fetch-debian"
+        if subprocess.run([fetch, directory, SUITES[line], *packages]).returncode:
             raise Failure(
                 f"cannot fetch Linux {line}, which Debian drops from {SUITES[line]} some time "
                 "after a newer line arrives: set KERNEL_SRC to a tarball or tree of it"

@@ -64,7 +64,7 @@ class Publishing(unittest.TestCase):
     def test_a_run_of_one_build_is_refused(self):
         results = run()
         del results.samples["count"]["io"]["no-inline"]
-        with self.assertRaisesRegex(Failure, "both builds"):
+        with self.assertRaisesRegex(Failure, "on each build"):
             publish.publish(results, self.root)
         self.assertTrue(self.stale.exists())
 

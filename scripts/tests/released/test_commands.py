@@ -4,6 +4,7 @@
 import os
 import re
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 from unittest import mock
@@ -106,8 +107,10 @@ class CommandsTest(unittest.TestCase):
         self.assertIn("no kernel at", make(*shell, "CMD=true"))
 
     def test_variables_of_the_environment(self):
-        with mock.patch.dict(os.environ, KERNEL_SRC="/elsewhere", SLOWDOWN="7"):
-            self.assertEqual((Tree.selected().source, qemu.slowdown()), (Path("/elsewhere"), 7))
+        tree = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        (tree / "Makefile").write_text("VERSION = 6\nPATCHLEVEL = 12\n")
+        with mock.patch.dict(os.environ, KERNEL="", KERNEL_SRC=str(tree), SLOWDOWN="7"):
+            self.assertEqual((Tree.selected().source, qemu.slowdown()), (tree, 7))
 
     def test_commands_run_from_any_directory(self):
         for command, options in OPTIONS.items():
