@@ -7,6 +7,9 @@ IMAGE_NAME = $(or $(NAME),$(CONFIG))
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/safefetch/tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/llvm/bin:$(PATH)
+
+# Some recipes change directory.
+override KERNEL_SRC := $(if $(filter-out /% ~%,$(firstword $(value KERNEL_SRC))),$(CURDIR)/)$(value KERNEL_SRC)
 export KERNEL KERNEL_SRC TOOLCHAIN
 quote = '$(subst ','\'',$1)'
 BASE_OPTION = $(if $(BASE_CONFIG),--base-config $(call quote,$(BASE_CONFIG)))
@@ -20,6 +23,8 @@ MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 
 UNITTEST = cd scripts && GUEST_CONFIG=$(IMAGE_NAME) python3 -m tests
+# For tests whose fixtures are those of the default line and compiler.
+FIXED_UNITTEST = unset KERNEL KERNEL_SRC TOOLCHAIN; $(UNITTEST)
 
 # The stages of "make test", in order. A targets.mk may append its own.
 TEST_STAGES := lint test-tooling test-host kunit test-guest
@@ -55,7 +60,7 @@ test-host: setup ## Run the core's tests on the host
 	@cargo test --workspace
 
 test-tooling: setup ## Test the build scripts
-	@$(UNITTEST) discover -s tests -t .
+	@$(FIXED_UNITTEST) discover -s tests -t .
 
 test-guest: kernel ## Test the guest runner
 	@$(UNITTEST) tests.boot_guest

@@ -31,4 +31,4 @@ bench-publish: ## Publish the last run in bench/results/, and its headline in th
 	@scripts/publish-bench
 
 test-bench: ## Test the statistics and parsers of the benchmarks
-	@$(UNITTEST) discover -s tests/bench
+	@$(FIXED_UNITTEST) discover -s tests/bench

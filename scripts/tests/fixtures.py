@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """A miniature kernel source and checkout."""
 
+import os
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
+from tooling.host import CHECKOUT
 from tooling.tree import Tree
 
 
@@ -17,6 +20,33 @@ def write(path, text):
 def source(directory, line="6.12"):
     write(directory / "Makefile", "VERSION = {}\nPATCHLEVEL = {}\n".format(*line.split(".")))
     return directory
+
+
+class CommandCase(unittest.TestCase):
+    """Runs commands as a user would, with a home directory and a cache of their own."""
+
+    def setUp(self):
+        self.top = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        self.stubs = self.top / "stubs"
+
+    def stub(self, path, script):
+        write(self.stubs / path, f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+    def run_command(self, *command, cwd=CHECKOUT, **variables):
+        environment = {"PATH": f"{self.stubs}:{os.environ['PATH']}", "HOME": self.top} | variables
+        pipes = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+        return subprocess.run(command, cwd=cwd, env=environment, timeout=60, **pipes)
+
+    def output(self, *command, **variables):
+        result = self.run_command(*command, **variables)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result.stdout
+
+    def assert_refused(self, complaint, *command, **variables):
+        result = self.run_command(*command, **variables)
+        self.assertNotIn("Traceback", result.stderr)
+        self.assertRegex(result.stderr, complaint)
+        self.assertEqual((bool(result.returncode), result.stdout), (True, ""))
 
 
 class TreeCase(unittest.TestCase):

@@ -35,6 +35,12 @@ class KbuildTest(TreeCase):
         kbuild.configure({"OURS": "n"}, write(self.top / "base.config", options))
         self.assertEqual((self.top / "dropped.config").read_text(), "CONFIG_GONE=m\n")
 
+    def test_missing_certificate_fails_before_the_build(self):
+        kbuild = self.kbuild("olddefconfig:\n\t@:\n")
+        base = write(self.top / "base.config", 'CONFIG_SYSTEM_TRUSTED_KEYS="gone.pem"\n')
+        with self.assertRaisesRegex(Failure, "certificate file gone.pem"):
+            kbuild.configure({}, base)
+
     def test_option_forced_on_fails(self):
         with self.assertRaisesRegex(Failure, "MODULES=n became y"):
             kconfig.check({"MODULES": "n"}, {"MODULES": "y"})

@@ -19,7 +19,9 @@ def kernel_source(line: str) -> Path:
         say(f"Fetching Linux {line} from Debian's {SUITES[line]} into {directory}")
         packages = [f"linux-source-{line}", f"linux-config-{line}"]
         fetch = CHECKOUT / "scripts/fetch-debian"
-        if subprocess.run([fetch, directory, SUITES[line], *packages]).returncode:
+        failed = subprocess.run([fetch, directory, SUITES[line], *packages]).returncode
+        # Another command may have fetched it meanwhile.
+        if failed and not directory.exists():
             raise Failure(
                 f"cannot fetch Linux {line}, which Debian drops from {SUITES[line]} some time "
                 "after a newer line arrives: set KERNEL_SRC to a tarball or tree of it"

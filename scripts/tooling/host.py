@@ -25,6 +25,11 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def expanded(path: str) -> Path:
+    """Expand a leading ~, as not every shell does after NAME=."""
+    return Path(os.path.expanduser(path))
+
+
 def tail(text: str, lines: int = 30) -> str:
     return "\n".join(text.splitlines()[-lines:])
 

@@ -78,7 +78,7 @@ class Kbuild:
         # Resolve in another file, so that .config changes only when its content does.
         draft = self.objects / "draft.config"
         if base:
-            start = kconfig.read_base(base)
+            start = kconfig.read([base])
         else:
             fragment = self.objects / "wanted.config"
             kconfig.write(fragment, wanted)

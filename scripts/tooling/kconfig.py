@@ -5,7 +5,7 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from . import selection
@@ -39,13 +39,13 @@ FOREIGN = re.compile(
     r"|PPC|PPC64|RISCV|S390|SPARC|SPARC64|SUPERH|UML|X86_32|XTENSA)(_|$)"
 )
 
-# Options that name a file of certificates, and the value that needs none.
-CERTIFICATES = {
-    "MODULE_SIG_KEY": "certs/signing_key.pem",
-    "SYSTEM_TRUSTED_KEYS": "",
-    "SYSTEM_REVOCATION_KEYS": "",
-    "SYSTEM_BLACKLIST_HASH_LIST": "",
-}
+# Options that name a file of certificates, what they depend on, and the value that needs no file.
+CERTIFICATES = (
+    ("MODULE_SIG_KEY", "MODULE_SIG", "certs/signing_key.pem"),
+    ("SYSTEM_TRUSTED_KEYS", "SYSTEM_TRUSTED_KEYRING", ""),
+    ("SYSTEM_REVOCATION_KEYS", "SYSTEM_REVOCATION_LIST", ""),
+    ("SYSTEM_BLACKLIST_HASH_LIST", "SYSTEM_BLACKLIST_KEYRING", ""),
+)
 
 UNPACK: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.decompress, ".xz": lzma.decompress}
 
@@ -80,13 +80,19 @@ def read_base(path: Path) -> Options:
         raise Failure(f"{path} is for another architecture than x86-64: it has CONFIG_{foreign[0]}")
     if options.get("64BIT") == "n":
         raise Failure(f"{path} is for a 32-bit architecture, not x86-64: CONFIG_64BIT is not set")
+    if not any(name.startswith(("X86_", "IA32_")) for name in options):
+        raise Failure(
+            f"{path} seems to be for another architecture, since it has no option of x86: "
+            "if it is for x86-64, add CONFIG_X86_64=y"
+        )
     return options
 
 
-def check_certificates(options: Options, directories: Iterable[Path]) -> None:
+def check_certificates(options: Options, places: Collection[Path]) -> None:
     """Kbuild looks for such a file in these directories, but only late in the build."""
-    places = list(directories)
-    for name, harmless in CERTIFICATES.items():
+    for name, feature, harmless in CERTIFICATES:
+        if "n" in (options.get(name), options.get(feature)):
+            continue
         file = options.get(name, harmless).strip('"')
         needs_none = file in ("", harmless) or file.startswith("pkcs11:")
         if not needs_none and not any((place / file).is_file() for place in places):
@@ -108,6 +114,13 @@ def for_line(fragment: Path) -> list[Path]:
     """Return one of our fragments, and what the selected line changes in it."""
     changes = fragment.parent / selection.line() / fragment.name
     return [fragment, changes] if changes.exists() else [fragment]
+
+
+def may_name_variant(name: str) -> bool:
+    """Its directory must not be that of a config, in any selection."""
+    return (
+        bool(re.fullmatch(r"\w[\w.-]*", name)) and selection.without_suffix(name) not in FRAGMENTS
+    )
 
 
 def requested(config: str, extra: Iterable[Path]) -> Options:

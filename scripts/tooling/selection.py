@@ -7,7 +7,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from .host import BUILD, Failure
+from .host import BUILD, Failure, expanded
 
 # The first of each is the default. A line has a series of that name in c-glue/patches/.
 LINES = ("6.12", "7.3")
@@ -23,26 +23,27 @@ def chosen(variable: str, choices: tuple[str, ...]) -> str:
 
 def own_source() -> Path | None:
     source = os.environ.get("KERNEL_SRC")
-    return Path(source).expanduser() if source else None
+    return expanded(source) if source else None
 
 
 @functools.cache
 def line_of(source: Path) -> str:
     """Read the line from the Makefile of a tree or a tarball."""
-    supported = " and ".join(f"{each}.y" for each in LINES)
+    supported = "the supported lines are " + " and ".join(f"{each}.y" for each in LINES)
     if not source.exists():
-        raise Failure(f"no {source}: KERNEL_SRC names a tarball or tree of Linux {supported}")
+        raise Failure(f"no {source}: KERNEL_SRC names a tarball or tree, and {supported}")
     if source.is_dir():
         command = ["cat", f"{source}/Makefile"]
     else:
         command = ["tar", "-xOf", str(source.resolve()), "--occurrence", "--wildcards"]
         command += ["--no-wildcards-match-slash", "*/Makefile"]
-    makefile = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
-    match = re.search(r"^VERSION = (\d+)\nPATCHLEVEL = (\d+)$", makefile, re.MULTILINE)
-    found = ".".join(match.groups()) if match else None
+    read = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    match = re.search(r"^VERSION = (\d+)\nPATCHLEVEL = (\d+)$", read.stdout, re.MULTILINE)
+    if not match:
+        raise Failure(f"{source} is not Linux source: {supported}\n{read.stderr}".strip())
+    found = ".".join(match.groups())
     if found not in LINES:
-        what = f"Linux {found}" if found else "no Linux source"
-        raise Failure(f"{source} is {what}: the supported lines are {supported}")
+        raise Failure(f"{source} is Linux {found}: {supported}")
     return found
 
 
@@ -64,6 +65,13 @@ def suffix() -> str:
     """Return what sets this selection's results apart from the default's, such as -7.3-gcc."""
     defaults = (LINES[0], TOOLCHAINS[0])
     return "".join(f"-{each}" for each in (line(), toolchain()) if each not in defaults)
+
+
+def without_suffix(name: str) -> str:
+    """Take off what any selection would add to a name."""
+    for each in (*TOOLCHAINS[1:], *LINES[1:]):
+        name = name.removesuffix(f"-{each}")
+    return name
 
 
 def output(name: str) -> Path:
