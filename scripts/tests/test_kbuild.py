@@ -41,6 +41,10 @@ class KbuildTest(TreeCase):
         with self.assertRaisesRegex(Failure, "certificate file gone.pem"):
             kbuild.configure({}, base)
 
+    def test_kasan_with_gcc_is_explained(self):
+        with self.assertRaisesRegex(Failure, "KASAN .* TOOLCHAIN=clang"):
+            kconfig.check({"RUST": "y"}, {"KASAN": "y", "CC_IS_GCC": "y"})
+
     def test_option_forced_on_fails(self):
         with self.assertRaisesRegex(Failure, "MODULES=n became y"):
             kconfig.check({"MODULES": "n"}, {"MODULES": "y"})

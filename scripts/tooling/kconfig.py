@@ -30,6 +30,7 @@ RUST_CONFLICTS = {
     ),
     ("RANDSTRUCT",): "cannot be combined with Rust: choose CONFIG_RANDSTRUCT_NONE.",
     ("DEBUG_INFO_BTF", "LTO"): "cannot be combined with both Rust and LTO.",
+    ("KASAN", "CC_IS_GCC"): "cannot be combined with both Rust and GCC: use TOOLCHAIN=clang.",
 }
 
 
