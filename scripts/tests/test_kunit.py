@@ -39,6 +39,17 @@ class KunitTest(unittest.TestCase):
         ours = judge("1..1", *suite("safefetch_x", *body))
         self.assertEqual(ours["failed"], ["safefetch_x.b (skipped)"])
 
+    def test_a_filter_may_leave_out_our_prefix(self):
+        for given, expected in (
+            ("words", "safefetch_words"),
+            ("words.failure_*", "safefetch_words.failure_*"),
+            ("safefetch_words", "safefetch_words"),
+            ("*.field_then_structure", "*.field_then_structure"),
+            ("i*", "i*"),
+            ("kasan", "kasan"),
+        ):
+            self.assertEqual(kunit.full_filter(given), expected)
+
     def test_no_tests(self):
         self.assert_fails("0 tests run", "1..0")
         self.assertRaisesRegex(Failure, "no test ran", kunit.judge, kunit.suites([]), [])

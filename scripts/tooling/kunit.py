@@ -7,9 +7,10 @@ from fnmatch import fnmatchcase
 from itertools import dropwhile
 
 from . import kernel_log, ktap
-from .host import Failure
+from .host import CHECKOUT, Failure
 
 OUR_SUITES = "safefetch*"
+KERNEL_SUITES = ("usercopy", "iov_iter")
 
 OWN_TROUBLE = [
     # The detector's cases make real reports, from functions that only they have.
@@ -17,6 +18,38 @@ OWN_TROUBLE = [
     # Two cases break an invariant. Any other that does so fails by the counter.
     re.compile(r"^WARNING: .* safefetch_refusal\+"),
 ]
+
+
+def our_cases() -> dict[str, list[str]]:
+    """Read the names of each suite's cases from the sources."""
+    texts = [path.read_text() for path in sorted(CHECKOUT.glob("kunit-tests/*.c"))]
+    return {
+        f"safefetch_{topic}": re.findall(r"KUNIT_CASE\w*\((\w+)", text)
+        for text in texts
+        for topic in re.findall(r"^SFT_SUITE\((\w+)\)", text, re.MULTILINE)
+    }
+
+
+def matching_suites(glob: str) -> list[str]:
+    return [name for name in (*our_cases(), *KERNEL_SUITES) if fnmatchcase(name, glob)]
+
+
+def full_filter(given: str) -> str:
+    """Add our prefix, if the filter finds a suite only with it."""
+    suite = given.partition(".")[0]
+    needs_prefix = not matching_suites(suite) and matching_suites(f"safefetch_{suite}")
+    return f"safefetch_{given}" if needs_prefix else given
+
+
+def check_filter(given: str) -> None:
+    suite, _, case = full_filter(given).partition(".")
+    found, ours = matching_suites(suite), our_cases()
+    if not found:
+        raise Failure(f"no suite matches: choose from {', '.join(matching_suites('*'))}")
+    if case and set(found) <= set(ours):
+        cases = [name for each in found for name in ours[each]]
+        if not any(fnmatchcase(name, case) for name in cases):
+            raise Failure(f"no case matches: choose from {', '.join(cases)}")
 
 
 def extract(log: str) -> list[str]:
