@@ -2,8 +2,33 @@
 #
 # Entry points. The kernel reads Kbuild, not this file.
 
-CONFIG ?= default
-IMAGE_NAME = $(or $(NAME),$(CONFIG))
+# The variables of the command line are text: make must not expand their dollar signs.
+GIVEN := $(foreach name,$(.VARIABLES),$(if $(findstring command line,$(origin $(name))),$(name)))
+$(foreach name,$(GIVEN),$(eval override export $(name) := $$(value $(name))))
+
+define newline
+
+
+endef
+quote = '$(subst $(newline), ,$(subst ','\'',$1))'
+TYPED := $(foreach name,$(GIVEN),$(call quote,$(name)=$(value $(name))))
+
+# These take the name of a variable, and give words for the shell. It is one value, a list,
+# a list of files unless the whole names one, a command's arguments, or 0 or 1.
+option = $(if $(value $2),$1=$(call quote,$(value $2)))
+each = $(foreach word,$(value $2),$(call quote,$1$(word)))
+files = $(if $(shell test -e $(call quote,$(value $2)) && echo one),$(option),$(call each,$1=,$2))
+arguments = $(if $(value $1),$(shell python3 -c \
+	'import shlex, sys; print(shlex.join(shlex.split(sys.argv[1])))' $(call quote,$(value $1))))
+flag = $(if $(filter 1,$(value $2)),$1)
+
+CONFIG_NAME = $(or $(value CONFIG),default)
+IMAGE_NAME = $(or $(value NAME),$(CONFIG_NAME))
+RUN_MINUTES = $(or $(value MINUTES),30)
+APPEND = $(call option,--append,KERNEL_ARGS)
+BOOT_OPTIONS = --config=$(IMAGE_NAME) $(APPEND)
+BUILD_OPTIONS = $(call option,--base-config,BASE_CONFIG) $(call files,--extra-config,EXTRA_CONFIG) \
+	$(call flag,--keep-going,KEEP_GOING)
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/safefetch/tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/llvm/bin:$(PATH)
@@ -11,9 +36,7 @@ export PATH := $(TOOLS)/bin:$(TOOLS)/llvm/bin:$(PATH)
 # Some recipes change directory.
 override KERNEL_SRC := $(if $(filter-out /% ~%,$(firstword $(value KERNEL_SRC))),$(CURDIR)/)$(value KERNEL_SRC)
 export KERNEL KERNEL_SRC TOOLCHAIN
-quote = '$(subst ','\'',$1)'
-BASE_OPTION = $(if $(BASE_CONFIG),--base-config $(call quote,$(BASE_CONFIG)))
-export SLOWDOWN ?= $(if $(filter debug,$(CONFIG)),10,1)
+export SLOWDOWN ?= $(if $(filter debug,$(CONFIG_NAME)),10,1)
 
 # A command is passed on as typed, with its quotes and dollar signs.
 unexport CMD
@@ -22,7 +45,7 @@ export TYPED_CMD := $(value CMD)
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 
-UNITTEST = cd scripts && GUEST_CONFIG=$(IMAGE_NAME) python3 -m tests
+UNITTEST = cd scripts && GUEST_CONFIG=$(call quote,$(IMAGE_NAME)) python3 -m tests
 # For tests whose fixtures are those of the default line and compiler.
 FIXED_UNITTEST = unset KERNEL KERNEL_SRC TOOLCHAIN; $(UNITTEST)
 
@@ -30,6 +53,19 @@ FIXED_UNITTEST = unset KERNEL KERNEL_SRC TOOLCHAIN; $(UNITTEST)
 TEST_STAGES := lint test-tooling test-host kunit test-guest
 
 include */targets.mk selftests/*/targets.mk
+
+# scripts/tooling/variables.py lists what each target takes. Only the first make checks, since
+# it passes all of its variables on. Where Python is missing, the check follows setup.
+CHECK :=
+ifndef SAFEFETCH_CHECKED
+CHECK := scripts/check-variables --goals=$(call quote,$(or $(MAKECMDGOALS),help)) \
+	--stages='$(TEST_STAGES)' -- $(TYPED)
+ifeq ($(shell python3 -c 'import tomllib' 2>/dev/null || echo missing),)
+$(if $(shell $(CHECK) >&2 || echo bad),$(error nothing was built))
+CHECK :=
+endif
+endif
+export SAFEFETCH_CHECKED := 1
 
 .PHONY: help setup kernel shell kunit test test-host test-tooling test-guest
 .PHONY: lint patches-edit clean distclean
@@ -42,16 +78,19 @@ help: ## List the targets
 
 setup: ## Install the tools that are missing
 	@scripts/setup
+	@$(CHECK)
 
 kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|production] [KERNEL=7.3] [TOOLCHAIN=gcc]
-	@scripts/kernel --config $(CONFIG) $(NAME:%=--name %) $(EXTRA_CONFIG:%=--extra-config %) \
-		$(BASE_OPTION) $(if $(filter 1,$(KEEP_GOING)),--keep-going) $(TARGETS)
+	@scripts/kernel --config=$(CONFIG_NAME) $(call option,--name,NAME) $(BUILD_OPTIONS) $(KBUILD_TARGETS)
 
-shell: kernel ## Open a shell in a guest that sees the host's files [CMD=]
-	@scripts/guest --config $(IMAGE_NAME) $(GUEST_FLAGS) $${TYPED_CMD:+-- "$$TYPED_CMD"}
+# Any other target needs the whole image.
+KBUILD_TARGETS = $(if $(filter kernel,$(MAKECMDGOALS)),$(call arguments,TARGETS))
+
+shell: kernel ## Open a shell in a guest that sees the host's files [CMD=] [KERNEL_ARGS=]
+	@scripts/guest $(BOOT_OPTIONS) $(call arguments,GUEST_FLAGS) $${TYPED_CMD:+-- "$$TYPED_CMD"}
 
 kunit: kernel ## Run the KUnit suites in a guest [FILTER=suite.case]
-	@scripts/kunit --config $(IMAGE_NAME) $(FILTER:%='%')
+	@scripts/kunit $(BOOT_OPTIONS) $(call each,,FILTER)
 
 test: setup ## Run the lints and every test
 	@scripts/run-stages --check lint $(TEST_STAGES)
@@ -67,7 +106,7 @@ test-guest: kernel ## Test the guest runner
 
 lint: ## Run rustfmt, clippy, checkpatch, shellcheck, ruff and mypy [LINTS=]
 	@scripts/setup --lint
-	@scripts/lint $(LINTS)
+	@scripts/lint $(call each,,LINTS)
 
 patches-edit: setup ## Edit the series as git commits, and write it back [CMD=]
 	@scripts/edit-patches $${TYPED_CMD:+"$$TYPED_CMD"}

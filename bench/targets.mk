@@ -23,9 +23,8 @@ bench-programs: $(BENCH_PROGRAMS) $(BENCH_BIN)/fast-clock.so
 bench: ## Measure what SafeFetch costs [FULL=1] [MODES=count,kvm,host] [SUITES=cost,io] [PREBUILT=1]
 	@scripts/setup gnuplot-nox liburing-dev
 	@$(MAKE) -s bench-programs
-	@scripts/bench \
-		$(if $(filter 1,$(FULL)),--full) $(if $(filter 1,$(PREBUILT)),--prebuilt) \
-		$(MODES:%=--modes %) $(SUITES:%=--suites %) $(IMAGES:%=--images %)
+	@scripts/bench $(call flag,--full,FULL) $(call flag,--prebuilt,PREBUILT) \
+		$(call option,--modes,MODES) $(call option,--suites,SUITES) $(call option,--images,IMAGES)
 
 bench-publish: ## Publish the last run in bench/results/, and its headline in the README and the manual
 	@scripts/publish-bench

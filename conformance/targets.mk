@@ -3,15 +3,15 @@
 TEST_STAGES += test-conformance conformance-quick
 
 # The baseline kernel is default without SafeFetch, and so a reference for no other.
-REFERENCE ?= $(if $(filter default,$(IMAGE_NAME)),baseline,off)
+REFERENCE_NAME = $(or $(value REFERENCE),$(if $(filter default,$(IMAGE_NAME)),baseline,off))
 
 .PHONY: conformance conformance-quick test-conformance
 
 conformance: kernel ## Compare other projects' tests with and without SafeFetch [SUITES=] [QUICK=1]
-	@$(if $(filter baseline,$(REFERENCE)),scripts/kernel --config baseline)
-	@conformance/run --config $(IMAGE_NAME) --reference $(REFERENCE) --append='$(KERNEL_ARGS)' \
-		$(if $(filter 1,$(QUICK)),--quick) $(if $(filter 0,$(DETECTOR)),--no-detector) \
-		$(TIMEOUT:%=--timeout %) $(SUITES)
+	@$(if $(filter baseline,$(REFERENCE_NAME)),scripts/kernel --config baseline)
+	@conformance/run $(BOOT_OPTIONS) --reference=$(REFERENCE_NAME) \
+		$(call flag,--quick,QUICK) $(if $(filter 0,$(DETECTOR)),--no-detector) \
+		$(call option,--timeout,TIMEOUT) $(call each,,SUITES)
 
 conformance-quick: ## Compare a quick subset with safefetch=off, which needs no second kernel
 	@$(MAKE) conformance QUICK=1 REFERENCE=off

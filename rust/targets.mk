@@ -5,13 +5,12 @@ TEST_STAGES += test-ffi
 .PHONY: test-ffi
 
 test-ffi: setup ## Drive the FFI crate on the host, against mock helpers with guard pages
-	@{ $(MAKE) -s -C rust/ffi/tests || echo "not ok build"; } | \
+	@{ $(MAKE) -s -C rust/ffi/tests KERNEL_SRC=$(call quote,$(subst $$,$$$$,$(KERNEL_SRC))) || \
+		echo "not ok build"; } | \
 		awk '{ print } /^ok |^test .* ok$$/ { ok++ } /^not ok / { bad++ } \
 		END { printf "ffi: %d passed, %d failed\n", ok, bad; exit bad || !ok }'
 
 .PHONY: fuzz
-
-MINUTES ?= 30
 
 # The core has no unsafe code for a sanitiser to watch, so a stable compiler will do.
 fuzz: ## Fuzz the core against its model [MINUTES=30]
@@ -20,11 +19,11 @@ fuzz: ## Fuzz the core against its model [MINUTES=30]
 	@cargo fuzz run --fuzz-dir rust/safefetch/fuzz --sanitizer none --debug-assertions -O \
 		model build/fuzz/corpus -- \
 		-artifact_prefix=build/fuzz/ -max_len=8192 -len_control=10 \
-		-max_total_time=$$(($(MINUTES) * 60))
+		-max_total_time=$$(($(RUN_MINUTES) * 60))
 
 .PHONY: mutants
 
 mutants: ## Plant small faults in the core, and fail if the host tests miss one [FILES=] [ITERATE=1]
 	@scripts/setup --cargo cargo-mutants 26.0.0
-	@rust/safefetch/mutants/run $(FILES:%=--file 'rust/safefetch/src/%') \
-		$(if $(filter 1,$(ITERATE)),--iterate)
+	@rust/safefetch/mutants/run $(call each,--file=rust/safefetch/src/,FILES) \
+		$(call flag,--iterate,ITERATE)

@@ -2,8 +2,6 @@
 
 .PHONY: stress
 
-MINUTES ?= 30
-
 build/stress/racer: $(wildcard selftests/stress/*.[ch]) selftests/lib/util.c c-glue/testing/driver.h | setup
 	@mkdir -p $(@D)
 	@gcc -D_GNU_SOURCE -Iselftests -O2 -g -Wall -Werror -static -pthread -o $@ $(filter %.c,$^)
@@ -11,5 +9,5 @@ build/stress/racer: $(wildcard selftests/stress/*.[ch]) selftests/lib/util.c c-g
 stress: build/stress/racer ## Race, starve and fuzz the debug kernel in a guest [MINUTES=30] [KERNEL_ARGS=]
 	@scripts/setup trinity
 	@scripts/kernel --config debug
-	@scripts/guest --config debug --memory 2G --append='$(KERNEL_ARGS)' --log build/logs/stress.log \
-		--timeout $$(($(MINUTES) * 60 + 900)) selftests/stress/in-guest $(MINUTES)
+	@scripts/guest --config debug --memory 2G $(APPEND) --log build/logs/stress.log \
+		--timeout $$(($(RUN_MINUTES) * 60 + 900)) selftests/stress/in-guest $(RUN_MINUTES)

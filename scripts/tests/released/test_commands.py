@@ -23,21 +23,24 @@ TARGETS = """
     scan-conformance test-detector demo selftests patches test-patches stress tcb test-tcb
 """
 
-# The variables that change each target's commands.
+# Settings that change each target's commands.
+IMAGE = "CONFIG=debug NAME=x"
 VARIABLES = {
-    "kernel": "CONFIG NAME EXTRA_CONFIG BASE_CONFIG KEEP_GOING TARGETS",
-    "shell": "CONFIG NAME GUEST_FLAGS",
-    "kunit": "CONFIG NAME FILTER",
-    "selftests": "CONFIG NAME FILTER",
-    "demo": "ROUNDS",
-    "lint": "LINTS",
-    "bench": "FULL MODES PREBUILT SUITES",
-    "conformance": "KERNEL_ARGS QUICK REFERENCE SUITES TIMEOUT",
-    "scan": "FORMAT REPORT SUPPRESSIONS",
-    "deb": "BASE_CONFIG",
-    "fuzz": "MINUTES",
-    "mutants": "ITERATE",
-    "stress": "KERNEL_ARGS MINUTES",
+    "kernel": f"{IMAGE} KEEP_GOING=1 TARGETS=lib/iov_iter.o",
+    "kernel NAME=x": "EXTRA_CONFIG=configs/debug.config",
+    "kernel CONFIG=production": "BASE_CONFIG=configs/small.config",
+    "shell": f"{IMAGE} GUEST_FLAGS=--cpus=1",
+    "kunit": f"{IMAGE} FILTER=safefetch_words",
+    "selftests": f"{IMAGE} FILTER=monitor/",
+    "demo": "ROUNDS=11",
+    "lint": "LINTS=ruff",
+    "bench": "FULL=1 MODES=count,kvm PREBUILT=1 SUITES=cost,memory",
+    "conformance": "KERNEL_ARGS=safefetch.elide=0 QUICK=1 REFERENCE=off SUITES=exec TIMEOUT=60",
+    "scan CMD=ls": "FORMAT=json REPORT=changed SUPPRESSIONS=",
+    "deb": "BASE_CONFIG=configs/small.config",
+    "fuzz": "MINUTES=1",
+    "mutants": "ITERATE=1",
+    "stress": "KERNEL_ARGS=safefetch=off MINUTES=1",
 }
 
 OPTIONS = {
@@ -94,12 +97,15 @@ class CommandsTest(unittest.TestCase):
         self.assertEqual(set(TARGETS.split()) - set(listed), set())
 
     def test_variables(self):
-        for target, names in VARIABLES.items():
-            dry_run = ["--dry-run", target, *["--old-file=kernel"] * (target != "kernel")]
+        for command, settings in VARIABLES.items():
+            dry_run = ["--dry-run", *command.split()]
+            dry_run += ["--old-file=kernel"] * ("kernel" not in dry_run)
             plain = make(*dry_run)
-            for name in names.split():
-                with self.subTest(target=target, variable=name):
-                    self.assertNotEqual(make(*dry_run, f"{name}=1"), plain)
+            for setting in settings.split():
+                with self.subTest(command=command, setting=setting):
+                    changed = make(*dry_run, setting)
+                    self.assertNotIn("***", changed)
+                    self.assertNotEqual(changed, plain)
 
     def test_cmd_reaches_the_guest_runner(self):
         shell = ["--old-file=kernel", "shell", "NAME=never-built", "GUEST_FLAGS=--accel=tcg"]
