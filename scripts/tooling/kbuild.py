@@ -162,7 +162,8 @@ class Kbuild:
 
     def package(self, directory: Path) -> list[Path]:
         """Make Debian packages, and return those that are now in the directory."""
-        self.make(["bindeb-pkg"])
+        # xz takes minutes over the debug information that BTF needs.
+        self.make(["bindeb-pkg", "KDEB_COMPRESS=zstd"])
         shutil.rmtree(directory, ignore_errors=True)
         directory.mkdir(parents=True)
         for path in self.objects.parent.glob("linux-*_*"):

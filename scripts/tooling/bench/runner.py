@@ -72,9 +72,7 @@ class Runner:
     def run(self, jobs: Sequence[Job]) -> None:
         jobs = [job for job in jobs if runnable(job)]
         pending = [rest for rest in map(self._unfinished, jobs) if rest.suites]
-        say(
-            f"Running {len(pending)} of {len(jobs)} jobs. Finished ones are kept in {run_directory()}."
-        )
+        say(f"Running {len(pending)} of {len(jobs)} jobs. Results are kept in {run_directory()}.")
         # A count does not depend on the host's load, so those guests run side by side.
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             list(pool.map(self._run, (job for job in pending if job.mode.counting)))
@@ -120,10 +118,10 @@ class Runner:
 
     def _in_guest(self, job: Job, accel: str) -> None:
         counting = job.mode.counting
+        logs = run_directory() / "logs"
         guest = Guest(
             image=self.images[job.kernel.image],
-            log=run_directory()
-            / f"logs/{job.mode.name}-{job.kernel.name}-{job.suites[0].name}.log",
+            log=logs / f"{job.mode.name}-{job.kernel.name}-{job.suites[0].name}.log",
             command=self._script(job),
             append=[job.kernel.arguments, "quiet", "mitigations=off" if counting else ""],
             cpus=1 if counting else min(len(os.sched_getaffinity(0)), MAX_CPUS),

@@ -72,7 +72,8 @@ def kernel(suite: Suite, quick: bool, home: Path) -> list[Job]:
         for name in ("arch", "include", "net", "scripts", "testing/selftests"):
             source, copy = (each / "tools" / name for each in (pristine, partial))
             shutil.copytree(source, copy, ignore_dangling_symlinks=True)
-        for name in ("Documentation", "arch", "include", "mm", "samples", "scripts"):
+        # The netlink code generator looks for MAINTAINERS in each parent, and never gives up.
+        for name in ("Documentation", "MAINTAINERS", "arch", "include", "mm", "samples", "scripts"):
             (partial / name).symlink_to(pristine / name)
         partial.rename(top)
     directory = top / "tools/testing/selftests" / (suite.directory or suite.name)
