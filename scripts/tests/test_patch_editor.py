@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 from tooling.host import Failure
 from tooling.patch_editor import PatchEditor
-from tooling.tree import series
+from tooling.tree import series, series_directory
 
 from .fixtures import TreeCase, write
 
@@ -27,6 +27,49 @@ class PatchEditorTest(TreeCase):
         self.editor.load()
         self.editor.save()
         self.assertEqual({path.name: path.read_text() for path in series(self.checkout)}, saved)
+
+    def saved(self):
+        top = series_directory(self.checkout)
+        return [str(path.relative_to(top)) for path in series(self.checkout)]
+
+    def add_commit(self, *paragraphs):
+        write(self.editor.repository / "b.c", f"{paragraphs[0]}\n")
+        self.editor.git("commit", "--all", "--file=-", text="\n\n".join(paragraphs))
+
+    def test_each_patch_stays_in_the_part_that_its_commit_names(self):
+        self.add_commit("two", "Why.", "Part: optional")
+        self.add_commit("three", "Part: demo")
+        self.add_commit("four")
+        wanted = [
+            "required/0001-edit",
+            "optional/0002-two",
+            "demo/0003-three",
+            "required/0004-four",
+        ]
+        for _ in range(2):
+            self.editor.save()
+            self.assertEqual(self.saved(), [f"{name}.patch" for name in wanted])
+            self.assertRegex(series(self.checkout)[1].read_text(), r"^Subject: two\n\nWhy.\n\ndiff")
+            self.editor.load()
+
+    def test_patch_that_changes_its_part_leaves_the_old_one(self):
+        self.editor.save()
+        self.editor.load()
+        self.editor.git("commit", "--amend", "--message=edit", "--message=Part: opt-outs")
+        self.editor.save()
+        self.assertEqual(self.saved(), ["opt-outs/0001-edit.patch"])
+
+    def test_unknown_or_double_part_is_refused_and_can_be_corrected(self):
+        self.add_commit("two")
+        for trailer in ("Part: ../elsewhere", "Part: optional\n\nPart: demo"):
+            self.editor.git("commit", "--amend", "--message=two", f"--message={trailer}")
+            with self.assertRaisesRegex(Failure, "0002-two.patch must name one of required, "):
+                self.editor.save()
+            self.assertEqual(self.saved(), ["0001-edit.patch"])
+        self.editor.load()
+        self.editor.git("commit", "--amend", "--message=two", "--message=Part: demo")
+        self.editor.save()
+        self.assertEqual(self.saved()[1], "demo/0002-two.patch")
 
     def test_uncommitted_work_is_refused_and_kept(self):
         edited = write(self.editor.repository / "b.c", "edited\n")

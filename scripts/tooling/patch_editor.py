@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 """Turn the patch series into git commits, and back."""
 
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
 from .host import Failure, say
-from .tree import apply_patch, patched_files, series, series_directory
+from .tree import PARTS, apply_patch, part_of, patched_files, series, series_directory
 
 BASE_TAG = "pristine"
 # What format-patch leaves of a subject in a file name.
 SLUG_LENGTH = 52
+# The line of a commit's message that names its patch's directory. The patch does not keep it.
+PART_LINE = re.compile(r"^Part: *(.*)\n", re.MULTILINE)
 
 
 class PatchEditor:
@@ -60,14 +63,14 @@ class PatchEditor:
         self.git("reset", "--hard", BASE_TAG)
         self.git("clean", "-fd")
         for patch in series(self.checkout):
-            self.commit(patch)
+            self.commit(patch, f"\nPart: {part_of(patch)}\n")
         self.origin.write_text(self._series_text())
 
-    def commit(self, patch: Path) -> None:
+    def commit(self, patch: Path, trailer: str = "") -> None:
         apply_patch(patch, self.repository)
         self.git("add", "--force", "--", *map(str, patched_files([patch])))
         message = patch.read_text().split("\ndiff --git ")[0].removeprefix("Subject: ")
-        self.git("commit", "--file=-", text=message)
+        self.git("commit", "--file=-", text=message + trailer)
 
     def save(self) -> None:
         state = self.repository / ".git"
@@ -81,17 +84,29 @@ class PatchEditor:
         commits = self.git("rev-list", "--reverse", f"{BASE_TAG}..").split()
         patches = dict(self._format(number, commit) for number, commit in enumerate(commits, 1))
         for patch in series(self.checkout):
-            if patch.name not in patches:
+            if patch not in patches:
                 patch.unlink()
-        for name, text in patches.items():
-            (series_directory(self.checkout) / name).write_text(text)
+        for patch, text in patches.items():
+            patch.parent.mkdir(parents=True, exist_ok=True)
+            patch.write_text(text)
         self.origin.unlink()
         say(f"Saved {len(patches)} patches")
 
-    def _format(self, number: int, commit: str) -> tuple[str, str]:
+    def _format(self, number: int, commit: str) -> tuple[Path, str]:
         slug, message = self.git("log", "-1", "--format=%f%n%B", commit).split("\n", 1)
         diff = self.git("diff-tree", "--patch", "--abbrev=7", "--no-commit-id", commit)
-        return f"{number:04}-{slug[:SLUG_LENGTH]}.patch", f"Subject: {message.strip()}\n\n{diff}"
+        name = f"{number:04}-{slug[:SLUG_LENGTH]}.patch"
+        parts = set(PART_LINE.findall(message))
+        if len(parts) > 1 or not parts <= set(PARTS):
+            raise Failure(
+                f'the "Part:" line of {name} must name one of {", ".join(PARTS)}: '
+                "run this again to correct it"
+            )
+        if not parts:
+            say(f'{name} has no "Part:" line, so it goes into {PARTS[0]}/')
+        patch = series_directory(self.checkout) / min(parts, default=PARTS[0]) / name
+        return patch, f"Subject: {PART_LINE.sub('', message).strip()}\n\n{diff}"
 
     def _series_text(self) -> str:
-        return "".join(patch.name + patch.read_text() for patch in series(self.checkout))
+        patches = series(self.checkout)
+        return "".join(part_of(patch) + patch.name + patch.read_text() for patch in patches)

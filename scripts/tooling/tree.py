@@ -23,6 +23,8 @@ OUR_SOURCES = (
     "kunit-tests",
     "rust",
 )
+# The directories of a line's series. The first two are the least that must be merged.
+PARTS = ("required", "opt-outs", "optional", "tests", "docs", "demo")
 
 
 def files_under(top: Path) -> Iterator[Path]:
@@ -41,7 +43,12 @@ def series_directory(checkout: Path, line: str | None = None) -> Path:
 
 
 def series(checkout: Path, line: str | None = None) -> list[Path]:
-    return sorted(series_directory(checkout, line).glob("*.patch"))
+    """Return the patches of every part, in the order of their numbers."""
+    return sorted(series_directory(checkout, line).rglob("*.patch"), key=lambda patch: patch.name)
+
+
+def part_of(patch: Path) -> str:
+    return patch.parent.name if patch.parent.name in PARTS else PARTS[0]
 
 
 def patched_files(patches: Iterable[Path]) -> set[Path]:
@@ -54,7 +61,7 @@ def patched_files(patches: Iterable[Path]) -> set[Path]:
 
 
 def apply_patch(patch: Path, directory: Path) -> None:
-    """Apply a patch to any release of its line: a hunk may move, and its outermost lines may differ."""
+    """Apply a patch to any release of its line: a hunk may move, and its outer lines differ."""
     options = ["-p1", "--force", "--fuzz=1", "--no-backup-if-mismatch", "--reject-file=-"]
     result = subprocess.run(
         ["patch", *options, f"--input={patch}"], cwd=directory, capture_output=True, text=True
