@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Plant one fault in a copy of the sources, and see the check that is meant for it fail."""
 
+import os
 import shutil
 import subprocess
 import tempfile
 import tomllib
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from tooling.host import CHECKOUT, Failure, build_lock, use_tools
 from tooling.kbuild import Kbuild
@@ -19,6 +21,7 @@ FILES = tomllib.loads((CHECKOUT / "scripts/tooling/tcb/budget.toml").read_text()
 class PlantedTest(unittest.TestCase):
     def setUp(self):
         use_tools()
+        objects.use_clang()
         self.copy = Path(self.enterContext(tempfile.TemporaryDirectory()))
         for name in ("c-glue", "rust"):
             shutil.copytree(CHECKOUT / name, self.copy / name)
@@ -79,6 +82,11 @@ class PlantedTest(unittest.TestCase):
         self.plant("c-glue/scope.c", "#include", "/* __no_stack_protector */\n#include")
         self.assertEqual(lines.unprotected(self.copy), [Path("Kbuild"), Path("c-glue/uaccess.c")])
 
+    def test_an_architecture_without_the_stack_protector(self):
+        name = "c-glue/arch/x86/Kbuild.include"
+        self.plant(name, "ccflags-y +=", "ccflags-y += -fno-stack-protector")
+        self.assertEqual(lines.unprotected(self.copy), [Path(name)])
+
     def test_production_code_that_is_called_optional(self):
         with build_lock():
             read = objects.sources_read(Tree.selected().objects(objects.NAME) / OUR_DIR)
@@ -102,6 +110,24 @@ class PlantedTest(unittest.TestCase):
             self.plant(f"c-glue/{name}", "#include", f"{code}#include")
         growth = lines.count(self.copy, FILES, ["SAFEFETCH"]) - before
         self.assertEqual(growth, {"production: C": 1, "optional: C": 2 + 3})
+
+    def test_only_the_selected_lines_patches_count_and_each_in_its_part(self):
+        self.enterContext(mock.patch.dict(os.environ, KERNEL="7.3", KERNEL_SRC=""))
+
+        def measure():
+            parts = lines.by_part(lines.patches(self.copy, FILES))
+            return lines.count(self.copy, FILES, ["SAFEFETCH"]), parts
+
+        before, parts = measure()
+        for place in ("7.3/opt-outs", "7.3/demo", "7.3/tests", "6.12/required"):
+            patch = self.copy / "c-glue/patches" / place / "0099-new.patch"
+            patch.write_text("--- a/new.c\n+++ b/new.c\n+int a;\n+int b;\n")
+        self.plant("c-glue/include/linux/safefetch_demo.h", "#include", "int c;\n#include")
+        after, grown = measure()
+        self.assertEqual(after - before, {"production: kernel edits": 2})
+        self.assertEqual(list(parts), ["required", "opt-outs", "optional"])
+        added, files = parts["opt-outs"]
+        self.assertEqual(grown, parts | {"opt-outs": (added + 2, files + 1)})
 
 
 class StackTest(unittest.TestCase):

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from tooling.host import Failure
-from tooling.tree import files_under
+from tooling.tree import files_under, part_of, patched_files, series
 
 LANGUAGES = {
     "safe Rust": "rust/safefetch/*.rs",
@@ -50,9 +50,26 @@ def matches(name: Path, patterns: Iterable[str]) -> bool:
 
 
 def sources(checkout: Path) -> list[Path]:
-    """Return our files, relative to the checkout."""
+    """Return our files, with the selected line's patches only, relative to the checkout."""
     paths = (path for top in ("rust", "c-glue") for path in files_under(checkout / top))
-    return [path.relative_to(checkout) for path in paths]
+    kept = [path for path in paths if path.suffix != ".patch"] + series(checkout)
+    return [path.relative_to(checkout) for path in kept]
+
+
+def patches(checkout: Path, files: Mapping[str, list[str]]) -> list[Path]:
+    """Return the patches that are neither tests nor documentation."""
+    return [p for p in series(checkout) if not matches(p.relative_to(checkout), files["tests"])]
+
+
+def by_part(counted: Iterable[Path]) -> dict[str, tuple[int, int]]:
+    """Return the lines that each part of the series adds, and how many files it edits."""
+    parts: dict[str, list[Path]] = {}
+    for patch in counted:
+        parts.setdefault(part_of(patch), []).append(patch)
+    return {
+        part: (sum(code_lines(added_by(p.read_text())) for p in own), len(patched_files(own)))
+        for part, own in parts.items()
+    }
 
 
 def misfiled(checkout: Path, files: Mapping[str, list[str]], read: Iterable[Path]) -> list[str]:
@@ -69,9 +86,11 @@ def misfiled(checkout: Path, files: Mapping[str, list[str]], read: Iterable[Path
 
 def unprotected(checkout: Path) -> list[Path]:
     """Return the files with code that mentions the stack protector, as turning it off must."""
-    texts = {Path("Kbuild"): re.sub(r"#.*", "", (checkout / "Kbuild").read_text())}
-    for name in sources(checkout):
-        if name.suffix in (".c", ".h", ".patch"):
+    texts = {}
+    for name in [Path("Kbuild"), *sources(checkout)]:
+        if name.stem == "Kbuild":
+            texts[name] = re.sub(r"#.*", "", (checkout / name).read_text())
+        elif name.suffix in (".c", ".h", ".patch"):
             text = (checkout / name).read_text()
             texts[name] = without_comments(added_by(text) if name.suffix == ".patch" else text)
     return [name for name, text in texts.items() if re.search(r"(?i)stack[-_]?protect", text)]

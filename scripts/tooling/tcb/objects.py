@@ -8,8 +8,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from tooling import kconfig
-from tooling.host import BUILD, CHECKOUT, Failure
+from tooling import kconfig, selection
+from tooling.host import CHECKOUT, Failure, say
 from tooling.kbuild import Kbuild
 from tooling.tree import OUR_DIR, Tree
 
@@ -27,11 +27,20 @@ def output(*command: str | Path) -> str:
     return result.stdout
 
 
+def use_clang() -> None:
+    """Only clang records its frames in the objects, as rustc does."""
+    if selection.toolchain() != "clang":
+        say(
+            "Measuring stack frames needs clang, so it compiles these objects whatever TOOLCHAIN is"
+        )
+    os.environ["TOOLCHAIN"] = "clang"
+
+
 def build(tree: Tree) -> Kbuild:
     """Call this with the build lock held."""
     tree.unpack()
     tree.update(CHECKOUT)
-    kbuild = Kbuild(tree, NAME, BUILD / NAME / "build.log")
+    kbuild = Kbuild(tree, NAME, selection.output(NAME) / "build.log")
     kbuild.configure(kconfig.requested("production", []) | OPTIONAL, tree.defconfig)
     kbuild.build([*FLAGS, f"{OUR_DIR}/"], [])
     return kbuild
