@@ -7,7 +7,8 @@ monitor-$(CONFIG_BPF_EVENTS) += c-glue/monitor/bpf.o
 monitor-$(CONFIG_SECCOMP_FILTER) += c-glue/monitor/seccomp.o
 
 arch := c-glue/arch/$(SRCARCH)
-include $(src)/$(arch)/Kbuild.include
+# "make clean" comes here on every architecture.
+-include $(src)/$(arch)/Kbuild.include
 
 # The name of this object is the prefix of the parameters.
 safefetch-y := $(arch)/raw.o $(arch)/syscalls.o $(addprefix c-glue/, exempt.o memory.o params.o)

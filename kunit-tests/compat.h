@@ -5,16 +5,19 @@
 
 #include <linux/version.h>
 
+/* SFT_GENERATOR() declares a generator of KUnit parameters. One calls another by SFT_DELEGATE(). */
+
 #if LINUX_VERSION_MAJOR >= 7
-/* The parameters of a KUnit generator, and the arguments that pass them on. */
-#define SFT_GENERATOR_PARAMS	struct kunit *test, const void *prev, char *desc
-#define SFT_GENERATOR_ARGS	test, prev, desc
-#define SFT_FAULT_EVENTS	<trace/events/exceptions.h>
+#include <trace/events/exceptions.h>
+
+#define SFT_GENERATOR(name)	const void *name(struct kunit *test, const void *prev, char *desc)
+#define SFT_DELEGATE(name)	name(test, prev, desc)
 #define SFT_SHMEM_NORESERVE	mk_vma_flags(VMA_NORESERVE_BIT)
 #else
-#define SFT_GENERATOR_PARAMS	const void *prev, char *desc
-#define SFT_GENERATOR_ARGS	prev, desc
-#define SFT_FAULT_EVENTS	<asm/trace/exceptions.h>
+#include <asm/trace/exceptions.h>
+
+#define SFT_GENERATOR(name)	const void *name(const void *prev, char *desc)
+#define SFT_DELEGATE(name)	name(prev, desc)
 #define SFT_SHMEM_NORESERVE	VM_NORESERVE
 #define copy_folio_from_iter_atomic(folio, offset, n, iter) \
 	copy_page_from_iter_atomic(&(folio)->page, offset, n, iter)

@@ -4,7 +4,6 @@
 #include "readers.h"
 
 #include <linux/compat.h>
-#include SFT_FAULT_EVENTS
 
 /* Read @len bytes, of which only @good are mapped: outside a scope, then twice in one. */
 static void try_fault(struct sft *f, const struct sft_reader *reader, size_t good, size_t len)

@@ -311,9 +311,9 @@ static const struct form {
 };
 KUNIT_ARRAY_PARAM_DESC(form, forms, name);
 
-const void *sft_each_form(SFT_GENERATOR_PARAMS)
+SFT_GENERATOR(sft_each_form)
 {
-	return form_gen_params(SFT_GENERATOR_ARGS);
+	return SFT_DELEGATE(form_gen_params);
 }
 
 void sft_use_form(struct sft *f)

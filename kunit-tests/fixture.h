@@ -101,7 +101,7 @@ void sft_set(struct sft *f, const char *name, const char *value);
 const char *sft_get(struct sft *f, const char *name);
 
 /* Runs a case with the linear index, with the tree, and across a conversion. */
-const void *sft_each_form(SFT_GENERATOR_PARAMS);
+SFT_GENERATOR(sft_each_form);
 void sft_use_form(struct sft *f);
 
 /* Sinks. */

@@ -201,7 +201,7 @@ const struct sft_reader sft_readers[] = {
 	{}
 };
 
-const void *sft_each_reader(SFT_GENERATOR_PARAMS)
+SFT_GENERATOR(sft_each_reader)
 {
 	const struct sft_reader *reader = prev;
 

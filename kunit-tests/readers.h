@@ -39,7 +39,7 @@ struct sft_reader {
 /* Ends with an entry that has no name. */
 extern const struct sft_reader sft_readers[];
 
-const void *sft_each_reader(SFT_GENERATOR_PARAMS);
+SFT_GENERATOR(sft_each_reader);
 const struct sft_reader *sft_reader(struct sft *f, const char *name);
 size_t sft_call(const struct sft_reader *reader, void *to, const void __user *from, size_t n);
 bool sft_read(struct sft *f, const struct sft_reader *reader, size_t at, size_t len);
