@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+from . import selection
 from .tree import Tree
 
 STATUSES = {"SUCCESS": "passed", "SKIPPED": "skipped"}
@@ -57,11 +58,13 @@ def parse(lines: Iterable[str]) -> tuple[list[Result], list[str]]:
     printer = kunit_module("kunit_printer")
     parser: Any = kunit_module("kunit_parser")
     printed = io.StringIO()
-    parser.stdout = printer.Printer(printed)
+    parser.stdout = printer.Printer(output=printed)
     stream = parser.extract_tap_lines(lines)
     if not stream:
         return [], []
-    top = parser.parse_test(stream, 0, [], False)
+    # The parser of Linux 6.12 has no parameter for its printer.
+    printers = [] if selection.line() == "6.12" else [parser.stdout]
+    top = parser.parse_test(stream, 0, [], False, *printers)
     errors = re.findall(r"^\S+ \[ERROR\] (.*)", printed.getvalue(), re.M)
     errors += [f"not in the plan: {line}" for line in stream if parser.TEST_RESULT.match(line)]
     return convert(top).children, errors
