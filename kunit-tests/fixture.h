@@ -17,9 +17,9 @@
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
 
+#include "../c-glue/compat.h"
 #include "../c-glue/internal.h"
 #include "../c-glue/testing/test.h"
-#include "compat.h"
 
 /* The size of the mapping, unless a case calls sft_map(). */
 #define SFT_SIZE	SZ_32K

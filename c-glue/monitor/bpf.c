@@ -16,6 +16,8 @@
 #include <trace/events/syscalls.h>
 #include <uapi/linux/bpf.h>
 
+#include "../compat.h"
+
 /* The loaded programs that read user memory. struct bpf_prog_aux has no bit for it. */
 static DEFINE_XARRAY(readers);
 static DEFINE_MUTEX(readers_lock);
@@ -140,9 +142,8 @@ long safefetch_peek_string(char *to, const void __user *from, long count)
 		return strncpy_from_user_nofault(to, from, count);
 	if (answer.status != SAFEFETCH_FOUND && answer.done < count)
 		return -EFAULT;
-	/* strncpy_from_user_nofault() does not count the NUL of an empty string. */
 	if (!to[0])
-		return 0;
+		return SAFEFETCH_EMPTY_STRING;
 	to[answer.done - 1] = '\0';
 	return answer.done;
 }

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What differs between the kernel lines. Only the tests see a difference. */
-#ifndef _SAFEFETCH_KUNIT_COMPAT_H
-#define _SAFEFETCH_KUNIT_COMPAT_H
+/* All that differs between the kernel lines, for the monitors and the KUnit suites. */
+#ifndef _SAFEFETCH_COMPAT_H
+#define _SAFEFETCH_COMPAT_H
 
 #include <linux/version.h>
 
-/* SFT_GENERATOR() declares a generator of KUnit parameters. One calls another by SFT_DELEGATE(). */
+/* What strncpy_from_user_nofault() returns for an empty string. */
+#define SAFEFETCH_EMPTY_STRING	(LINUX_VERSION_MAJOR >= 7 ? 1 : 0)
 
+#ifdef CONFIG_SAFEFETCH_KUNIT_TEST
+/* SFT_GENERATOR() declares a generator of KUnit parameters. One calls another by SFT_DELEGATE(). */
 #if LINUX_VERSION_MAJOR >= 7
 #include <trace/events/exceptions.h>
 
@@ -22,5 +25,6 @@
 #define copy_folio_from_iter_atomic(folio, offset, n, iter) \
 	copy_page_from_iter_atomic(&(folio)->page, offset, n, iter)
 #endif
+#endif /* CONFIG_SAFEFETCH_KUNIT_TEST */
 
-#endif /* _SAFEFETCH_KUNIT_COMPAT_H */
+#endif /* _SAFEFETCH_COMPAT_H */
