@@ -51,6 +51,16 @@ def use_tools() -> None:
         os.environ["LIBCLANG_PATH"] = str(TOOLS / "llvm/lib")
 
 
+def build_is_running() -> bool:
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / "build.lock", "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
 @contextmanager
 def build_lock() -> Iterator[None]:
     """Own the cached kernel trees and their object directories."""

@@ -14,20 +14,20 @@ from . import kconfig, kunit, selection
 from .bench import plan
 from .conformance import suites
 from .host import CHECKOUT, Failure, expanded
-from .scan import output, suppressions
+from .scan import modules, output, suppressions, verdict
 
 SELECTION = "KERNEL KERNEL_SRC TOOLCHAIN"
 IMAGE = "CONFIG NAME EXTRA_CONFIG BASE_CONFIG KEEP_GOING"
 GUEST = f"{IMAGE} KERNEL_ARGS SLOWDOWN"
 CONFORMANCE = f"{GUEST} SUITES TIMEOUT LIBURING_SRC"
-SCAN = "FORMAT REPORT SUPPRESSIONS"
+SCAN = "FAIL FORMAT REPORT SUPPRESSIONS"
 PACKAGE = "CONFIG=production EXTRA_CONFIG BASE_CONFIG KEEP_GOING"
 
 # What a target takes besides SELECTION. NAME=VALUE is a setting that it always has.
 TAKES = {
     "kernel": f"{IMAGE} TARGETS",
     "shell": f"{GUEST} CMD GUEST_FLAGS",
-    "scan": f"{GUEST} {SCAN} CMD GUEST_FLAGS",
+    "scan": f"{GUEST} {SCAN} CMD GUEST_FLAGS MODULE",
     "demo": f"{GUEST} ROUNDS",
     "kunit": f"{GUEST} FILTER",
     "selftests": f"{GUEST} FILTER",
@@ -190,6 +190,8 @@ CHECKS: dict[str, Check] = {
     "IMAGES": lambda use: some_of(plan.IMAGES, use),
     "LINTS": lambda use: some_of(script("lint")["LINTERS"], use),
     "FILES": core_files,
+    "FAIL": one_of(*verdict.RULES),
+    "MODULE": lambda use: modules.check_source(expanded(use.value)),
     "FORMAT": one_of(*output.FORMATS),
     "REPORT": one_of("all", "changed"),
     "REFERENCE": one_of("baseline", "off"),

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The files that scan/run reads, and the table that it prints."""
 
+import json
 import tempfile
 import unittest
+from contextlib import nullcontext
 from pathlib import Path
 
 from tooling.host import Failure
-from tooling.scan import output, pairs, suppressions
+from tooling.scan import output, pairs, suppressions, verdict
 from tooling.scan.pairs import Pair, Site
 from tooling.scan.suppressions import Suppression
 
@@ -70,10 +72,41 @@ class FileTest(unittest.TestCase):
                 "    9        0  ioctl       g.c:2 g      m+1",
                 "    5        1  pread,read  f.c:10 f     g.c:2 g",
                 "",
+                "Fetch each byte once. Or, if a pair is harmless, add it to SUPPRESSIONS=:",
+                "  g -> m: REASON",
+                "  f -> g: REASON",
+                "",
                 "2 pairs of sites, 0 more suppressed",
                 "Incomplete: the kernel had no room to track 7 fetches",
             ],
         )
+
+    def test_a_suppression_hides_no_change(self):
+        found = [Pair(Site("f", "f.c", 1), Site("g", "g.c", 2), ["read"], 9, 3, reason="why")]
+        table = output.as_table(found, 0)
+        self.assertRegex(table, r"9 +3 +read")
+        self.assertIn("despite its suppression", table)
+        self.assertEqual(json.loads(output.as_json(found, 0))["pairs"][0]["changed"], 3)
+
+    def test_the_line_to_paste_suppresses_its_pair(self):
+        found = [Pair(Site("f.isra.0", "f.c", 1), Site("(unknown)", symbol="(unknown)"))]
+        [line] = [line for line in output.as_table(found, 0).splitlines() if "REASON" in line]
+        suppressions.apply(suppressions.read(self.write(line.encode())), found)
+        self.assertTrue(found[0].suppressed)
+
+    def test_what_fails_a_scan(self):
+        for reason, changed, lost, failing in (
+            ("why", 0, 0, []),
+            (None, 0, 0, ["new"]),
+            (None, 1, 0, ["new", "changed"]),
+            ("why", 1, 0, ["new", "changed"]),
+            ("why", 0, 1, ["new", "changed"]),
+        ):
+            found = [Pair(Site("f"), Site("g"), changed=changed, reason=reason)]
+            for choice in verdict.RULES:
+                expected = self.assertRaises(Failure) if choice in failing else nullcontext()
+                with self.subTest(choice, pair=found[0], lost=lost), expected:
+                    verdict.check(choice, found, lost)
 
     def test_damaged_table(self):
         for text, message in (("", "not a copy"), (f"lost\t0\n{pairs.HEADER}\n1\t2", "file:3:")):

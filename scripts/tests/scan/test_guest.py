@@ -4,12 +4,13 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from tooling.host import BUILD, CHECKOUT
+from tooling.host import BUILD, CHECKOUT, build_lock
 from tooling.selftests.build import build
 from tooling.tree import Tree
 
@@ -97,6 +98,53 @@ class ScanTest(unittest.TestCase):
         found = [(pair["second"]["function"], pair["changed"]) for pair in result["pairs"]]
         self.assertEqual(found, [("pipe_write", 1)])
         self.assertEqual(len(result["suppressed"]), 4)
+
+
+class ModuleTest(unittest.TestCase):
+    def setUp(self):
+        scratch = self.enterContext(tempfile.TemporaryDirectory())
+        self.driver = shutil.copytree(CHECKOUT / "docs/examples/driver", Path(scratch, "my driver"))
+
+    def scan(self, device):
+        command = rf"printf '\5hello' >/dev/{device}"
+        return run("scan/run", f"--module={self.driver}", "--fail=new", "--format=json", command)
+
+    def test_the_planted_bug_is_found_by_line_during_another_build(self):
+        before = sorted(self.driver.iterdir())
+        with build_lock():
+            result = self.scan("racy")
+        self.assertEqual(result.returncode, 1, result.stderr)
+        [pair] = json.loads(result.stdout)["pairs"]
+        self.assertEqual(pair["first"]["file"], f"{self.driver}/racy.c")
+        self.assertIn("get_user(length", source_of(pair["first"]))
+        self.assertIn("copy_from_user(&greeting", source_of(pair["second"]))
+        self.assertEqual(sorted(self.driver.iterdir()), before)
+
+    def test_its_twin_passes(self):
+        result = self.scan("fixed && test -c /dev/fixed")
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_a_compiler_error_names_its_line(self):
+        (self.driver / "fixed.c").write_text("\nnonsense\n")
+        result = self.scan("fixed")
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, r"fixed\.c:2:\d+: error")
+
+
+class WaitTest(unittest.TestCase):
+    def test_a_current_image_needs_no_lock(self):
+        command = [CHECKOUT / "scripts/kernel"]
+        subprocess.run(command, capture_output=True, check=True)
+        with build_lock():
+            result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+        self.assertIn("is up to date", result.stderr)
+
+    def test_saved_tables_warn_of_missing_objects(self):
+        table = CHECKOUT / "scripts/tests/released/stored/double_fetches"
+        result = run("scan/run", "--config=absent", f"--saved={table}")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("No source lines", result.stderr)
+        self.assertIn("copy_strings+0x", result.stdout)
 
 
 class BootTest(unittest.TestCase):

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from .pairs import Pair
+from .suppressions import line_for
 
 # Goes up when a field is removed or changes its meaning.
 JSON_VERSION = 1
 
 
 def split(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
-    return [pair for pair in pairs if not pair.reason], [pair for pair in pairs if pair.reason]
+    found = [pair for pair in pairs if not pair.suppressed]
+    return found, [pair for pair in pairs if pair.suppressed]
 
 
 def as_json(pairs: Sequence[Pair], lost: int) -> str:
@@ -36,9 +38,21 @@ def columns(pairs: Sequence[Pair]) -> list[str]:
     return [template.format(*row) for row in rows]
 
 
+def advice(found: Sequence[Pair]) -> list[str]:
+    lines = [
+        f"Bytes changed, so this is shown despite its suppression: {pair.first} -> {pair.second}"
+        for pair in found
+        if pair.reason
+    ]
+    if new := dict.fromkeys(line_for(pair) for pair in found if not pair.reason):
+        lines.append("Fetch each byte once. Or, if a pair is harmless, add it to SUPPRESSIONS=:")
+        lines += [f"  {line}" for line in new]
+    return lines
+
+
 def as_table(pairs: Sequence[Pair], lost: int) -> str:
     found, suppressed = split(pairs)
-    lines = [*columns(found), ""] if found else []
+    lines = [*columns(found), "", *advice(found), ""] if found else []
     if suppressed:
         lines.append("Suppressed as harmless:")
         lines += [f"  {pair.count} x {pair.first} -> {pair.second}" for pair in suppressed]

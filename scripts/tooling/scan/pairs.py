@@ -45,6 +45,11 @@ class Pair:
     # Why the pair is harmless, if a suppression says so.
     reason: str | None = None
 
+    @property
+    def suppressed(self) -> bool:
+        """No suppression hides that bytes changed."""
+        return bool(self.reason) and not self.changed
+
 
 def read_table(path: Path) -> tuple[list[Row], int]:
     """Return the rows, and the number of fetches that the kernel had no room for."""

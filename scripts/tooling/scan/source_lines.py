@@ -20,6 +20,7 @@ from pathlib import Path
 from tooling import kbuild
 from tooling.host import CHECKOUT, Failure, say, tail
 
+from .modules import Modules
 from .pairs import Site
 
 ARCHIVES = ("vmlinux.a", "lib/lib.a", "arch/x86/lib/lib.a")
@@ -41,15 +42,18 @@ class Function:
 
 
 class SourceLines:
-    """The objects of one kernel. Using them takes the build lock."""
+    """The objects of one kernel, which are only read, and any modules that were built for it."""
 
-    def __init__(self, source: Path, objects: Path) -> None:
+    def __init__(self, source: Path, objects: Path, modules: Modules | None = None) -> None:
         self.source = source
         self.objects = objects
+        self.modules = modules
 
     def resolve(self, symbols: Collection[str]) -> dict[str, Site]:
-        """A site in a module, in Rust or in an object that has changed keeps its symbol."""
+        """A site in another module, in Rust or in an object that has changed keeps its symbol."""
         archives = [name for name in ARCHIVES if (self.objects / name).exists()]
+        if not archives:
+            say(f"No source lines: {self.objects} lacks the objects of the kernel that was scanned")
         functions = self._functions(*archives) if archives else {}
         wanted = defaultdict(list)
         for symbol in symbols:
@@ -57,6 +61,9 @@ class SourceLines:
                 for function in functions.get(match[1], []):
                     if function.could_be(int(match[3], 16)):
                         wanted[function.file].append(symbol)
+        for module in self.modules.files() if self.modules else ():
+            tag = f" [{module.stem.replace('-', '_')}]"
+            wanted[module] = [symbol for symbol in symbols if symbol.endswith(tag)]
 
         found = defaultdict(set)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -99,7 +106,10 @@ class SourceLines:
         with tempfile.TemporaryDirectory(prefix="safefetch-scan.") as scratch:
             compiled, linked = Path(scratch, "debug.o"), Path(scratch, "debug")
             try:
-                self._compile(original, compiled)
+                if original.suffix == ".ko":
+                    compiled = original
+                else:
+                    self._compile(original, compiled)
                 # Before linking, every section starts at address zero.
                 self._run("ld.lld", "--noinhibit-exec", "-o", linked, compiled)
                 functions = self._functions(linked)
@@ -111,9 +121,11 @@ class SourceLines:
 
     def _locate(self, symbol: str, functions: dict[str, list[Function]]) -> Site | None:
         name, offset, size = SYMBOL.findall(symbol)[0]
-        function = next((f for f in functions.get(name, []) if f.could_be(int(size, 16))), None)
-        if not function:
+        # The last function of a module seems to reach to the end of its page.
+        fitting = [f for f in functions.get(name, []) if f.size <= int(size, 16)]
+        if not fitting or not (symbol.endswith("]") or fitting[0].could_be(int(size, 16))):
             return None
+        function = max(fitting, key=lambda each: each.size)
         # A site is a return address, so the call is just before it.
         call = hex(function.address + int(offset, 16) - 1)
         options = ["--output-style=JSON", "--functions=short", f"--obj={function.file}"]
@@ -121,5 +133,7 @@ class SourceLines:
         for frame in json.loads(answer)[0].get("Symbol", []):
             if frame["Line"] and not frame["FunctionName"].lstrip("_").startswith(HELPERS):
                 file = os.path.normpath(frame["FileName"]).removeprefix(f"{self.source}/")
+                if self.modules:
+                    file = file.replace(str(self.modules.copy), str(self.modules.source))
                 return Site(frame["FunctionName"], file, frame["Line"])
         return None

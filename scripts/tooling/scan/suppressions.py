@@ -83,6 +83,12 @@ def read(path: Path) -> list[Suppression]:
     return suppressions
 
 
+def line_for(pair: Pair) -> str:
+    """Return a line to paste. Code that has been unloaded has no name."""
+    first, second = (site.function.replace("(unknown)", "*") for site in (pair.first, pair.second))
+    return f"{first} -> {second}: REASON"
+
+
 def apply(suppressions: list[Suppression], pairs: Iterable[Pair]) -> None:
     """Give each pair the reason of the first suppression that matches it."""
     for pair in pairs:
