@@ -12,6 +12,7 @@ arch := c-glue/arch/$(SRCARCH)
 
 # The name of this object is the prefix of the parameters.
 safefetch-y := $(arch)/raw.o $(arch)/syscalls.o $(addprefix c-glue/, exempt.o memory.o params.o)
+safefetch-y += c-glue/notice.o
 hooks := $(addprefix c-glue/, iter.o scope.o uaccess.o)
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
 safefetch-$(CONFIG_SAFEFETCH_TEST) += $(addprefix c-glue/testing/, driver.o fetcher.o test.o)

@@ -80,7 +80,8 @@ setup: ## Install the tools that are missing
 	@scripts/setup
 	@$(CHECK)
 
-kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|production] [KERNEL=7.3] [TOOLCHAIN=gcc]
+kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|tracing|production] [KERNEL=7.3] [TOOLCHAIN=gcc]
+	@$(if $(filter tracing,$(CONFIG_NAME)),scripts/setup pahole)
 	@scripts/kernel --config=$(CONFIG_NAME) $(call option,--name,NAME) $(BUILD_OPTIONS) $(KBUILD_TARGETS)
 
 # Any other target needs the whole image.

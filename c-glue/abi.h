@@ -19,13 +19,13 @@
 #define SAFEFETCH_MAX_BUFFER	32768
 #define SAFEFETCH_PAGE_SIZE	(1 << CONFIG_PAGE_SHIFT)
 #define SAFEFETCH_KEY_WORDS	(6 + SAFEFETCH_PAGE_SIZE / 8)
-#define SAFEFETCH_NR_COUNTERS	32
+#define SAFEFETCH_NR_COUNTERS	33
 #define SAFEFETCH_EFAULT	14
 
 /* The core's Param type describes each. */
 enum safefetch_param {
-	SAFEFETCH_GENERATION, SAFEFETCH_ENABLED, SAFEFETCH_ANY_EXEMPT,
-	SAFEFETCH_TREE_THRESHOLD, SAFEFETCH_DATA_BUFFER, SAFEFETCH_META_BUFFER,
+	SAFEFETCH_GENERATION, SAFEFETCH_ENABLED, SAFEFETCH_OBSERVE, SAFEFETCH_COMPARE,
+	SAFEFETCH_ANY_EXEMPT, SAFEFETCH_TREE_THRESHOLD, SAFEFETCH_DATA_BUFFER, SAFEFETCH_META_BUFFER,
 	SAFEFETCH_CONTROL_BUDGET, SAFEFETCH_BULK_BUDGET, SAFEFETCH_ITER_BUDGET,
 	SAFEFETCH_COPY_BUDGET, SAFEFETCH_USER_PERCENT, SAFEFETCH_TOTAL_PERCENT,
 	SAFEFETCH_STRICT, SAFEFETCH_ELIDE, SAFEFETCH_PIN, SAFEFETCH_PIN_MIN,
@@ -103,6 +103,9 @@ size_t safefetch_read_user(void *to, u64 from, size_t n, void *also);
 /* The same, but in whole words, up to the one with a NUL. The bytes after that become zero. */
 size_t safefetch_read_string(void *to, u64 from, size_t n, void *also);
 
+/* Compares @n bytes with live user memory, whatever @from is, up to the first absent page. */
+bool safefetch_differs(const void *bytes, u64 from, size_t n);
+
 /* memcpy(), but quicker for the sizes of most arguments. */
 void safefetch_copy(void *to, const void *from, size_t n);
 
@@ -129,6 +132,9 @@ bool safefetch_call_is_exempt(void);
 /* Logs a refusal. Without a reason it is a bug. */
 void safefetch_refusal(const char *why);
 
+/* Logs that @n bytes were replayed at @addr, which now holds others. */
+void safefetch_prevented(u64 addr, size_t n);
+
 #ifdef CONFIG_SAFEFETCH_STATS
 void safefetch_count(u32 counter);
 void safefetch_count_fetch(size_t bytes);
@@ -143,11 +149,16 @@ void safefetch_count_scope(size_t bytes);
 /* Returns what identifies the fetch that is about to be made, or zero. */
 u32 safefetch_detect_tag(void);
 
-/*
- * The fetch tagged @second has met @n bytes at @addr that the one tagged @first
- * recorded. They were @bytes, or if that is NULL they have changed.
- */
-void safefetch_fetched_again(u64 addr, const void *bytes, size_t n, u32 first, u32 second);
+/* The core's Overlap type describes this. If @bytes is NULL, they have changed. */
+struct safefetch_overlap {
+	u64 addr;
+	const u8 *bytes;
+	size_t len, offset;
+	u32 first, second;
+	bool iterator;
+};
+
+void safefetch_fetched_again(const struct safefetch_overlap *overlap);
 #endif
 
 #ifdef CONFIG_SAFEFETCH_TEST

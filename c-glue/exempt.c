@@ -34,7 +34,7 @@ static int set_exempt(const char *text, const struct kernel_param *kp)
 	for (; *(text += strspn(text, separators)); text += len) {
 		len = strcspn(text, separators);
 		if (!add_name(calls, text, len))
-			return -EINVAL;
+			return safefetch_reject(kp, "no system call is named %*pE", (int)len, text);
 	}
 
 	/* A call that starts meanwhile sees either its old bit or its new one. */

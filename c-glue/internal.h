@@ -21,6 +21,10 @@
 /* params.c. Called during boot, or with the lock of the built-in parameters held. */
 void safefetch_set_param(enum safefetch_param param, u32 value);
 
+/* Says what is wrong with the value of a parameter, and gives the error to return. */
+#define safefetch_reject(kp, format, ...) \
+	(pr_err("bad %s: " format "\n", (kp)->name, ##__VA_ARGS__), -EINVAL)
+
 /* exempt.c */
 extern unsigned long safefetch_exempt[];
 

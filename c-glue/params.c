@@ -16,6 +16,7 @@ EXPORT_SYMBOL(safefetch_key);
 u32 safefetch_params[SAFEFETCH_NR_PARAMS] __read_mostly = {
 	[SAFEFETCH_GENERATION]		= 1,
 	[SAFEFETCH_ENABLED]		= true,
+	[SAFEFETCH_COMPARE]		= true,
 	[SAFEFETCH_TREE_THRESHOLD]	= 31,
 	[SAFEFETCH_DATA_BUFFER]		= PAGE_SIZE,
 	[SAFEFETCH_META_BUFFER]		= PAGE_SIZE,
@@ -45,11 +46,17 @@ struct bounds {
 	bool power_of_two;
 };
 
-static int set_within(const struct bounds *bounds, u64 value)
+static int set_within(const struct kernel_param *kp, u64 value)
 {
-	if (value < bounds->min || value > bounds->max ||
-	    (bounds->power_of_two && !is_power_of_2(value)))
-		return -EINVAL;
+	const struct bounds *bounds = kp->arg;
+
+	if (bounds->min > bounds->max)
+		return safefetch_reject(kp, "only safefetch= sets this");
+	if (value < bounds->min || value > bounds->max)
+		return safefetch_reject(kp, "%llu is not within %u to %u", value, bounds->min,
+					bounds->max);
+	if (bounds->power_of_two && !is_power_of_2(value))
+		return safefetch_reject(kp, "%llu is not a power of two", value);
 	safefetch_set_param(bounds->param, value);
 	return 0;
 }
@@ -68,8 +75,8 @@ static int set_size(const char *text, const struct kernel_param *kp)
 	/* memparse() does not notice overflow, so keep it from happening. */
 	if (!isdigit(*text) || end - text > 10 || !sysfs_streq(end, "") ||
 	    strpbrk(text, strncmp(text, "0x", 2) ? "TtPpEe" : "TtPp"))
-		return -EINVAL;
-	return set_within(kp->arg, value);
+		return safefetch_reject(kp, "expected a number, with an optional K, M or G");
+	return set_within(kp, value);
 }
 
 static int get_size(char *buffer, const struct kernel_param *kp)
@@ -81,7 +88,9 @@ static int set_flag(const char *text, const struct kernel_param *kp)
 {
 	bool value;
 
-	return kstrtobool(text ?: "1", &value) ?: set_within(kp->arg, value);
+	if (kstrtobool(text ?: "1", &value))
+		return safefetch_reject(kp, "expected Y or N");
+	return set_within(kp, value);
 }
 
 static int get_flag(char *buffer, const struct kernel_param *kp)
@@ -108,10 +117,13 @@ static int set_enabled(const char *text, const struct kernel_param *kp)
 static const struct kernel_param_ops
 enabled_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_enabled, .get = get_flag };
 PARAM(enabled, enabled, 0644, SAFEFETCH_ENABLED, 0, 1);
+PARAM(observe, flag, 0644, SAFEFETCH_OBSERVE, 0, 1);
 #else
-/* Only safefetch= changes it: no value lies within these bounds. */
+/* Only safefetch= changes these: no value lies within these bounds. */
 PARAM(enabled, flag, 0444, SAFEFETCH_ENABLED, 1, 0);
+PARAM(observe, flag, 0444, SAFEFETCH_OBSERVE, 1, 0);
 #endif
+PARAM(compare, flag, 0644, SAFEFETCH_COMPARE, 0, 1);
 PARAM(tree_threshold, size, 0644, SAFEFETCH_TREE_THRESHOLD, 0, SAFEFETCH_LIST_CAPACITY);
 PARAM(data_buffer, size, 0644, SAFEFETCH_DATA_BUFFER, 512, SAFEFETCH_MAX_BUFFER, true);
 PARAM(meta_buffer, size, 0644, SAFEFETCH_META_BUFFER, 512, SAFEFETCH_MAX_BUFFER, true);
@@ -135,12 +147,14 @@ PARAM(ablate_regions, flag, 0644, SAFEFETCH_ABLATE_REGIONS, 0, 1);
 
 static int __init safefetch_setup(char *text)
 {
-	bool on;
+	const bool observe = !strcmp(text, "observe");
+	bool on = true;
 
-	if (kstrtobool(text, &on)) {
-		pr_warn("ignoring safefetch=%s: expected on or off\n", text);
+	if (!observe && kstrtobool(text, &on)) {
+		pr_warn("ignoring safefetch=%s: expected on, off or observe\n", text);
 		return 1;
 	}
+	safefetch_set_param(SAFEFETCH_OBSERVE, observe);
 	safefetch_set_param(SAFEFETCH_ENABLED, on);
 	if (on)
 		static_branch_enable(&safefetch_key);
@@ -150,9 +164,21 @@ static int __init safefetch_setup(char *text)
 }
 __setup("safefetch=", safefetch_setup);
 
+/* The kernel would keep quiet, in case the name is meant for a module. */
+static int __init safefetch_unknown(char *text)
+{
+	pr_warn("ignoring safefetch.%s: there is no such parameter\n", text);
+	return 1;
+}
+__setup("safefetch.", safefetch_unknown);
+
 static int __init safefetch_announce(void)
 {
-	pr_info("double-fetch protection is %s\n", str_on_off(safefetch_params[SAFEFETCH_ENABLED]));
+	const char *mode = str_on_off(safefetch_params[SAFEFETCH_ENABLED]);
+
+	if (safefetch_params[SAFEFETCH_OBSERVE])
+		mode = "off, but what it would do is counted";
+	pr_info("double-fetch protection is %s\n", mode);
 	return 0;
 }
 core_initcall(safefetch_announce);

@@ -3,9 +3,6 @@
 
 #include "internal.h"
 
-#include <linux/pid.h>
-#include <linux/printk.h>
-
 __flatten void __safefetch_close(void)
 {
 	/* No interrupt returns from a system call. */
@@ -44,10 +41,3 @@ __flatten bool __safefetch_set_once(bool once)
 	return safefetch_scope_set_once(once, safefetch_current());
 }
 EXPORT_SYMBOL(__safefetch_set_once);
-
-void safefetch_refusal(const char *why)
-{
-	if (!WARN_ON_ONCE(!why))
-		pr_warn_ratelimited("%s[%d]: %s: fetch refused: %s\n", current->comm,
-				    task_pid_nr(current), safefetch_syscall_name(), why);
-}

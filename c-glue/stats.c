@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The counters, and their file in debugfs. */
+/* The counters, and their files in sysfs and debugfs. */
 
 #include "internal.h"
 
 #include <linux/atomic.h>
 #include <linux/debugfs.h>
+#include <linux/kobject.h>
 #include <linux/seq_file.h>
+#include <linux/sysfs.h>
 
 DEFINE_PER_CPU(long [SAFEFETCH_NR_STATS], safefetch_stats);
 struct dentry *safefetch_debugfs __ro_after_init;
@@ -57,10 +59,32 @@ static ssize_t stats_write(struct file *file, const char __user *buf,
 }
 DEFINE_SHOW_STORE_ATTRIBUTE(stats);
 
+/* One for each counter, and the last for the peak. */
+static struct kobj_attribute files[SAFEFETCH_NR_STATS + 1] __ro_after_init;
+
+static ssize_t file_show(struct kobject *kobj, struct kobj_attribute *file, char *buf)
+{
+	const unsigned int stat = file - files;
+
+	return sysfs_emit(buf, "%ld\n", stat < SAFEFETCH_NR_STATS ? safefetch_stat(stat) :
+			  atomic_long_read(&peak_scope_bytes));
+}
+
 static int __init safefetch_stats_init(void)
 {
+	struct kobject *directory = kobject_create_and_add("safefetch", kernel_kobj);
+	int err = directory ? 0 : -ENOMEM;
+
+	for (unsigned int stat = 0; stat < ARRAY_SIZE(files) && !err; stat++) {
+		/* The counts would tell one user what another's calls fetch. */
+		files[stat] = (struct kobj_attribute){ .attr.mode = 0400, .show = file_show };
+		files[stat].attr.name = stat < SAFEFETCH_NR_STATS ? safefetch_stat_name(stat) :
+					"peak_scope_bytes";
+		sysfs_attr_init(&files[stat].attr);
+		err = sysfs_create_file(directory, &files[stat].attr);
+	}
 	safefetch_debugfs = debugfs_create_dir("safefetch", NULL);
 	debugfs_create_file("stats", 0600, safefetch_debugfs, NULL, &stats_fops);
-	return 0;
+	return err;
 }
 fs_initcall(safefetch_stats_init);

@@ -182,7 +182,7 @@ static void peeked(struct sft *f)
 {
 	load_tracers(f);
 	KUNIT_ASSERT_EQ(f->test, kunit_add_action_or_reset(f->test, load_tracers, NULL), 0);
-	safefetch_scope_admit_tracers(safefetch_current());
+	safefetch_scope_admit_tracers(false, safefetch_current());
 	f->live[5000] = '\0';
 	for (int string = 0; string <= 1; string++)
 		safefetch_scope_peek(f->got, 5000, safefetch_addr(f->user + string * 5000), string,

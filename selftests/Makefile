@@ -25,7 +25,7 @@ include $(KSELFTEST)/lib.mk
 
 programs := $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED)
 # Workloads that are not tests.
-workloads := $(patsubst %.c,$(OUTPUT)/%,$(filter-out $(tests),$(wildcard demo/*.c detect/*.c)))
+workloads := $(patsubst %.c,$(OUTPUT)/%,$(filter-out $(tests),$(wildcard demo/*.c detect/*.c tracing/*.c)))
 
 .DELETE_ON_ERROR:
 

@@ -9,10 +9,12 @@
 #include <linux/hash.h>
 #include <linux/kallsyms.h>
 #include <linux/moduleparam.h>
+#include <linux/sched/task_stack.h>
 #include <linux/stackdepot.h>
 #include <linux/stacktrace.h>
 #include <linux/string.h>
 #include <linux/vmalloc.h>
+#include <asm/syscall.h>
 
 #include "detect.h"
 #include "helpers.h"
@@ -167,21 +169,38 @@ static noinline_for_stack void compare(struct safefetch_double_fetch *found,
 	memzero_explicit(live, sizeof(live));
 }
 
-void safefetch_fetched_again(u64 addr, const void *bytes, size_t n, u32 first, u32 second)
+static noinline_for_stack bool is_two_arguments(u64 addr)
+{
+	unsigned long arguments[6];
+	unsigned int count = 0;
+
+	syscall_get_arguments(current, task_pt_regs(current), arguments);
+	for (size_t i = 0; i < ARRAY_SIZE(arguments); i++)
+		count += arguments[i] == addr;
+	return count > 1;
+}
+
+void safefetch_fetched_again(const struct safefetch_overlap *overlap)
 {
 	enum safefetch_report_mode mode = get_mode();
-	struct safefetch_double_fetch found = { .addr = addr, .len = n };
+	struct safefetch_double_fetch found = {
+		.addr = overlap->addr, .len = overlap->len, .offset = overlap->offset,
+	};
 
-	if (mode == SAFEFETCH_REPORT_OFF || !n || WARN_ON_ONCE(!is_tag(first) || !is_tag(second)))
+	if (mode == SAFEFETCH_REPORT_OFF || !found.len ||
+	    WARN_ON_ONCE(!is_tag(overlap->first) || !is_tag(overlap->second)))
 		return;
-	found.first = stack_of(first);
-	found.second = stack_of(second);
-	if (bytes) {
-		compare(&found, bytes);
+	found.first = stack_of(overlap->first);
+	found.second = stack_of(overlap->second);
+	/* One site has read two segments, or two arguments. */
+	found.aliased = found.first.frames[0] == found.second.frames[0] &&
+			(overlap->iterator || is_two_arguments(found.addr - found.offset));
+	if (overlap->bytes) {
+		compare(&found, overlap->bytes);
 	} else {
 		/* A fingerprint does not say which bytes differ. */
-		found.compared = n;
-		found.changed = n;
+		found.compared = found.len;
+		found.changed = found.len;
 	}
 	if (mode == SAFEFETCH_REPORT_ALL || found.changed)
 		safefetch_report(&found, mode);
@@ -217,7 +236,7 @@ static int set_report(const char *text, const struct kernel_param *kp)
 	int mode = sysfs_match_string(mode_names, text);
 
 	if (mode < 0)
-		return mode;
+		return safefetch_reject(kp, "expected off, changed or all");
 	if (booted)
 		return set_mode(mode);
 	boot_mode = mode;

@@ -27,6 +27,8 @@ struct safefetch_stack {
  * struct safefetch_double_fetch - user bytes that one scope has fetched again
  * @addr: the first of the bytes
  * @len: how many there are
+ * @offset: how far they lie into whichever fetch began at the lower address
+ * @aliased: whether the program seems to have passed them twice
  * @compared: how many of them were resident, and so could be compared
  * @changed: how many of those differ from what the first fetch got
  * @first: the fetch that recorded them
@@ -35,6 +37,8 @@ struct safefetch_stack {
 struct safefetch_double_fetch {
 	u64 addr;
 	size_t len;
+	size_t offset;
+	bool aliased;
 	size_t compared;
 	size_t changed;
 	struct safefetch_stack first;

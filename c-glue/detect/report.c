@@ -16,7 +16,6 @@
 
 #include "detect.h"
 
-#define CREATE_TRACE_POINTS
 #include <trace/events/safefetch.h>
 
 /* Tools look for "BUG:" at the start of a line. */
@@ -37,6 +36,10 @@
  * @count: how often they did
  * @changed: how often the bytes had changed in between
  * @bytes: the sum of the overlaps
+ * @aliased: how often the program seemed to have passed the bytes twice
+ * @offset: that of the first overlap
+ * @len: the same
+ * @comm: the name of the task that caused the first overlap
  * @reported: a bit for each mode in which this entry has logged the pair
  */
 struct site_pair {
@@ -47,6 +50,9 @@ struct site_pair {
 	u64 count;
 	u64 changed;
 	u64 bytes;
+	u64 aliased;
+	size_t offset, len;
+	char comm[TASK_COMM_LEN];
 	unsigned int reported;
 };
 
@@ -125,7 +131,12 @@ static bool count_pair(const struct safefetch_double_fetch *found,
 		safefetch_report_lost();
 		return false;
 	}
-	pair->count++;
+	if (!pair->count++) {
+		pair->offset = found->offset;
+		pair->len = found->len;
+		strscpy(pair->comm, current->comm);
+	}
+	pair->aliased += found->aliased;
 	pair->changed += !!found->changed;
 	pair->bytes += found->len;
 
@@ -207,17 +218,24 @@ static bool copy_pair(unsigned int index, struct site_pair *copy)
 	return true;
 }
 
+/* The file of details has more columns. */
 static int double_fetches_show(struct seq_file *file, void *unused)
 {
+	const bool details = file->private;
 	char symbol[KSYM_SYMBOL_LEN];
 	struct site_pair pair;
 
 	seq_printf(file, "lost\t%ld\n", atomic_long_read(&lost));
-	seq_puts(file, "count\tchanged\tbytes\tsyscall\tfirst\tsecond\n");
+	seq_printf(file, "count\tchanged\tbytes\tsyscall\tfirst\tsecond%s\n",
+		   details ? "\taliased\toffset\tsize\tprocess" : "");
 	for (unsigned int i = 0; copy_pair(i, &pair); i++) {
 		seq_printf(file, "%llu\t%llu\t%llu\t%s\t%s\t", pair.count, pair.changed,
 			   pair.bytes, pair.syscall, frame_name(symbol, pair.first));
-		seq_printf(file, "%s\n", frame_name(symbol, pair.second));
+		seq_puts(file, frame_name(symbol, pair.second));
+		if (details)
+			seq_printf(file, "\t%llu\t%zu\t%zu\t%*pE", pair.aliased, pair.offset,
+				   pair.len, (int)strlen(pair.comm), pair.comm);
+		seq_putc(file, '\n');
 		cond_resched();
 	}
 	return 0;
@@ -235,6 +253,8 @@ DEFINE_SHOW_STORE_ATTRIBUTE(double_fetches);
 static int __init safefetch_report_init(void)
 {
 	debugfs_create_file("double_fetches", 0600, safefetch_debugfs, NULL,
+			    &double_fetches_fops);
+	debugfs_create_file("double_fetch_details", 0600, safefetch_debugfs, &pairs,
 			    &double_fetches_fops);
 	return 0;
 }

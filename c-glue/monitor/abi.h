@@ -17,10 +17,11 @@ struct safefetch_answer {
 
 struct safefetch_answer safefetch_scope_approve(void *to, size_t n, u64 from, bool string,
 						SAFEFETCH_SELF());
+void safefetch_scope_rewrite(u64 to, const void *from, size_t n, SAFEFETCH_SELF());
 struct safefetch_answer safefetch_scope_peek(void *to, size_t n, u64 from, bool string,
 					     SAFEFETCH_SELF());
 bool safefetch_scope_copy_for_tracer(void *to, size_t n, u64 from, SAFEFETCH_SELF());
-void safefetch_scope_admit_tracers(SAFEFETCH_SELF());
+void safefetch_scope_admit_tracers(bool executes, SAFEFETCH_SELF());
 void safefetch_scope_start(SAFEFETCH_SELF());
 void safefetch_scope_write_unseen(u64 to, size_t len, SAFEFETCH_SELF());
 

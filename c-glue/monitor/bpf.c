@@ -100,7 +100,8 @@ void safefetch_bpf_free(const struct bpf_prog_aux *aux)
 void safefetch_reserve_for_bpf(void)
 {
 	if (safefetch_hooks_reads())
-		safefetch_scope_admit_tracers(safefetch_current());
+		safefetch_scope_admit_tracers(strstarts(safefetch_syscall_name(), "execve"),
+					      safefetch_current());
 }
 
 void safefetch_start_call(void)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * SECCOMP_IOCTL_NOTIF_READ: a supervisor reads through its target's cache.
+ * SECCOMP_IOCTL_NOTIF_READ and _WRITE: a supervisor reads through its target's
+ * cache. A write is such a read, after which the cached bytes are replaced.
  *
  * A cache has one owner, so the target makes the fetch. User space can stall
  * that for as long as it likes. It is therefore made without notify_lock, into
@@ -25,6 +26,7 @@
  * @queued: in safefetch_target::reads until either side takes it out
  * @done: completed once @result is set
  * @args: what the supervisor asked for
+ * @write: whether @bytes are the supervisor's
  * @result: the number of bytes in @bytes, or an error
  * @bytes: room for @args.len bytes
  */
@@ -33,6 +35,7 @@ struct read_request {
 	struct list_head queued;
 	struct completion done;
 	struct seccomp_notif_read args;
+	bool write;
 	long result;
 	u8 bytes[];
 };
@@ -50,7 +53,7 @@ static long fetch(struct read_request *request)
 	const bool string = request->args.flags & SECCOMP_READ_FLAG_STRING;
 	struct safefetch_answer answer;
 
-	answer = safefetch_scope_approve(request->bytes, request->args.len,
+	answer = safefetch_scope_approve(request->write ? NULL : request->bytes, request->args.len,
 					 safefetch_addr(from), string, safefetch_current());
 	/* An emulated vsyscall meets seccomp outside any scope. */
 	if (answer.status == SAFEFETCH_NO_SCOPE)
@@ -61,6 +64,9 @@ static long fetch(struct read_request *request)
 		return answer.done;
 	if (answer.done < request->args.len)
 		return fatal_signal_pending(current) ? -ESRCH : -EFAULT;
+	if (request->write)
+		safefetch_scope_rewrite(safefetch_addr(from), request->bytes, request->args.len,
+					safefetch_current());
 	return string ? -ENAMETOOLONG : answer.done;
 }
 
@@ -170,26 +176,29 @@ static long await(struct read_request *request, struct mutex *lock)
 }
 
 /**
- * safefetch_notif_read() - SECCOMP_IOCTL_NOTIF_READ
+ * safefetch_notif_ioctl() - SECCOMP_IOCTL_NOTIF_READ or SECCOMP_IOCTL_NOTIF_WRITE
  * @filter: the listener's filter, which is only passed to @find
  * @lock: its notify_lock
  * @find: looks up a notification
- * @arg: a struct seccomp_notif_read
+ * @cmd: which of the two
+ * @arg: its structure; both have one layout
  *
- * Return: The number of bytes read, or an error. Nothing is read in part.
+ * Return: The number of bytes, or an error. Nothing is read or written in part.
  */
-long safefetch_notif_read(struct seccomp_filter *filter, struct mutex *lock,
-			  safefetch_find_t find, const void __user *arg)
+long safefetch_notif_ioctl(struct seccomp_filter *filter, struct mutex *lock,
+			   safefetch_find_t find, unsigned int cmd, const void __user *arg)
 {
+	const bool write = cmd == SECCOMP_IOCTL_NOTIF_WRITE;
 	struct seccomp_notif_read args;
 	struct read_request *request;
 	long ret;
 
-	if (!READ_ONCE(safefetch_params[SAFEFETCH_ENABLED]))
+	if (!READ_ONCE(safefetch_params[SAFEFETCH_ENABLED]) ||
+	    READ_ONCE(safefetch_params[SAFEFETCH_OBSERVE]))
 		return -EOPNOTSUPP;
 	if (copy_from_user(&args, arg, sizeof(args)))
 		return -EFAULT;
-	if (!args.len || (args.flags & ~SECCOMP_READ_FLAG_STRING))
+	if (!args.len || (args.flags & ~(write ? 0 : SECCOMP_READ_FLAG_STRING)))
 		return -EINVAL;
 	if (args.len > SECCOMP_READ_MAX)
 		return -E2BIG;
@@ -200,9 +209,13 @@ long safefetch_notif_read(struct seccomp_filter *filter, struct mutex *lock,
 	kref_init(&request->ref);
 	init_completion(&request->done);
 	request->args = args;
+	request->write = write;
 
-	ret = submit(filter, lock, find, request) ?: await(request, lock);
-	if (ret > 0 && copy_to_user(u64_to_user_ptr(args.buf), request->bytes, ret))
+	if (write && copy_from_user(request->bytes, u64_to_user_ptr(args.buf), args.len))
+		ret = -EFAULT;
+	else
+		ret = submit(filter, lock, find, request) ?: await(request, lock);
+	if (ret > 0 && !write && copy_to_user(u64_to_user_ptr(args.buf), request->bytes, ret))
 		ret = -EFAULT;
 	kref_put(&request->ref, free_request);
 	return ret;

@@ -6,6 +6,10 @@
  * With --racy it reads with process_vm_readv(), as it would without SafeFetch,
  * and a second thread of the command can get anything past it.
  *
+ * With --redirect a forbidden connect() goes to the allowed address instead.
+ * process_vm_writev() cannot do that: the call would run on the bytes that
+ * were read, and ignore the write.
+ *
  * This is not a sandbox: sendto(), clone() and unshare() are left alone.
  */
 
@@ -17,6 +21,7 @@
 #include <linux/sched.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -31,7 +36,7 @@
 #define NAMESPACES (CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWNET | CLONE_NEWNS | \
 		    CLONE_NEWPID | CLONE_NEWTIME | CLONE_NEWUSER | CLONE_NEWUTS)
 
-static bool racy;
+static bool racy, redirect;
 static unsigned long allowed_port;
 static int listener;
 
@@ -56,6 +61,23 @@ static int read_target(const struct seccomp_notif *call, __u64 addr, void *buf, 
 	return -EPERM;
 }
 
+static int redirect_connect(const struct seccomp_notif *call)
+{
+	struct sockaddr_in to = { AF_INET, htons(allowed_port), { htonl(INADDR_LOOPBACK) } };
+	struct seccomp_notif_write request = {
+		.id = call->id, .addr = call->data.args[1],
+		.buf = (unsigned long)&to, .len = sizeof(to),
+	};
+
+	return ioctl(listener, SECCOMP_IOCTL_NOTIF_WRITE, &request) < 0 ? -EPERM : 0;
+}
+
+/* An ioctl that can be used gets as far as its argument. */
+static bool can_use(unsigned long command)
+{
+	return ioctl(listener, command, NULL) < 0 && errno == EFAULT;
+}
+
 static int judge_connect(const struct seccomp_notif *call)
 {
 	struct sockaddr_in to;
@@ -68,7 +90,7 @@ static int judge_connect(const struct seccomp_notif *call)
 		return error;
 	if (to.sin_family != AF_INET || ntohl(to.sin_addr.s_addr) != INADDR_LOOPBACK ||
 	    ntohs(to.sin_port) != allowed_port)
-		return -EPERM;
+		return redirect ? redirect_connect(call) : -EPERM;
 	return 0;
 }
 
@@ -148,12 +170,20 @@ int main(int argc, char **argv)
 	int status;
 
 	racy = argc > 1 && !strcmp(argv[1], "--racy");
-	if (argc - racy >= 3)
-		allowed_port = strtoul(argv[1 + racy], &end, 10);
+	redirect = argc > 1 && !strcmp(argv[1], "--redirect");
+	argc -= racy || redirect;
+	argv += racy || redirect;
+	if (argc >= 3)
+		allowed_port = strtoul(argv[1], &end, 10);
 	if (*end || !allowed_port || allowed_port > 65535)
-		errx(FAILED, "usage: supervise [--racy] PORT COMMAND [ARGUMENT...]");
+		errx(FAILED, "usage: supervise [--racy | --redirect] PORT COMMAND [ARGUMENT...]");
 
-	child = start(argv + 2 + racy);
+	child = start(argv + 2);
+	if (redirect && !(can_use(SECCOMP_IOCTL_NOTIF_READ) && can_use(SECCOMP_IOCTL_NOTIF_WRITE))) {
+		warn("this kernel cannot replace arguments");
+		kill(child, SIGKILL);
+		return FAILED;
+	}
 	events[0].fd = check(syscall(SYS_pidfd_open, child, 0), "pidfd_open");
 	events[1].fd = listener;
 	while (check(poll(events, 2, -1), "poll") && !events[0].revents)

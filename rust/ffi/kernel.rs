@@ -13,7 +13,7 @@ use core::{
     ptr::{self, addr_of},
     sync::atomic::{AtomicU32, Ordering::Acquire},
 };
-use safefetch::{Counter, Key, Metric, Need, Param, Platform, Usage};
+use safefetch::{Counter, Key, Metric, Need, Overlap, Param, Platform, Usage};
 
 /// Makes safe functions of helpers that take only numbers, and check those that they index with.
 macro_rules! safe_helpers {
@@ -31,6 +31,7 @@ safe_helpers! {
     fn safefetch_call_is_exempt() -> bool;
     fn safefetch_charge(bytes: i64) -> abi::safefetch_usage;
     fn safefetch_hash_key() -> *const u64;
+    fn safefetch_prevented(addr: u64, len: usize);
     #[cfg(CONFIG_SAFEFETCH_STATS)]
     fn safefetch_count(counter: u32);
     #[cfg(CONFIG_SAFEFETCH_STATS)]
@@ -49,6 +50,8 @@ fn index(param: Param) -> Option<abi::safefetch_param> {
     let (index, present) = match param {
         Param::Generation => (abi::SAFEFETCH_GENERATION, true),
         Param::Enabled => (abi::SAFEFETCH_ENABLED, true),
+        Param::Observe => (abi::SAFEFETCH_OBSERVE, true),
+        Param::Compare => (abi::SAFEFETCH_COMPARE, true),
         Param::AnyExempt => (abi::SAFEFETCH_ANY_EXEMPT, true),
         Param::TreeThreshold => (abi::SAFEFETCH_TREE_THRESHOLD, true),
         Param::DataBuffer => (abi::SAFEFETCH_DATA_BUFFER, true),
@@ -136,6 +139,12 @@ impl Platform for Kernel {
     }
 
     #[inline(always)]
+    fn differs(addr: u64, bytes: &[u8]) -> bool {
+        // SAFETY: The helper takes any user address, and only reads the slice.
+        unsafe { abi::safefetch_differs(bytes.as_ptr().cast(), addr, bytes.len()) }
+    }
+
+    #[inline(always)]
     fn copy(to: &mut [u8], from: &[u8]) {
         let from = from.get(..to.len()).unwrap_or(from);
         safefetch::Destination::put(&mut Destination::from(to), 0, from);
@@ -195,6 +204,12 @@ impl Platform for Kernel {
         unsafe { abi::safefetch_refusal(reason.advice().map_or(ptr::null(), CStr::as_ptr).cast()) };
     }
 
+    #[cold]
+    fn prevented(addr: u64, len: usize) {
+        Self::count(Counter::Prevented);
+        safefetch_prevented(addr, len);
+    }
+
     fn profile(_metric: Metric, _value: usize) {
         #[cfg(CONFIG_SAFEFETCH_PROFILE)]
         safefetch_profile(crate::testing::metric(_metric), _value);
@@ -209,13 +224,21 @@ impl Platform for Kernel {
     }
 
     #[inline(always)]
-    fn fetched_again(_addr: u64, _len: usize, _bytes: Option<&[u8]>, _first: u32, _second: u32) {
+    fn fetched_again(_overlap: Overlap, _bytes: Option<&[u8]>) {
         #[cfg(CONFIG_SAFEFETCH_DETECT)]
         {
-            let (start, len) = _bytes.map_or((ptr::null(), _len), |b| (b.as_ptr(), b.len()));
+            let overlap = abi::safefetch_overlap {
+                addr: _overlap.addr,
+                bytes: _bytes.map_or(ptr::null(), <[u8]>::as_ptr),
+                len: _bytes.map_or(_overlap.len, <[u8]>::len),
+                offset: _overlap.offset,
+                first: _overlap.tags.0,
+                second: _overlap.tags.1,
+                iterator: _overlap.iterator,
+            };
             // SAFETY: The helper takes null or `len` bytes, which it only reads during the call, and
             // checks the tags.
-            unsafe { abi::safefetch_fetched_again(_addr, start.cast(), len, _first, _second) };
+            unsafe { abi::safefetch_fetched_again(&overlap) };
         }
     }
 }

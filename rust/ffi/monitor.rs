@@ -5,7 +5,7 @@
 use crate::{
     abi::{self, export},
     task::Current,
-    user::Destination,
+    user::{Destination, Written},
 };
 use safefetch::{Fetched, Kind, Scope, Unapproved};
 
@@ -33,6 +33,10 @@ export! {
         }))
     }
 
+    fn safefetch_scope_rewrite(to: u64, from + n: Written, scope + irq: Scope<Current>) {
+        scope.rewrite(to, from);
+    }
+
     fn safefetch_scope_peek(to + n: Destination<'_>, from: u64, string: bool, scope + irq: Scope<Current>) -> abi::safefetch_answer {
         answer(scope.peek(to, from, kind(string)).ok_or(abi::SAFEFETCH_NO_SCOPE))
     }
@@ -41,8 +45,8 @@ export! {
         scope.fetch_for_tracer(to, from)
     }
 
-    fn safefetch_scope_admit_tracers(scope + irq: Scope<Current>) {
-        scope.admit_tracers();
+    fn safefetch_scope_admit_tracers(executes: bool, scope + irq: Scope<Current>) {
+        scope.admit_tracers(executes);
     }
 
     fn safefetch_scope_start(scope + irq: Scope<Current>) {

@@ -19,6 +19,7 @@ FRAGMENTS = {
     "default": ("small", "guest", "safefetch", "test"),
     "baseline": ("small", "guest", "safefetch", "test"),
     "debug": ("small", "guest", "safefetch", "test", "debug"),
+    "tracing": ("small", "guest", "safefetch", "test", "tracing"),
     "production": ("guest", "safefetch", "production"),
 }
 

@@ -46,6 +46,7 @@ TAKES = {
     "test-guest": f"{IMAGE} SLOWDOWN",
     "test-detector": f"{IMAGE} SLOWDOWN",
     "test-released": IMAGE,
+    "test-tracing": "CONFIG=tracing SLOWDOWN",
     "test-patches": "SLOWDOWN",
 }
 TAKES_NOTHING = ("help", "clean", "distclean")

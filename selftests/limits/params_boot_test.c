@@ -49,6 +49,16 @@ TEST_F(bad, warns_and_changes_nothing)
 	EXPECT_STREQ(variant->value, param_get(variant->name));
 }
 
+TEST(says_what_was_wrong)
+{
+	EXPECT_TRUE(klog_has("bad safefetch.exempt: no system call is named nosuchcall"));
+	EXPECT_TRUE(klog_has("bad safefetch.tree_threshold: 4096 is not within 0 to "));
+	EXPECT_TRUE(klog_has("bad safefetch.data_buffer: 1000 is not a power of two"));
+	EXPECT_TRUE(klog_has("bad safefetch.strict: expected Y or N"));
+	EXPECT_TRUE(klog_has("ignoring safefetch.strcit=1: there is no such parameter"));
+	EXPECT_FALSE(klog_has("ignoring safefetch.iter_budget"));
+}
+
 TEST(good_size)
 {
 	EXPECT_STREQ("1048576", param_get("iter_budget"));

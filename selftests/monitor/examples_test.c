@@ -80,6 +80,15 @@ static int try_connect(void)
 	return peer.sin_port != race.good;
 }
 
+static enum outcome always_connects(void)
+{
+	for (int i = 0; i < CALLS; i++) {
+		if (try_connect())
+			return FOOLED;
+	}
+	return HELD;
+}
+
 static struct clone_args clone_args = { .exit_signal = SIGCHLD };
 
 static ino_t namespace(void)
@@ -120,11 +129,12 @@ static int run_race(char **args)
 {
 	bool until_fooled = !strcmp(args[1], "fool");
 
-	if (!strcmp(args[0], "connect")) {
+	if (!strcmp(args[0], "connect") || !strcmp(args[0], "redirect")) {
 		destination.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 		destination.sin_port = htons(atoi(args[2]));
 		start_flipping(&destination.sin_port, destination.sin_port, htons(atoi(args[3])));
-		return repeat(try_connect, until_fooled);
+		return strcmp(args[0], "connect") ? always_connects() :
+						    repeat(try_connect, until_fooled);
 	}
 	if (!strcmp(args[0], "clone3")) {
 		start_flipping((char *)&clone_args.flags + 2, 0, CLONE_NEWUTS >> 16);
@@ -211,6 +221,19 @@ TEST_F_TIMEOUT(supervisor, fails_closed_with_safefetch_switched_off, TIMEOUT)
 	param_set("enabled", "0");
 	EXPECT_EQ(ALL_REFUSED, SUPERVISE("try"));
 	EXPECT_NE(NULL, strstr(read_text("err", errors, sizeof(errors)), strerror(EOPNOTSUPP)));
+}
+
+TEST(supervisor_redirects_or_does_not_start)
+{
+	char *good = open_port(), *bad = open_port(), errors[PAGE];
+
+	EXPECT_EQ(HELD, EXAMPLE("supervise", "--redirect", good,
+				self_path, "race", "redirect", "try", good, bad));
+	param_set("enabled", "0");
+	EXPECT_NE(HELD, EXAMPLE("supervise", "--redirect", good,
+				self_path, "race", "redirect", "try", good, bad));
+	params_restore();
+	EXPECT_NE(NULL, strstr(read_text("err", errors, sizeof(errors)), "cannot replace"));
 }
 
 FIXTURE(tracer) {

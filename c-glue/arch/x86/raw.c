@@ -120,6 +120,35 @@ out:
 	return done;
 }
 
+/* A replay takes no page fault, so neither may this. It reads upwards, into the guard page. */
+__always_inline __flatten bool safefetch_differs(const void *bytes, u64 from, size_t n)
+{
+	const void __user *src;
+	u64 difference = 0;
+
+#define compare_as(type, offset)					\
+do {									\
+	type word;							\
+									\
+	unsafe_get_user(word, (type __user *)(src + (offset)), out);	\
+	difference |= word ^ *(type *)(bytes + (offset));		\
+} while (0)
+	pagefault_disable();
+	src = masked_user_access_begin((const void __user *)from);
+	if (n >= 8) {
+		for (size_t done = 0; done < n - 8; done += 8)
+			compare_as(u64, done);
+		compare_as(u64, n - 8);
+	} else {
+		for (size_t done = 0; done < n; done++)
+			compare_as(u8, done);
+	}
+out:
+	user_access_end();
+	pagefault_enable();
+	return difference;
+}
+
 __always_inline __flatten unsigned int safefetch_current_call(void)
 {
 	unsigned int nr = syscall_get_nr(current, task_pt_regs(current)) & ~__X32_SYSCALL_BIT;

@@ -73,8 +73,8 @@ static inline void safefetch_target_init(struct safefetch_target *target,
 
 void safefetch_target_serve(struct safefetch_target *target, struct mutex *lock);
 void safefetch_target_leave(struct safefetch_target *target);
-long safefetch_notif_read(struct seccomp_filter *filter, struct mutex *lock,
-			  safefetch_find_t find, const void __user *arg);
+long safefetch_notif_ioctl(struct seccomp_filter *filter, struct mutex *lock,
+			   safefetch_find_t find, unsigned int cmd, const void __user *arg);
 
 #else
 
@@ -90,8 +90,9 @@ static inline void safefetch_target_serve(struct safefetch_target *target,
 
 static inline void safefetch_target_leave(struct safefetch_target *target) { }
 
-static inline long safefetch_notif_read(struct seccomp_filter *filter, struct mutex *lock,
-					safefetch_find_t find, const void __user *arg)
+static inline long safefetch_notif_ioctl(struct seccomp_filter *filter, struct mutex *lock,
+					 safefetch_find_t find, unsigned int cmd,
+					 const void __user *arg)
 {
 	return -EINVAL;
 }

@@ -8,7 +8,7 @@ OUT := $(TOP)/build/ffi
 KERNEL_TREE := $(shell $(TOP)/scripts/kernel-source)
 
 OPTIONS := $(addprefix CONFIG_SAFEFETCH_,DETECT MONITOR PIN STATS TEST)
-CPPFLAGS := -Iinclude -I$(TOP)/c-glue -I$(TOP)/c-glue/include $(OPTIONS:%=-D%) -DCONFIG_PAGE_SHIFT=12
+CPPFLAGS := -Iinclude -I$(TOP)/c-glue -I$(TOP)/c-glue/include $(OPTIONS:%=-D%)
 CC := gcc -D_GNU_SOURCE= $(CPPFLAGS) -O1 -g -Wall -Werror
 RUSTC := rustc --edition=2021 -Copt-level=1 -Cdebug-assertions=y -L $(OUT)
 RUSTC_FFI := SAFEFETCH_BINDINGS=$(OUT)/bindings.rs $(RUSTC) $(OPTIONS:%=--cfg %) --extern safefetch

@@ -46,6 +46,7 @@ static void new_scope(void)
 static void boot(void)
 {
 	set(SAFEFETCH_ENABLED, true);
+	set(SAFEFETCH_COMPARE, true);
 	set(SAFEFETCH_TREE_THRESHOLD, 31);
 	set(SAFEFETCH_DATA_BUFFER, PAGE);
 	set(SAFEFETCH_META_BUFFER, PAGE);
@@ -322,7 +323,7 @@ TEST_F(ffi, an_interrupt_only_peeks)
 	EXPECT_EQ(NULL, task.workspace);
 
 	set(SAFEFETCH_MONITOR, true);
-	safefetch_scope_admit_tracers(IN_TASK);
+	safefetch_scope_admit_tracers(true, IN_TASK);
 	live = mock.live;
 	ASSERT_EQ(64, safefetch_scope_peek(to, 64, USER, false, IN_INTERRUPT).done);
 	EXPECT_EQ(live, mock.live);

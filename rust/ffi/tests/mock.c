@@ -159,6 +159,18 @@ void safefetch_refusal(const char *why)
 	assert(why && strlen(why));
 }
 
+/* Either answer must be safe. */
+bool safefetch_differs(const void *bytes, u64 from, size_t n)
+{
+	assert(!memchr(bytes, POISON, n));
+	return random() % 2;
+}
+
+void safefetch_prevented(u64 addr, size_t n)
+{
+	assert(n);
+}
+
 void safefetch_count(u32 counter)
 {
 	assert(counter < SAFEFETCH_NR_COUNTERS);
@@ -178,8 +190,9 @@ u32 safefetch_detect_tag(void)
 	return 1 + random() % 2;
 }
 
-void safefetch_fetched_again(u64 addr, const void *bytes, size_t n, u32 first, u32 second)
+void safefetch_fetched_again(const struct safefetch_overlap *overlap)
 {
-	assert(first && second && !(bytes && memchr(bytes, POISON, n)));
-	mock.replayed += n;
+	assert(overlap->first && overlap->second);
+	assert(!overlap->bytes || !memchr(overlap->bytes, POISON, overlap->len));
+	mock.replayed += overlap->len;
 }

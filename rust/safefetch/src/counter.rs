@@ -85,6 +85,8 @@ counters! {
     UntiedBusy = c"bpf_untied_busy",
     /// A tracer read outside a protected scope.
     UntiedNoScope = c"bpf_untied_no_scope",
+    /// A fetch was given bytes that user memory no longer holds.
+    Prevented = c"prevented",
 }
 
 impl Counter {

@@ -85,6 +85,12 @@ impl<'a, P: Platform> Delivery<'a, P> {
         self.len = self.done;
     }
 
+    /// Returns the same fetch, with nothing delivered.
+    #[inline(always)]
+    pub(crate) fn again(self) -> Self {
+        Self::new(self.to, self.start, self.kind)
+    }
+
     #[inline(always)]
     pub(crate) fn result(&self) -> Fetched {
         Fetched {

@@ -12,7 +12,7 @@ use crate::{
     index::{Extent, Store},
     monitor::{Fixed, Monitors},
     spans::Spans,
-    Class, Counter, Error, Fetched, Metric, Platform, Result, PAGE_SIZE,
+    Class, Counter, Error, Fetched, Metric, Overlap, Param, Platform, Result, PAGE_SIZE,
 };
 
 /// What a walk does with bytes that are not cached.
@@ -32,10 +32,36 @@ pub(crate) enum Gaps<'a, Promise> {
 #[derive(Default)]
 struct Tally {
     replayed: usize,
+    /// The first replayed piece that user memory no longer holds.
+    changed: Option<(u64, usize)>,
     copied: bool,
     passed: bool,
     /// Why bytes could not be copied, and were fingerprinted.
     windowed: Option<Error>,
+}
+
+impl Tally {
+    #[inline(always)]
+    fn compare<P: Platform>(&mut self, addr: u64, bytes: &[u8]) {
+        if self.changed.is_none() && has_changed::<P>(addr, bytes) {
+            self.changed = Some((addr, bytes.len()));
+        }
+    }
+}
+
+/// Returns whether `bytes`, which are being replayed, are seen to differ from those at `addr`.
+#[inline(always)]
+fn has_changed<P: Platform>(addr: u64, bytes: &[u8]) -> bool {
+    Param::Compare.is_set::<P>() && P::differs(addr, bytes)
+}
+
+/// Counts a fetch that was replayed whole, and any race that this has stopped.
+#[inline(never)]
+pub(crate) fn count_hit<P: Platform>(addr: u64, bytes: &[u8]) {
+    P::count(Counter::Hit);
+    if has_changed::<P>(addr, bytes) {
+        P::prevented(addr, bytes.len());
+    }
 }
 
 /// One fetch on its way through a cache.
@@ -87,8 +113,12 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
             outcome = self.step();
         }
         self.count();
+        let interfered = self.tally.replayed != 0 || outcome.is_err();
         Walked {
-            fetched: self.delivery.result(),
+            fetched: match interfered && self.cache.budget.limits.observe {
+                true => bypass::<P>(self.delivery.again()),
+                false => self.delivery.result(),
+            },
             refusal: outcome
                 .err()
                 .map(|error| Counter::refusal(error, self.class)),
@@ -114,13 +144,21 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
             };
             let (place, len) = extent.tail::<P>(addr);
             let bytes = region.bytes(place, len).ok_or(Error::Broken)?;
-            let after_other_bytes = self.delivery.result().done != 0;
+            let done = self.delivery.result().done;
             let bytes = self.delivery.put(bytes)?;
             if self.tag != 0 && extent.tag() != 0 {
-                P::fetched_again(addr, bytes.len(), Some(bytes), extent.tag(), self.tag);
+                let overlap = Overlap {
+                    addr,
+                    len: bytes.len(),
+                    offset: done.max(addr.wrapping_sub(extent.start()) as usize),
+                    tags: (extent.tag(), self.tag),
+                    iterator: self.class == Class::Iter,
+                };
+                P::fetched_again(overlap, Some(bytes));
             }
+            self.tally.compare::<P>(addr, bytes);
             self.tally.replayed = self.tally.replayed.wrapping_add(bytes.len());
-            if after_other_bytes && bytes.len() == extent.len() {
+            if done != 0 && bytes.len() == extent.len() {
                 Defragmenter::new(slot, self.tag).absorb(region, self.class)?;
             }
             return Ok(());
@@ -129,9 +167,13 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         let mut gap = self.delivery.left_before(slot.gap_end()?);
         let mut peeked = None;
         if let Some(monitors) = &mut self.monitors {
+            let rewritten = monitors.have_rewritten();
             match monitors.fixed(addr)? {
                 Fixed::Approved(bytes) => {
                     let bytes = self.delivery.put(bytes.get(..gap).unwrap_or(bytes))?;
+                    if !rewritten {
+                        self.tally.compare::<P>(addr, bytes);
+                    }
                     self.tally.replayed = self.tally.replayed.wrapping_add(bytes.len());
                     return Ok(());
                 }
@@ -157,10 +199,8 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         if !record {
             self.tally.passed = true;
             return match peeked {
-                Some(bytes) => self
-                    .delivery
-                    .put(bytes.get(..gap).unwrap_or(bytes))
-                    .map(drop),
+                Some(bytes) => (self.delivery.put(bytes.get(..gap).unwrap_or(bytes)))
+                    .map(|bytes| self.tally.compare::<P>(addr, bytes)),
                 None => self.delivery.stream(gap),
             };
         }
@@ -192,7 +232,11 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
             None => region.read(place, addr, len),
         };
         let arrived = arrived.ok_or(Error::Broken)?;
-        let count = self.delivery.put_read(arrived, len)?.len();
+        let delivered = self.delivery.put_read(arrived, len)?;
+        if peeked.is_some() {
+            self.tally.compare::<P>(addr, delivered);
+        }
+        let count = delivered.len();
         if count == 0 {
             return Ok(());
         }
@@ -232,7 +276,14 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         let cache = &mut *self.cache;
         let loaded = (cache.windows).load(&mut cache.index, &mut cache.region, &extent, None);
         if loaded == Err(Error::Changed) && self.tag != 0 && extent.tag() != 0 {
-            P::fetched_again(extent.start(), extent.len(), None, extent.tag(), self.tag);
+            let overlap = Overlap {
+                addr: extent.start(),
+                len: extent.len(),
+                offset: self.delivery.result().done,
+                tags: (extent.tag(), self.tag),
+                iterator: self.class == Class::Iter,
+            };
+            P::fetched_again(overlap, None);
         }
         if !loaded? {
             self.delivery.stop();
@@ -285,6 +336,9 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 true => Counter::Hit,
                 false => Counter::PartialHit,
             });
+        }
+        if let Some((addr, len)) = tally.changed {
+            P::prevented(addr, len);
         }
         if tally.copied && self.class == Class::Iter {
             P::count(Counter::Copied);

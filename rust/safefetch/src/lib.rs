@@ -53,10 +53,10 @@ pub use delivery::Fetched;
 pub use elide::Elision;
 pub use fingerprint::{Key, KEY_WORDS};
 pub use limits::{Class, Param, PerClass, LIST_CAPACITY, MAX_BUFFER, PAGE_SIZE};
-pub use monitor::{Unapproved, PEEK_EXTENTS, PEEK_ROOM};
+pub use monitor::{Unapproved, EXEC_ROOMS, PEEK_EXTENTS, PEEK_ROOM};
 pub use phase::{gate, Gates, Outer, Phase};
 pub use platform::{
-    Account, Buffer, Destination, Need, Obstacle, Platform, Pool, Source, Task, Usage,
+    Account, Buffer, Destination, Need, Obstacle, Overlap, Platform, Pool, Source, Task, Usage,
 };
 pub use region::HEAD_SIZE;
 pub use request::Kind;

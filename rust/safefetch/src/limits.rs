@@ -74,6 +74,10 @@ pub enum Param {
     Generation,
     /// Whether scopes are protected.
     Enabled,
+    /// Whether fetches get live bytes and never fail, while the counters move as if they did not.
+    Observe,
+    /// Whether replayed bytes are compared with live memory, to notice the races that are stopped.
+    Compare,
     /// Whether any system call is exempt.
     AnyExempt,
     /// The most extents in the linear index.
@@ -143,6 +147,7 @@ pub(crate) struct Limits {
     pub(crate) strict: bool,
     pub(crate) elide: bool,
     pub(crate) any_exempt: bool,
+    pub(crate) observe: bool,
     pub(crate) detect: bool,
     pub(crate) profile: bool,
     pub(crate) keep_workspace: bool,
@@ -162,6 +167,7 @@ impl Limits {
         strict: true,
         elide: false,
         any_exempt: false,
+        observe: false,
         detect: false,
         profile: false,
         keep_workspace: true,
@@ -195,6 +201,7 @@ impl Limits {
             // The detector checks the sinks' promise to read each byte once.
             elide: Param::Elide.is_set::<P>() && !detect,
             any_exempt: Param::AnyExempt.is_set::<P>(),
+            observe: Param::Observe.is_set::<P>(),
             detect,
             profile: Param::Profile.is_set::<P>(),
             keep_workspace: !Param::AblateHeads.is_set::<P>(),
@@ -207,7 +214,7 @@ impl Limits {
 
     /// Returns whether the quick paths, which look at none of these, do the right thing.
     pub(crate) fn are_plain(&self) -> bool {
-        let special = self.detect || self.profile || self.wipe_with != 0;
+        let special = self.observe || self.detect || self.profile || self.wipe_with != 0;
         !special && self.keep_workspace && self.head == HEAD_SIZE && self.threshold != 0
     }
 }

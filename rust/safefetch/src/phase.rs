@@ -27,6 +27,8 @@ pub mod gate {
 
 const EXEMPT: u32 = 0x10;
 const ONCE: u32 = 0x20;
+/// Stands in for [`gate::REFUSED`] in a scope that is only observed.
+const OVERLOOKED: u32 = 0x40;
 
 /// In an [`Outer`]: the request is inside another that has no system call.
 const DETACHED: u32 = 0x2;
@@ -91,7 +93,7 @@ impl State {
             }
         } else if self.0 & gate::CAREFUL == 0 {
             Phase::Plain
-        } else if self.0 & gate::REFUSED == 0 {
+        } else if self.0 & (gate::REFUSED | OVERLOOKED) == 0 {
             Phase::Careful
         } else {
             Phase::Refused
@@ -101,6 +103,12 @@ impl State {
     #[inline(always)]
     pub(crate) const fn with_phase(self, phase: Phase) -> Self {
         Self(self.0 & (gate::OPEN | ONCE) | phase.bits())
+    }
+
+    /// Hides a refusal from the gates.
+    #[inline(always)]
+    pub(crate) const fn overlooked(self) -> Self {
+        self.with(gate::REFUSED, false).with(OVERLOOKED, true)
     }
 
     /// Returns whether there is a scope, and it is not paused.

@@ -65,6 +65,9 @@ pub trait Platform: Sized {
     /// Reads live user memory at `addr`, and returns how many bytes came before the first fault.
     fn read(addr: u64, into: &mut [u8]) -> usize;
 
+    /// Returns whether live user memory at `addr` differs from `bytes`, as far as it is resident.
+    fn differs(addr: u64, bytes: &[u8]) -> bool;
+
     /// Copies as many bytes as both slices have.
     fn copy(to: &mut [u8], from: &[u8]);
 
@@ -93,15 +96,33 @@ pub trait Platform: Sized {
     /// Counts a refusal or a broken invariant, and tells the administrator.
     fn report(reason: Counter);
 
+    /// Counts a [`Counter::Prevented`] fetch of the `len` bytes at `addr`, and tells the
+    /// administrator.
+    fn prevented(addr: u64, len: usize);
+
     /// Adds a value to the profile.
     fn profile(metric: Metric, value: usize);
 
     /// Returns what identifies the fetch that is about to be made to the detector, or zero.
     fn tag() -> u32;
 
-    /// Tells the detector that the fetch tagged `second` has met `len` bytes at `addr`, which the
-    /// one tagged `first` recorded. They were `bytes`, or if that is `None` they have changed.
-    fn fetched_again(addr: u64, len: usize, bytes: Option<&[u8]>, first: u32, second: u32);
+    /// Tells the detector of a double fetch. The bytes were `bytes`, or else they have changed.
+    fn fetched_again(overlap: Overlap, bytes: Option<&[u8]>);
+}
+
+/// Bytes that one fetch has recorded, and another has met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Overlap {
+    /// The address of the first of them.
+    pub addr: u64,
+    /// How many there are.
+    pub len: usize,
+    /// How far they lie into whichever fetch began at the lower address.
+    pub offset: usize,
+    /// The tags of the two fetches.
+    pub tags: (u32, u32),
+    /// Whether the second is of an iterator, whose segments the program chose.
+    pub iterator: bool,
 }
 
 /// Bytes that grow up to a fixed capacity. Only those that have been written can be seen.

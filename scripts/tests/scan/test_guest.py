@@ -118,6 +118,8 @@ class ModuleTest(unittest.TestCase):
         self.assertEqual(pair["first"]["file"], f"{self.driver}/racy.c")
         self.assertIn("get_user(length", source_of(pair["first"]))
         self.assertIn("copy_from_user(&greeting", source_of(pair["second"]))
+        self.assertEqual(pair["example"], {"offset": 0, "size": 1, "process": "bash"})
+        self.assertEqual(pair["aliased"], 0)
         self.assertEqual(sorted(self.driver.iterdir()), before)
 
     def test_its_twin_passes(self):
@@ -129,6 +131,16 @@ class ModuleTest(unittest.TestCase):
         result = self.scan("fixed")
         self.assertEqual(result.returncode, 1)
         self.assertRegex(result.stderr, r"fixed\.c:2:\d+: error")
+
+
+class AdviceTest(unittest.TestCase):
+    def test_a_field_and_a_buffer_that_is_passed_twice(self):
+        rename = "cd /tmp; : >f; perl -e '$f = q(f); syscall(82, $f, $f)'"
+        result = run("scan/run", f"{WORKLOAD} forget dedupe overlap; {rename}")
+        self.assertRegex(result.stdout, r"dedupe_range\n +first by workload: size 2 at offset 16\n")
+        self.assertRegex(result.stdout, r"pipe_write\n.*passed one buffer twice\n")
+        self.assertRegex(result.stdout, r"rename.*\n +first by perl.*passed one buffer twice\n")
+        self.assertIn("\n  pipe_write -> pipe_write: REASON\n", result.stdout)
 
 
 class WaitTest(unittest.TestCase):

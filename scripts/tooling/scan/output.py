@@ -28,6 +28,17 @@ def as_json(pairs: Sequence[Pair], lost: int) -> str:
     return json.dumps(result, indent=1)
 
 
+def details(pair: Pair) -> list[str]:
+    if not (example := pair.example):
+        return []
+    line = f"{'':7}first by {example.process}: size {example.size} at offset {example.offset}"
+    if pair.aliased == pair.count:
+        line += "; the program passed one buffer twice"
+    elif pair.aliased:
+        line += f"; the program passed one buffer twice in {pair.aliased} of these"
+    return [line]
+
+
 def columns(pairs: Sequence[Pair]) -> list[str]:
     rows = [("COUNT", "CHANGED", "SYSCALL", "FIRST FETCH", "SECOND FETCH")]
     for pair in pairs:
@@ -35,7 +46,11 @@ def columns(pairs: Sequence[Pair]) -> list[str]:
         rows.append((str(pair.count), str(pair.changed), calls, str(pair.first), str(pair.second)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     template = "{{:>{}}}  {{:>{}}}  {{:{}}}  {{:{}}}  {{}}".format(*widths[:-1])
-    return [template.format(*row) for row in rows]
+    header, *lines = (template.format(*row) for row in rows)
+    return [
+        header,
+        *(each for pair, line in zip(pairs, lines, strict=True) for each in (line, *details(pair))),
+    ]
 
 
 def advice(found: Sequence[Pair]) -> list[str]:

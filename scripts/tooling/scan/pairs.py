@@ -2,12 +2,23 @@
 """Read the kernel's table of double fetches, and sum it by place in the source."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tooling.host import Failure
 
 HEADER = "count\tchanged\tbytes\tsyscall\tfirst\tsecond"
+# The file double_fetch_details has these too.
+DETAILS = "\taliased\toffset\tsize\tprocess"
+
+
+@dataclass(frozen=True)
+class Example:
+    """The first overlap of a pair."""
+
+    offset: int
+    size: int
+    process: str
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,8 @@ class Row:
     syscall: str
     first: str
     second: str
+    aliased: int = 0
+    example: Example | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,9 @@ class Pair:
     bytes: int = 0
     # Why the pair is harmless, if a suppression says so.
     reason: str | None = None
+    # How often the program seemed to have passed one buffer twice.
+    aliased: int = 0
+    example: Example | None = None
 
     @property
     def suppressed(self) -> bool:
@@ -51,19 +67,27 @@ class Pair:
         return bool(self.reason) and not self.changed
 
 
+def parse_row(cells: Mapping[str, str]) -> Row:
+    count, changed, size = (int(cells[name]) for name in ("count", "changed", "bytes"))
+    row = Row(count, changed, size, cells["syscall"], cells["first"], cells["second"])
+    if "process" not in cells:
+        return row
+    example = Example(int(cells["offset"]), int(cells["size"]), cells["process"])
+    return replace(row, aliased=int(cells["aliased"]), example=example)
+
+
 def read_table(path: Path) -> tuple[list[Row], int]:
     """Return the rows, and the number of fetches that the kernel had no room for."""
     lines = path.read_text(errors="replace").splitlines()
     lost = lines[0].removeprefix("lost\t") if lines else ""
-    if not lost.isdecimal() or lines[1:2] != [HEADER]:
+    if not lost.isdecimal() or lines[1:2] not in ([HEADER], [HEADER + DETAILS]):
         raise Failure(f"{path} is not a copy of /sys/kernel/debug/safefetch/double_fetches")
     rows = []
     for number, line in enumerate(lines[2:], start=3):
         try:
-            count, changed, size, syscall, first, second = line.split("\t")
-            rows.append(Row(int(count), int(changed), int(size), syscall, first, second))
+            rows.append(parse_row(dict(zip(lines[1].split(), line.split("\t"), strict=True))))
         except ValueError:
-            raise Failure(f"{path}:{number}: expected {', '.join(HEADER.split())}") from None
+            raise Failure(f"{path}:{number}: expected {', '.join(lines[1].split())}") from None
     return rows, int(lost)
 
 
@@ -77,4 +101,6 @@ def merge(rows: Iterable[Row], sites: Mapping[str, Site]) -> list[Pair]:
         pair.count += row.count
         pair.changed += row.changed
         pair.bytes += row.bytes
+        pair.aliased += row.aliased
+        pair.example = pair.example or row.example
     return sorted(pairs.values(), key=lambda pair: (-pair.count, str(pair.first), str(pair.second)))

@@ -8,6 +8,39 @@
 #include <linux/tracepoint.h>
 
 /**
+ * safefetch_prevented - a system call has been given bytes that user memory no longer holds
+ * @syscall: the name of the call
+ * @addr: the start of the first replayed piece that differs
+ * @len: its length
+ */
+TRACE_EVENT(safefetch_prevented,
+	    TP_PROTO(const char *syscall, u64 addr, size_t len),
+	    TP_ARGS(syscall, addr, len),
+	    TP_STRUCT__entry(__string(syscall, syscall)
+			     __field(u64, addr)
+			     __field(size_t, len)),
+	    TP_fast_assign(__assign_str(syscall);
+			   __entry->addr = addr;
+			   __entry->len = len;),
+	    TP_printk("syscall=%s addr=0x%llx len=%zu", __get_str(syscall), __entry->addr,
+		      __entry->len));
+
+/**
+ * safefetch_refused - a scope has been refused
+ * @syscall: the name of the call
+ * @why: the reason, as the log gives it
+ */
+TRACE_EVENT(safefetch_refused,
+	    TP_PROTO(const char *syscall, const char *why),
+	    TP_ARGS(syscall, why),
+	    TP_STRUCT__entry(__string(syscall, syscall)
+			     __string(why, why)),
+	    TP_fast_assign(__assign_str(syscall);
+			   __assign_str(why);),
+	    TP_printk("syscall=%s why=%s", __get_str(syscall), __get_str(why)));
+
+#ifdef CONFIG_SAFEFETCH_DETECT
+/**
  * safefetch_double_fetch - a system call has fetched user bytes again
  * @syscall: the name of the call
  * @addr: the first of the bytes
@@ -39,6 +72,7 @@ TRACE_EVENT(safefetch_double_fetch,
 		      __get_str(syscall), __entry->addr, __entry->len,
 		      __entry->changed, (void *)__entry->first,
 		      (void *)__entry->second));
+#endif
 
 #endif /* _TRACE_SAFEFETCH_H */
 

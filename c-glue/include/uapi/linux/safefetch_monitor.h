@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
-/* SafeFetch: reading the memory of a seccomp notification's target. */
+/* SafeFetch: reading and replacing the arguments of a seccomp notification's target. */
 #ifndef _UAPI_LINUX_SAFEFETCH_MONITOR_H
 #define _UAPI_LINUX_SAFEFETCH_MONITOR_H
 
@@ -29,7 +29,24 @@ struct seccomp_notif_read {
 	__u32 flags;
 };
 
-/* Returns the number of bytes read. Numbered well clear of seccomp's own. */
+/**
+ * struct seccomp_notif_write - bytes that the target's call gets in place of its own
+ * @id: the notification, which has been received and not yet answered
+ * @addr: the address in the target, whose memory must be readable and does not change
+ * @buf: the address in the caller of @len bytes
+ * @len: the number of bytes, at most SECCOMP_READ_MAX
+ * @flags: zero
+ */
+struct seccomp_notif_write {
+	__aligned_u64 id;
+	__aligned_u64 addr;
+	__aligned_u64 buf;
+	__u32 len;
+	__u32 flags;
+};
+
+/* Each returns the number of bytes. They are numbered well clear of seccomp's own. */
 #define SECCOMP_IOCTL_NOTIF_READ	SECCOMP_IOW(0x80, struct seccomp_notif_read)
+#define SECCOMP_IOCTL_NOTIF_WRITE	SECCOMP_IOW(0x81, struct seccomp_notif_write)
 
 #endif /* _UAPI_LINUX_SAFEFETCH_MONITOR_H */

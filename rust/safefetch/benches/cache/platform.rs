@@ -3,7 +3,9 @@
 //! A platform that does what the kernel's does, with `malloc` for the slab and `memcpy` for user reads.
 
 use divan::black_box;
-use safefetch::{Counter, Key, Metric, Need, Param, Platform, Source, Usage, KEY_WORDS, PAGE_SIZE};
+use safefetch::{
+    Counter, Key, Metric, Need, Overlap, Param, Platform, Source, Usage, KEY_WORDS, PAGE_SIZE,
+};
 use std::{
     ffi::CStr,
     iter::repeat_with,
@@ -132,7 +134,13 @@ impl Platform for Host {
     fn count_fetch(_: usize) {}
     fn count_scope(_: usize) {}
     fn profile(_: Metric, _: usize) {}
-    fn fetched_again(_: u64, _: usize, _: Option<&[u8]>, _: u32, _: u32) {}
+    fn fetched_again(_: Overlap, _: Option<&[u8]>) {}
+
+    fn differs(_: u64, _: &[u8]) -> bool {
+        false
+    }
+
+    fn prevented(_: u64, _: usize) {}
 }
 
 /// A box that is wiped when it is freed.

@@ -9,17 +9,19 @@
 //! another peek reads live memory and merely compares.
 
 mod room;
+mod rooms;
 
 pub use room::{PEEK_EXTENTS, PEEK_ROOM};
+pub use rooms::EXEC_ROOMS;
 
 use crate::{
     cache::{Cache, Piece},
     delivery::Delivery,
     limits::Limits,
     spans::{Span, Spans},
-    Counter, Error, Need, Platform, Result, Source,
+    write, Counter, Error, Need, Platform, Result, Source,
 };
-use room::Room;
+use rooms::Rooms;
 
 /// Why a supervisor gets no bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,10 +52,17 @@ enum Tracing {
     Unrecorded,
 }
 
-struct Tracers {
+struct Tracers<P: Platform> {
     /// Cached bytes that the call has overwritten, although the cache does not show it.
     overwritten: Spans,
-    room: Room,
+    room: Rooms<P>,
+}
+
+impl<P: Platform> Tracers<P> {
+    const EMPTY: Self = Self {
+        overwritten: Spans::EMPTY,
+        room: Rooms::EMPTY,
+    };
 }
 
 /// The monitors' part of a workspace.
@@ -63,14 +72,17 @@ struct Tracers {
 /// `tracers` is `Some` unless `tracing` is off, and is empty if it is. `approved` only ever copies.
 pub(crate) struct Monitors<P: Platform> {
     tracing: Tracing,
+    /// Whether a supervisor has replaced approved bytes, which then differ without any race.
+    rewritten: bool,
     /// This outlives scopes and is outside the budgets.
-    tracers: Option<P::Boxed<Tracers>>,
+    tracers: Option<P::Boxed<Tracers<P>>>,
     approved: Option<P::Boxed<Cache<P>>>,
 }
 
 impl<P: Platform> Monitors<P> {
     pub(crate) const NONE: Self = Self {
         tracing: Tracing::Off,
+        rewritten: false,
         tracers: None,
         approved: None,
     };
@@ -81,22 +93,21 @@ impl<P: Platform> Monitors<P> {
         cfg!(feature = "monitor") && (self.tracing != Tracing::Off || self.approved.is_some())
     }
 
-    fn tracers(&mut self) -> Option<&mut Tracers> {
+    fn tracers(&mut self) -> Option<&mut Tracers<P>> {
         (self.tracers.as_deref_mut()).filter(|_| self.tracing != Tracing::Off)
     }
 
     /// Gives the call that is being entered room for its tracers, if there is memory.
-    pub(crate) fn admit_tracers(&mut self) {
-        // As a constant it is copied from read-only data, and never passes through the stack.
-        const EMPTY: Tracers = Tracers {
-            overwritten: Spans::EMPTY,
-            room: Room::EMPTY,
-        };
+    pub(crate) fn admit_tracers(&mut self, executes: bool) {
         if self.tracers.is_none() {
-            self.tracers = P::boxed(Need::Optional, || EMPTY);
+            // As a constant it is copied from read-only data, and never passes through the stack.
+            self.tracers = P::boxed(Need::Optional, || Tracers::<P>::EMPTY);
         }
         if self.tracers.is_some() && self.tracing == Tracing::Off {
             self.tracing = Tracing::Entering;
+        }
+        if let Some(tracers) = self.tracers().filter(|_| executes) {
+            tracers.room.extend();
         }
     }
 
@@ -133,7 +144,10 @@ impl<P: Platform> Monitors<P> {
 
     /// Forgets the call.
     pub(crate) fn end(&mut self) {
-        self.approved = None;
+        (self.approved, self.rewritten) = (None, false);
+        if let Some(tracers) = self.tracers() {
+            tracers.room.shrink();
+        }
         self.restart();
         self.tracing = Tracing::Off;
     }
@@ -149,6 +163,18 @@ impl<P: Platform> Monitors<P> {
             self.approved = Some(cache);
         }
         self.approved.as_deref_mut()
+    }
+
+    /// Replaces whatever has been approved of `span`.
+    pub(crate) fn rewrite(&mut self, span: Span, source: &impl Source) -> Result {
+        self.rewritten = true;
+        let approved = self.approved.as_deref_mut().ok_or(Error::Broken)?;
+        write::apply(approved, span, source).map(drop)
+    }
+
+    #[inline(always)]
+    pub(crate) fn have_rewritten(&self) -> bool {
+        self.rewritten
     }
 
     fn is_approved(&mut self, (start, end): Span) -> bool {
@@ -173,7 +199,7 @@ impl<P: Platform> Monitors<P> {
         let Some(tracers) = &mut self.tracers else {
             return Ok(Fixed::Nothing(end));
         };
-        Ok(match tracers.room.piece::<P>(addr)? {
+        Ok(match tracers.room.piece(addr)? {
             Piece::Kept(bytes) => Fixed::Peeked(
                 bytes
                     .get(..end.wrapping_sub(addr) as usize)
@@ -190,7 +216,7 @@ impl<P: Platform> Monitors<P> {
             if approved {
                 tracers.overwritten.add(span);
             }
-            tracers.room.write::<P>(span, source)
+            tracers.room.write(span, source)
         })
     }
 

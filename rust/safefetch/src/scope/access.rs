@@ -55,7 +55,10 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             }
             Denied::Refusal(why) => {
                 self.refuse(why);
-                Fetched::default()
+                match Param::Observe.is_set::<P>() {
+                    true => bypass::<P>(delivery),
+                    false => Fetched::default(),
+                }
             }
         }
     }

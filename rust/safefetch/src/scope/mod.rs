@@ -105,7 +105,11 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Fails a fetch, and with it every later one of bytes that are not kept.
     #[cold]
     fn refuse(self, reason: Counter) {
-        self.move_to(Phase::Refused);
+        let refused = self.gates().get().with_phase(Phase::Refused);
+        self.gates().set(match Param::Observe.is_set::<P>() {
+            true => refused.overlooked(),
+            false => refused,
+        });
         match reason {
             Counter::RefusedAgain => P::count(reason),
             _ => P::report(reason),

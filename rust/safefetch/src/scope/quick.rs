@@ -9,6 +9,7 @@
 use super::{access::More, Scope, FIRST, LATER};
 use crate::{
     cache::{Cache, Quick},
+    fetch::count_hit,
     Class, Counter, Destination, Fetched, Kind, Platform, Task, HEAD_SIZE, PAGE_SIZE,
 };
 
@@ -143,7 +144,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         match self.look_up::<IS_FIRST>(&mut home, addr, len)? {
             Quick::Hit(bytes) => {
                 to.put(0, bytes)?;
-                P::count(Counter::Hit);
+                count_hit::<P>(addr, bytes);
             }
             Quick::Miss(space) => {
                 if kind.class(0) == Class::Iter {
@@ -247,7 +248,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         if let Ok(mut home) = self.0.enter() {
             match self.look_up::<IS_FIRST>(&mut home, addr, SIZE) {
                 Some(Quick::Hit(bytes)) => {
-                    P::count(Counter::Hit);
+                    count_hit::<P>(addr, bytes);
                     P::count_fetch(SIZE);
                     return word::<SIZE>(bytes);
                 }

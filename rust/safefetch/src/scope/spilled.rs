@@ -7,7 +7,8 @@
 
 use super::{access::More, Scope, LATER};
 use crate::{
-    cache::Cache, defrag::Defragmenter, Class, Counter, Destination, Fetched, Kind, Platform, Task,
+    cache::Cache, defrag::Defragmenter, fetch::count_hit, Class, Counter, Destination, Fetched,
+    Kind, Platform, Task,
 };
 
 /// What became of a step that has not declined.
@@ -33,8 +34,9 @@ fn step<P: Platform>(
         if kind.is_scan() || len < wanted {
             return None;
         }
-        to.put(0, region.bytes(place, wanted)?)?;
-        P::count(Counter::Hit);
+        let bytes = region.bytes(place, wanted)?;
+        to.put(0, bytes)?;
+        count_hit::<P>(addr, bytes);
         return Some(Step::Ended(Fetched {
             done: wanted,
             found: false,

@@ -7,7 +7,7 @@ use crate::{
     delivery::Delivery,
     fetch::{bypass, Gaps, Walk},
     spans::span,
-    Counter, Destination, Fetched, Kind, Need, Param, Phase, Platform, Task, Unapproved,
+    Counter, Destination, Fetched, Kind, Need, Param, Phase, Platform, Source, Task, Unapproved,
 };
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
@@ -25,7 +25,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         addr: u64,
         kind: Kind,
     ) -> Result<Fetched, Unapproved> {
-        let open = self.gates().get().is_open();
+        let open = self.gates().get().is_open() && !Param::Observe.is_set::<P>();
         let mut home = (self.0.enter().ok().filter(|_| open)).ok_or(Unapproved::NoScope)?;
         let refuse = |why| {
             self.refuse(why);
@@ -56,15 +56,24 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             .map_or(Ok(walked.fetched), |why| Err(refuse(why)))
     }
 
+    /// Replaces the bytes at `addr`, which have all been [approved](Self::approve), for the call.
+    pub fn rewrite(self, addr: u64, source: impl Source) {
+        let span = span(addr, source.written());
+        self.amend(|workspace| workspace.monitors.rewrite(span, &source));
+    }
+
     /// Gives a call that is being entered room for its tracers, if any are loaded.
-    pub fn admit_tracers(self) {
-        if !Param::Monitor.is_set::<P>() || !self.gates().get().is_open() {
+    ///
+    /// One that `executes` a program gets more, until it ends.
+    pub fn admit_tracers(self, executes: bool) {
+        let wanted = Param::Monitor.is_set::<P>() && !Param::Observe.is_set::<P>();
+        if !wanted || !self.gates().get().is_open() {
             return;
         }
         let Ok(mut home) = self.0.enter() else { return };
         if let Ok(workspace) = self.begin(&mut home, Need::Optional) {
             workspace.untidy();
-            workspace.monitors.admit_tracers();
+            workspace.monitors.admit_tracers(executes);
             self.take_care();
         }
     }
@@ -93,7 +102,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         let state = self.gates().get();
         let disabled = state.phase() == Phase::Empty && !Param::Enabled.is_set::<P>();
         let barred = !state.is_open() || state.phase() == Phase::Exempt || disabled;
-        barred.then_some(Counter::UntiedNoScope)
+        (barred || Param::Observe.is_set::<P>()).then_some(Counter::UntiedNoScope)
     }
 
     /// Fetches for a tracer, in any context, and counts whether the bytes are tied to the call.

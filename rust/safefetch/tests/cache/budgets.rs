@@ -110,7 +110,7 @@ fn payload_leaves_a_third_of_the_copies_to_control_data() {
 
 #[test]
 fn strict_copies_past_the_copy_budget() {
-    let mut model = Model::new(&[(Param::CopyBudget, 0), (Param::Strict, 1)]);
+    let mut model = Model::quiet(&[(Param::CopyBudget, 0), (Param::Strict, 1)]);
     assert_eq!(model.fetch(iter(BASE, LEN)).log.counters, [Copied]);
     assert_eq!(model.fetch(iter(BASE, LEN)).log.counters, [Hit]);
 }

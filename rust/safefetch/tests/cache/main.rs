@@ -16,6 +16,7 @@ mod fingerprints;
 mod index;
 mod memory;
 mod monitors;
+mod observe;
 mod phases;
 mod pins;
 mod quick;

@@ -195,3 +195,41 @@ fn a_supervisor_gets_nothing_that_cannot_be_kept() {
         );
     }
 }
+
+#[test]
+fn an_exec_has_room_for_its_arguments_until_it_ends() {
+    let mut model = Model::new(&[(Param::Monitor, 1)]);
+    for (count, len) in [(64, 512), (200, 10), (2, 16 << 10)] {
+        model.admit_tracers_of(true);
+        let reads = (0..count).flat_map(|n| [(BASE + 8 * n, 8), (BASE + (n + 1) * 5 * PAGE, len)]);
+        for (addr, len) in reads.clone().chain([(BASE - PAGE, PAGE_SIZE)]) {
+            assert_eq!(verdict(&mut model, addr, len), Tied);
+        }
+        model.start();
+        model.write(BASE + 8, &[1; 8]);
+        for (addr, len) in reads {
+            model.fetch(copy(addr, len));
+        }
+        model.reopen();
+        assert_eq!(machine(|m| m.ledger.values.len()), 2);
+    }
+    assert!(machine(|m| m
+        .ledger
+        .values
+        .values()
+        .all(|v| v.size <= 2 * PAGE_SIZE)));
+}
+
+#[test]
+fn the_call_runs_on_what_a_supervisor_has_written() {
+    let mut model = Model::new(&[]);
+    model.approve(copy(BASE, 100)).unwrap();
+    let bytes = vec![7; 3 * PAGE_SIZE];
+    model.rewrite(BASE + 50, &bytes);
+    for _ in 0..2 {
+        let got = model.fetch(copy(BASE, 4 * PAGE_SIZE));
+        assert_eq!(got.bytes[50..][..bytes.len()], bytes);
+        assert!(!got.has(Prevented));
+        model.restart();
+    }
+}

@@ -9,8 +9,9 @@ use std::{cell::RefCell, collections::BTreeMap, mem::replace, ops::Range};
 pub const RAM: usize = 100 << 24;
 
 /// The kernel's defaults, with pinning built in.
-const DEFAULTS: [(Param, usize); 13] = [
+const DEFAULTS: [(Param, usize); 14] = [
     (Param::Enabled, 1),
+    (Param::Compare, 1),
     (Param::TreeThreshold, 31),
     (Param::DataBuffer, PAGE_SIZE),
     (Param::MetaBuffer, PAGE_SIZE),
@@ -103,6 +104,7 @@ pub struct Read {
 pub struct Again {
     pub addr: u64,
     pub len: usize,
+    pub offset: usize,
     pub bytes: Option<Vec<u8>>,
     pub tags: (u32, u32),
 }
@@ -120,6 +122,8 @@ pub struct Log {
     pub profile: Vec<(Metric, usize)>,
     pub reads: Vec<Read>,
     pub again: Vec<Again>,
+    /// The address and length of each piece that was found to have changed.
+    pub prevented: Vec<(u64, usize)>,
     /// How hard each allocation was to try, and whether it succeeded.
     pub allocations: Vec<(Need, bool)>,
     pub frees: usize,

@@ -8,7 +8,7 @@ use super::{
     rng::mix,
     task,
 };
-use safefetch::{Counter, Key, Metric, Need, Param, Platform, Source, Usage, PAGE_SIZE};
+use safefetch::{Counter, Key, Metric, Need, Overlap, Param, Platform, Source, Usage, PAGE_SIZE};
 use std::{
     array,
     iter::repeat_with,
@@ -91,6 +91,13 @@ impl Platform for Mock {
         arrived
     }
 
+    fn differs(addr: u64, bytes: &[u8]) -> bool {
+        intruder::strike();
+        !bytes.starts_with(&machine(|m| {
+            m.user.get(addr, m.user.reach(addr, bytes.len()))
+        }))
+    }
+
     fn copy(to: &mut [u8], from: &[u8]) {
         let len = to.len().min(from.len());
         to[..len].copy_from_slice(&from[..len]);
@@ -131,6 +138,11 @@ impl Platform for Mock {
         machine(|m| m.log.reports.push(reason));
     }
 
+    fn prevented(addr: u64, len: usize) {
+        Self::count(Counter::Prevented);
+        machine(|m| m.log.prevented.push((addr, len)));
+    }
+
     fn profile(metric: Metric, value: usize) {
         machine(|m| m.log.profile.push((metric, value)));
     }
@@ -139,12 +151,13 @@ impl Platform for Mock {
         machine(|m| m.tag)
     }
 
-    fn fetched_again(addr: u64, len: usize, bytes: Option<&[u8]>, first: u32, second: u32) {
+    fn fetched_again(overlap: Overlap, bytes: Option<&[u8]>) {
         let again = Again {
-            addr,
-            len,
+            addr: overlap.addr,
+            len: overlap.len,
+            offset: overlap.offset,
             bytes: bytes.map(Vec::from),
-            tags: (first, second),
+            tags: overlap.tags,
         };
         machine(|m| m.log.again.push(again));
     }

@@ -8,3 +8,6 @@
 #define u32	__u32
 #define u64	__u64
 #define s64	__s64
+
+/* bindgen does not see a macro on the command line. */
+#define CONFIG_PAGE_SHIFT 12

@@ -4,7 +4,9 @@
 
 use super::{
     super::{
+        copy,
         machine::machine,
+        platform::Written,
         rng::OnFailure,
         task::scope,
         uaccess::{self, Got, Request},
@@ -54,9 +56,22 @@ impl Model {
         failure.map_or(Ok(got), Err)
     }
 
+    /// Replaces bytes for a supervisor, as the ioctl does.
+    pub fn rewrite(&mut self, addr: u64, bytes: &[u8]) {
+        let approved = self.approve(copy(addr, bytes.len()));
+        assert_eq!(approved.map(|got| got.done()), Ok(bytes.len()));
+        self.run(|| scope().rewrite(addr, Written(bytes)));
+        (self.call.approved).extend((addr..u64::MAX).zip(bytes.iter().copied()));
+        self.check();
+    }
+
     /// Makes room for tracers, after any supervisor and before the tracepoint of a call's entry.
     pub fn admit_tracers(&mut self) {
-        let ((), log) = self.run(|| scope().admit_tracers());
+        self.admit_tracers_of(false);
+    }
+
+    pub fn admit_tracers_of(&mut self, executes: bool) {
+        let ((), log) = self.run(|| scope().admit_tracers(executes));
         if self.is_open() && machine(|m| m.params.is_set(Param::Monitor)) {
             self.take(&log);
             let filled = self.scope.stage != Stage::Exempt && super::task::has_workspace();

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! A stopped race is counted, and a scope that is only observed changes nothing.
+
+use crate::common::{
+    copy, iter,
+    machine::{boot, machine},
+    model::Model,
+    request,
+    task::scope,
+    uaccess::{self, Got, Request},
+    word, BASE, NO_COPIES, PAGE,
+};
+use safefetch::{gate, Counter::*, Kind, Param, Unapproved, HEAD_SIZE, PAGE_SIZE};
+
+/// Between them, these take each path on which bytes are replayed.
+const SHAPES: [Request; 5] = [
+    word(BASE, 8),
+    copy(BASE, 40),
+    copy(BASE, 3 * PAGE_SIZE),
+    iter(BASE, HEAD_SIZE),
+    request(Kind::String, BASE, 100),
+];
+
+#[test]
+fn each_replay_of_changed_bytes_is_counted_once() {
+    for (shape, spilled) in SHAPES.into_iter().flat_map(|s| [(s, false), (s, true)]) {
+        for compare in [0, 1] {
+            let mut model = Model::quiet(&[(Param::Compare, compare)]);
+            if spilled {
+                model.fetch(copy(BASE - 8 * PAGE, HEAD_SIZE));
+            }
+            model.fetch(shape);
+            assert!(!model.fetch(shape).has(Prevented));
+            model.race(BASE + shape.len as u64 - 1, 1);
+            assert_eq!(model.fetch(shape).log.prevented.len(), compare, "{shape:?}");
+        }
+    }
+}
+
+#[test]
+fn a_race_against_a_monitor_is_counted() {
+    for supervisor in [false, true] {
+        let mut model = Model::quiet(&[(Param::Monitor, 1)]);
+        if supervisor {
+            model.approve(copy(BASE, 16)).unwrap();
+        } else {
+            model.admit_tracers();
+            model.peek(copy(BASE, 16));
+        }
+        model.race(BASE, 1);
+        assert_eq!(model.fetch(copy(BASE, 16)).log.prevented, [(BASE, 16)]);
+    }
+}
+
+/// Opens an observed scope, beside a thread that rewrites each byte as soon as it has been read.
+fn observe(params: &[(Param, usize)]) {
+    boot(&[params, &[(Param::Observe, 1)]].concat());
+    machine(|m| m.user.racing = true);
+    uaccess::open();
+}
+
+fn live_fetch(request: Request) -> Got {
+    let got = uaccess::fetch(request);
+    assert_eq!(got.done(), request.len);
+    for (addr, byte) in (request.addr..).zip(&got.bytes) {
+        let last = got.log.reads.iter().rev().find_map(|read| {
+            (read.bytes).get(usize::try_from(addr.wrapping_sub(read.addr)).unwrap())
+        });
+        assert_eq!(Some(byte), last, "{addr:#x} is not live");
+    }
+    assert_eq!(uaccess::state() & gate::REFUSED, 0);
+    got
+}
+
+#[test]
+fn an_observed_race_is_counted_and_won() {
+    for shape in SHAPES {
+        observe(&[]);
+        let (first, second) = (live_fetch(shape), live_fetch(shape));
+        assert_ne!(first.bytes, second.bytes);
+        assert_eq!((first.has(Prevented), second.has(Prevented)), (false, true));
+        uaccess::close();
+    }
+}
+
+#[test]
+fn an_observed_refusal_is_reported_once_and_fails_nothing() {
+    let large = copy(BASE, 16 * PAGE_SIZE);
+    let strict = [(Param::Strict, 1), (Param::BulkBudget, 0)];
+    for (params, failure_rate, why) in [
+        (&strict[..], 0, RefusedBulk),
+        (&NO_COPIES[..], 0, RefusedChanged),
+        (&[][..], 100, RefusedNomem),
+    ] {
+        observe(params);
+        machine(|m| m.ledger.failure_rate = failure_rate);
+        let reports: Vec<_> = (0..3).flat_map(|_| live_fetch(large).log.reports).collect();
+        assert_eq!(reports, [why]);
+        uaccess::close();
+        assert_eq!(machine(|m| m.ledger.live()), 0);
+    }
+}
+
+#[test]
+fn an_observed_scope_promises_monitors_nothing() {
+    observe(&[(Param::Monitor, 1)]);
+    assert_eq!(uaccess::approve(copy(BASE, 8)).1, Some(Unapproved::NoScope));
+    scope().admit_tracers(false);
+    live_fetch(copy(BASE, 8));
+    assert!(uaccess::peek(copy(BASE, 8)).has(UntiedNoScope));
+    uaccess::close();
+}

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Real bpftrace, and lockdown, on the tracing kernel."""
+
+import re
+import shlex
+import subprocess
+import unittest
+
+from tooling.host import BUILD, CHECKOUT
+from tooling.selection import output
+from tooling.selftests.build import build
+
+MANUAL = (CHECKOUT / "docs/monitors.md").read_text()
+RACER = BUILD / "selftests/tracing/racer"
+
+
+def setUpModule():
+    build(["tracing/racer"])
+
+
+def guest(command, *options):
+    run = [CHECKOUT / "scripts/guest", "--config=tracing", "--timeout=900", *options, command]
+    result = subprocess.run(run, capture_output=True, text=True, errors="replace")
+    if result.returncode:
+        raise AssertionError(result.stderr)
+    return result.stdout
+
+
+class BpftraceTest(unittest.TestCase):
+    def race(self, probe, call):
+        """Run the manual's one-liner. It must tell the truth, and lie with SafeFetch off."""
+        programs = re.findall(r"^bpftrace -e '(.*?)'$", MANUAL, re.M | re.S)
+        [program] = [each for each in programs if probe in each.split("tracepoint:")[-1]]
+        trace = shlex.join(["bpftrace", "-e", program, "-c", f"{RACER} {call} /tmp/used"])
+        printed = guest(f"{trace} && cat /tmp/used", "--memory=2G")
+        used = re.findall(r"^(on|off) ([yn])$", printed, re.M)
+        traced = re.findall(r"/tmp/raced-([yn])$", printed, re.M)
+        self.assertEqual(len(traced), len(used))
+        fooled = {mode for (mode, letter), seen in zip(used, traced, strict=True) if seen != letter}
+        self.assertEqual(fooled, {"off"})
+
+    def test_openat(self):
+        self.race("sys_enter_openat", "openat")
+
+    def test_execve(self):
+        self.race("sys_enter_execve", "execve")
+
+    def test_openat_at_its_exit(self):
+        self.race("sys_exit_openat", "openat")
+
+
+class KernelTest(unittest.TestCase):
+    def test_pahole_is_quiet(self):
+        log = (output("tracing") / "build.log").read_text()
+        self.assertEqual(re.findall(r".*(?:WARN|couldn't find|tag__recode).*", log)[:3], [])
+
+    def test_the_counters_can_be_read_under_lockdown(self):
+        printed = guest(
+            "! cat /sys/kernel/debug/safefetch/stats && cat /sys/kernel/safefetch/fetches",
+            "--append=lockdown=confidentiality",
+        )
+        self.assertGreater(int(printed), 0)

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What an operator sees of a stopped race and of a refusal: counters, log lines and events. */
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+#include "kselftest_harness.h"
+#include "lib/counters.h"
+#include "lib/klog.h"
+#include "lib/params.h"
+#include "lib/steps.h"
+
+#define TRACING	"/sys/kernel/tracing/"
+#define NOBODY	65534
+
+FIXTURE(operator) {
+	char trace[16 * PAGE];
+};
+
+FIXTURE_SETUP(operator)
+{
+	must(write_text(TRACING "events/safefetch/enable", "1"));
+	close(must(open(TRACING "trace", O_WRONLY | O_TRUNC)));
+}
+
+FIXTURE_TEARDOWN(operator)
+{
+	write_text(TRACING "events/safefetch/enable", "0");
+	write_text("/proc/sys/kernel/panic_on_warn", "0");
+	params_restore();
+}
+
+#define TRACED(text) strstr(read_text(TRACING "trace", self->trace, sizeof(self->trace)), text)
+
+static void race(void *unused)
+{
+	if (probe(ABI_NATIVE) != PROBE_PROTECTED)
+		errx(1, "the race was not stopped");
+}
+
+TEST_F(operator, sees_a_stopped_race_without_a_panic)
+{
+	long before = counter("prevented");
+	char line[100];
+
+	must(write_text("/proc/sys/kernel/panic_on_warn", "1"));
+	race(NULL);
+	EXPECT_EQ(before + 1, counter("prevented"));
+	EXPECT_NE(NULL, TRACED("safefetch_prevented: syscall=ioctl addr=0x"));
+
+	must(prctl(PR_SET_NAME, "two\nlines"));
+	must(setresuid(NOBODY, 0, 0));
+	snprintf(line, sizeof(line), "lines[%d]: ioctl: race prevented: uid %d ", getpid(), NOBODY);
+	EXPECT_TRUE(klog_gains(line, race, NULL));
+	EXPECT_FALSE(klog_has("two\\x0alines"));
+}
+
+TEST_F(operator, sees_nothing_without_a_race_or_without_the_comparison)
+{
+	void *bytes = map_low(PAGE);
+	long before = counter("prevented");
+
+	run_steps(ABI_NATIVE, (struct step[]){
+		STEP(COPY, bytes, 100, NULL), STEP(WRITE, bytes, 4, "own"),
+		STEP(COPY, bytes, PAGE, NULL), {}
+	});
+	param_set("compare", "0");
+	race(NULL);
+	EXPECT_EQ(before, counter("prevented"));
+	EXPECT_EQ(NULL, TRACED("safefetch_prevented"));
+}
+
+TEST_F(operator, sees_a_refusal)
+{
+	struct step steps[] = { STEP(COPY, map_low(MIB), MIB, NULL), {} };
+
+	param_set("bulk_budget", "0");
+	param_set("strict", "1");
+	run_steps(ABI_NATIVE, steps);
+	EXPECT_EQ(-EFAULT, steps[0].result);
+	EXPECT_NE(NULL, TRACED("safefetch_refused: syscall=ioctl why=safefetch.bulk_budget"));
+}
+
+TEST_F(operator, finds_each_counter_in_sysfs_for_root_alone)
+{
+	char stats[PAGE], path[100], value[30], *end;
+
+	race(NULL);
+	read_text(SAFEFETCH_DEBUGFS "stats", stats, sizeof(stats));
+	for (char *name = strtok(stats, " "); name; strtok(NULL, "\n"), name = strtok(NULL, " ")) {
+		snprintf(path, sizeof(path), "/sys/kernel/safefetch/%s", name);
+		strtol(read_text(path, value, sizeof(value)), &end, 10);
+		EXPECT_TRUE(end != value && !strcmp(end, "\n"));
+		must(seteuid(NOBODY));
+		EXPECT_EQ(-1, open(path, O_RDONLY));
+		must(seteuid(0));
+	}
+	read_text("/sys/kernel/safefetch/prevented", value, sizeof(value));
+	EXPECT_EQ(counter("prevented"), atol(value));
+}
+
+TEST_HARNESS_MAIN
