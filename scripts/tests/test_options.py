@@ -40,7 +40,7 @@ class OptionsTest(TreeCase):
         scan = self.command("scan", "--append=a='1 b'", "ls")
         write(self.top / scan["TABLE"], "")
         with mock.patch("subprocess.run") as run:
-            scan["run_guest"](scan["parse_arguments"](), self.top)
+            scan["run_guest"](scan["parse_arguments"](), self.top, None)
         self.assertIn("--append=a='1 b'", run.call_args.args[0])
 
     def test_a_package_gets_the_extra_fragment(self):

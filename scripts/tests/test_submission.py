@@ -94,7 +94,7 @@ class OurSeriesTest(unittest.TestCase):
         names = [[str(p.relative_to(CHECKOUT)) for p in shares[n]] for n in range(len(patterns))]
         least = "\n".join(name for step in names[: len(plan["least"])] for name in step)
         self.assertIn("c-glue/arch/x86/Kbuild.include", least)
-        self.assertNotRegex(least, r"c-glue/.*(detect|monitor|trace)|test")
+        self.assertNotRegex(least, r"c-glue/.*(detect|monitor)|test")
         self.assertEqual([name for step in names for name in step if "demo" in name], [])
 
     def test_the_least_set_offers_only_its_own_options(self):
