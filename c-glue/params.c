@@ -8,7 +8,7 @@
 #include <linux/log2.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
-#include <linux/string_choices.h>
+#include <linux/string_helpers.h>
 
 struct static_key_true safefetch_key __ro_after_init = STATIC_KEY_TRUE_INIT;
 EXPORT_SYMBOL(safefetch_key);
@@ -147,10 +147,14 @@ PARAM(ablate_regions, flag, 0644, SAFEFETCH_ABLATE_REGIONS, 0, 1);
 
 static int __init safefetch_setup(char *text)
 {
-	const bool observe = !strcmp(text, "observe");
-	bool on = true;
+	/* kstrtobool() reads one letter, and would take "full" for off. */
+	static const char * const words[] = { "off", "0", "n", "no", "f", "false",
+					      "on", "1", "y", "yes", "t", "true" };
+	bool observe, on = true;
 
-	if (!observe && kstrtobool(text, &on)) {
+	string_lower(text, text);
+	observe = !strcmp(text, "observe");
+	if (!observe && (sysfs_match_string(words, text) < 0 || kstrtobool(text, &on))) {
 		pr_warn("ignoring safefetch=%s: expected on, off or observe\n", text);
 		return 1;
 	}

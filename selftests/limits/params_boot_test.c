@@ -34,6 +34,7 @@ FIXTURE_VARIANT_ADD(bad, exempt) {
 };
 
 FIXTURE_VARIANT_ADD(bad, boot_switch) { "ignoring safefetch=maybe", "enabled", "Y" };
+FIXTURE_VARIANT_ADD(bad, begins_like_false) { "ignoring safefetch=full", "enabled", "Y" };
 
 FIXTURE_SETUP(bad)
 {

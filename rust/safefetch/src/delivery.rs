@@ -85,12 +85,6 @@ impl<'a, P: Platform> Delivery<'a, P> {
         self.len = self.done;
     }
 
-    /// Returns the same fetch, with nothing delivered.
-    #[inline(always)]
-    pub(crate) fn again(self) -> Self {
-        Self::new(self.to, self.start, self.kind)
-    }
-
     #[inline(always)]
     pub(crate) fn result(&self) -> Fetched {
         Fetched {
@@ -110,6 +104,18 @@ impl<'a, P: Platform> Delivery<'a, P> {
         if ending.is_some() {
             self.found = true;
             self.stop();
+        }
+        Ok(bytes)
+    }
+
+    /// Returns what [`put`](Self::put) would deliver, and delivers live memory in its place.
+    #[inline(always)]
+    pub(crate) fn put_live<'b>(&mut self, bytes: &'b [u8]) -> Result<&'b [u8]> {
+        let bytes = bytes.get(..self.left()).unwrap_or(bytes);
+        let bytes = self.kind.ending(bytes).unwrap_or(bytes);
+        let end = self.addr().wrapping_add(bytes.len() as u64);
+        while self.left_before(end) != 0 {
+            self.pass(self.left_before(end))?;
         }
         Ok(bytes)
     }

@@ -32,8 +32,10 @@ pub(crate) enum Gaps<'a, Promise> {
 #[derive(Default)]
 struct Tally {
     replayed: usize,
-    /// The first replayed piece that user memory no longer holds.
+    /// A piece, fetched before, that user memory no longer holds.
     changed: Option<(u64, usize)>,
+    /// Whether the bytes go to a supervisor, so that a replay stops no race.
+    supervisor: bool,
     copied: bool,
     passed: bool,
     /// Why bytes could not be copied, and were fingerprinted.
@@ -43,7 +45,7 @@ struct Tally {
 impl Tally {
     #[inline(always)]
     fn compare<P: Platform>(&mut self, addr: u64, bytes: &[u8]) {
-        if self.changed.is_none() && has_changed::<P>(addr, bytes) {
+        if self.changed.is_none() && !self.supervisor && has_changed::<P>(addr, bytes) {
             self.changed = Some((addr, bytes.len()));
         }
     }
@@ -105,6 +107,13 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         }
     }
 
+    /// Marks a fetch that is not the call's own.
+    #[inline(always)]
+    pub(crate) fn for_supervisor(mut self) -> Self {
+        self.tally.supervisor = true;
+        self
+    }
+
     /// Does the fetch, and counts what happened.
     #[inline(always)]
     pub(crate) fn run(mut self) -> Walked {
@@ -113,10 +122,9 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
             outcome = self.step();
         }
         self.count();
-        let interfered = self.tally.replayed != 0 || outcome.is_err();
         Walked {
-            fetched: match interfered && self.cache.budget.limits.observe {
-                true => bypass::<P>(self.delivery.again()),
+            fetched: match outcome.is_err() && self.cache.budget.limits.observe {
+                true => bypass::<P>(self.delivery),
                 false => self.delivery.result(),
             },
             refusal: outcome
@@ -145,7 +153,10 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
             let (place, len) = extent.tail::<P>(addr);
             let bytes = region.bytes(place, len).ok_or(Error::Broken)?;
             let done = self.delivery.result().done;
-            let bytes = self.delivery.put(bytes)?;
+            let bytes = match budget.limits.observe {
+                true => self.delivery.put_live(bytes)?,
+                false => self.delivery.put(bytes)?,
+            };
             if self.tag != 0 && extent.tag() != 0 {
                 let overlap = Overlap {
                     addr,
@@ -167,11 +178,10 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         let mut gap = self.delivery.left_before(slot.gap_end()?);
         let mut peeked = None;
         if let Some(monitors) = &mut self.monitors {
-            let rewritten = monitors.have_rewritten();
             match monitors.fixed(addr)? {
-                Fixed::Approved(bytes) => {
+                Fixed::Approved { bytes, diverged } => {
                     let bytes = self.delivery.put(bytes.get(..gap).unwrap_or(bytes))?;
-                    if !rewritten {
+                    if !diverged {
                         self.tally.compare::<P>(addr, bytes);
                     }
                     self.tally.replayed = self.tally.replayed.wrapping_add(bytes.len());
@@ -275,7 +285,11 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         self.vacate_window()?;
         let cache = &mut *self.cache;
         let loaded = (cache.windows).load(&mut cache.index, &mut cache.region, &extent, None);
-        if loaded == Err(Error::Changed) && self.tag != 0 && extent.tag() != 0 {
+        let changed = loaded == Err(Error::Changed);
+        if changed {
+            self.tally.changed = Some((extent.start(), extent.len()));
+        }
+        if changed && self.tag != 0 && extent.tag() != 0 {
             let overlap = Overlap {
                 addr: extent.start(),
                 len: extent.len(),
@@ -332,7 +346,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         let (tally, done) = (&self.tally, self.delivery.result().done);
         P::count_fetch(done);
         if tally.replayed != 0 {
-            P::count(match tally.replayed == done {
+            P::count(match tally.replayed >= done {
                 true => Counter::Hit,
                 false => Counter::PartialHit,
             });

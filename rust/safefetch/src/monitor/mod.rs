@@ -34,7 +34,11 @@ pub enum Unapproved {
 
 /// What monitors have fixed at an address.
 pub(crate) enum Fixed<'a> {
-    Approved(&'a [u8]),
+    /// `diverged` says that user memory may hold other bytes without any race.
+    Approved {
+        bytes: &'a [u8],
+        diverged: bool,
+    },
     Peeked(&'a [u8]),
     /// Nothing, up to this address.
     Nothing(u64),
@@ -65,24 +69,35 @@ impl<P: Platform> Tracers<P> {
     };
 }
 
+struct Approved<P: Platform> {
+    /// This only ever copies.
+    cache: Cache<P>,
+    /// What a supervisor has replaced here, or the call has overwritten in user memory.
+    diverged: Spans,
+}
+
+impl<P: Platform> Approved<P> {
+    const EMPTY: Self = Self {
+        cache: Cache::EMPTY,
+        diverged: Spans::EMPTY,
+    };
+}
+
 /// The monitors' part of a workspace.
 ///
 /// # Invariants
 ///
-/// `tracers` is `Some` unless `tracing` is off, and is empty if it is. `approved` only ever copies.
+/// `tracers` is `Some` unless `tracing` is off, and is empty if it is.
 pub(crate) struct Monitors<P: Platform> {
     tracing: Tracing,
-    /// Whether a supervisor has replaced approved bytes, which then differ without any race.
-    rewritten: bool,
     /// This outlives scopes and is outside the budgets.
     tracers: Option<P::Boxed<Tracers<P>>>,
-    approved: Option<P::Boxed<Cache<P>>>,
+    approved: Option<P::Boxed<Approved<P>>>,
 }
 
 impl<P: Platform> Monitors<P> {
     pub(crate) const NONE: Self = Self {
         tracing: Tracing::Off,
-        rewritten: false,
         tracers: None,
         approved: None,
     };
@@ -144,7 +159,7 @@ impl<P: Platform> Monitors<P> {
 
     /// Forgets the call.
     pub(crate) fn end(&mut self) {
-        (self.approved, self.rewritten) = (None, false);
+        self.approved = None;
         if let Some(tracers) = self.tracers() {
             tracers.room.shrink();
         }
@@ -155,30 +170,34 @@ impl<P: Platform> Monitors<P> {
     /// Returns the cache of approved bytes, which is made with `limits` if there is none.
     pub(crate) fn approved(&mut self, limits: Limits) -> Option<&mut Cache<P>> {
         if self.approved.is_none() {
-            let mut cache = P::boxed(Need::Wanted, || Cache::<P>::EMPTY)?;
-            cache.reset(Limits {
+            let mut approved = P::boxed(Need::Wanted, || Approved::<P>::EMPTY)?;
+            approved.cache.reset(Limits {
                 strict: true,
                 ..limits
             });
-            self.approved = Some(cache);
+            self.approved = Some(approved);
         }
-        self.approved.as_deref_mut()
+        self.approved.as_mut().map(|approved| &mut approved.cache)
     }
 
     /// Replaces whatever has been approved of `span`.
     pub(crate) fn rewrite(&mut self, span: Span, source: &impl Source) -> Result {
-        self.rewritten = true;
         let approved = self.approved.as_deref_mut().ok_or(Error::Broken)?;
-        write::apply(approved, span, source).map(drop)
-    }
-
-    #[inline(always)]
-    pub(crate) fn have_rewritten(&self) -> bool {
-        self.rewritten
+        approved.diverged.add(span);
+        write::apply(&mut approved.cache, span, source).map(drop)
     }
 
     fn is_approved(&mut self, (start, end): Span) -> bool {
-        (self.approved.as_mut()).is_some_and(|cache| cache.index.overlaps(start, end))
+        (self.approved.as_mut()).is_some_and(|approved| approved.cache.index.overlaps(start, end))
+    }
+
+    /// Notes that the call writes `span`, and returns whether any of that is approved.
+    fn overwrites_approved(&mut self, span: Span) -> bool {
+        let overlaps = self.is_approved(span);
+        if let Some(approved) = self.approved.as_mut().filter(|_| overlaps) {
+            approved.diverged.add(span);
+        }
+        overlaps
     }
 
     /// Returns whether any byte of `span` is fixed.
@@ -190,8 +209,13 @@ impl<P: Platform> Monitors<P> {
     pub(crate) fn fixed(&mut self, addr: u64) -> Result<Fixed<'_>> {
         let mut end = u64::MAX;
         if let Some(approved) = &mut self.approved {
-            match approved.piece(addr)? {
-                Piece::Kept(bytes) => return Ok(Fixed::Approved(bytes)),
+            let (diverged, until) = approved.diverged.at(addr);
+            match approved.cache.piece(addr)? {
+                Piece::Kept(bytes) => {
+                    let len = until.wrapping_sub(addr) as usize;
+                    let bytes = bytes.get(..len).unwrap_or(bytes);
+                    return Ok(Fixed::Approved { bytes, diverged });
+                }
                 Piece::Gap(gap_end) => end = gap_end,
                 Piece::Folded(_) => return Err(Error::Broken),
             }
@@ -211,7 +235,7 @@ impl<P: Platform> Monitors<P> {
 
     /// Applies the call's own write, which changes no approved byte.
     pub(crate) fn write(&mut self, span: Span, source: &impl Source) -> Result {
-        let approved = self.is_approved(span);
+        let approved = self.overwrites_approved(span);
         self.tracers().map_or(Ok(()), |tracers| {
             if approved {
                 tracers.overwritten.add(span);
@@ -222,7 +246,7 @@ impl<P: Platform> Monitors<P> {
 
     /// Notes that the call writes `span` where no hook sees the bytes.
     pub(crate) fn write_unseen(&mut self, cache: &mut Cache<P>, span: Span) -> Result {
-        let fetched = cache.index.overlaps(span.0, span.1) || self.is_approved(span);
+        let fetched = self.overwrites_approved(span) || cache.index.overlaps(span.0, span.1);
         self.tracers().map_or(Ok(()), |tracers| {
             if fetched {
                 tracers.overwritten.add(span);
@@ -285,7 +309,7 @@ impl<P: Platform> Monitors<P> {
             Piece::Gap(gap_end) => end.min(gap_end),
         };
         let end = match self.fixed(addr)? {
-            Fixed::Approved(bytes) => return replay(delivery, end, bytes),
+            Fixed::Approved { bytes, .. } => return replay(delivery, end, bytes),
             Fixed::Peeked(bytes) if tracing == Tracing::Entering => {
                 return replay(delivery, end, bytes);
             }

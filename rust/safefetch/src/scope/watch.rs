@@ -50,7 +50,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         let approved = workspace.monitors.approved(limits);
         let approved = approved.ok_or_else(|| refuse(Counter::RefusedNomem))?;
         // Without a tag, the detector does not take the call's own fetch for a second one.
-        let walked = Walk::new(approved, None, Delivery::new(to, addr, kind), gaps, 0).run();
+        let walk = Walk::new(approved, None, Delivery::new(to, addr, kind), gaps, 0);
+        let walked = walk.for_supervisor().run();
         walked
             .refusal
             .map_or(Ok(walked.fetched), |why| Err(refuse(why)))

@@ -229,7 +229,6 @@ fn the_call_runs_on_what_a_supervisor_has_written() {
     for _ in 0..2 {
         let got = model.fetch(copy(BASE, 4 * PAGE_SIZE));
         assert_eq!(got.bytes[50..][..bytes.len()], bytes);
-        assert!(!got.has(Prevented));
         model.restart();
     }
 }

@@ -53,6 +53,27 @@ fn a_race_against_a_monitor_is_counted() {
     }
 }
 
+#[test]
+fn a_race_against_a_fingerprint_is_counted() {
+    let mut model = Model::quiet(&NO_COPIES);
+    model.fetch(copy(BASE, 16 * PAGE_SIZE));
+    model.race(BASE + 8 * PAGE, 1);
+    let got = model.fetch(copy(BASE, 16 * PAGE_SIZE));
+    assert!(got.has(RefusedChanged) && got.has(Prevented));
+}
+
+#[test]
+fn only_a_race_counts_beside_a_supervisor() {
+    let mut model = Model::quiet(&[]);
+    model.approve(copy(BASE, 64)).unwrap();
+    model.rewrite(BASE, &[7; 16]);
+    assert!(!model.approve(copy(BASE, 64)).unwrap().has(Prevented));
+    model.write(BASE + 48, &[9; 16]);
+    assert!(!model.fetch(copy(BASE, 64)).has(Prevented));
+    model.race(BASE + 20, 1);
+    assert_eq!(model.fetch(copy(BASE, 64)).log.prevented, [(BASE + 16, 32)]);
+}
+
 /// Opens an observed scope, beside a thread that rewrites each byte as soon as it has been read.
 fn observe(params: &[(Param, usize)]) {
     boot(&[params, &[(Param::Observe, 1)]].concat());
@@ -82,6 +103,18 @@ fn an_observed_race_is_counted_and_won() {
         assert_eq!((first.has(Prevented), second.has(Prevented)), (false, true));
         uaccess::close();
     }
+}
+
+#[test]
+fn an_observed_fetch_reads_each_byte_once() {
+    observe(&[]);
+    live_fetch(word(BASE, 4));
+    let reads = live_fetch(copy(BASE, 100)).log.reads;
+    assert_eq!(
+        reads.iter().map(|read| read.bytes.len()).sum::<usize>(),
+        100
+    );
+    uaccess::close();
 }
 
 #[test]

@@ -145,7 +145,7 @@ impl Model {
         let once = request.via == Via::Once && !request.is_scan();
         let tag = request.tag * u32::from(self.limits.is_set(Param::Detect));
         let live = machine(|m| m.user.get(request.addr, got.done()));
-        let differs = self.call.raced || got.bytes != live;
+        let differs = self.call.raced || got.bytes != live || got.has(Counter::RefusedChanged);
         assert!(log.prevented.len() <= differs.into(), "a false alarm");
         let (mut hits, mut detected) = (0, Vec::new());
         for ((addr, &byte), live) in (request.addr..u64::MAX).zip(&got.bytes).zip(live) {
