@@ -11,7 +11,7 @@
 #include "spawn.h"
 #include "util.h"
 
-#define SELF "/proc/self/exe"
+const char own_path[] = "/proc/self/exe";
 
 int run_in_new_task(int (*function)(void *arg), void *arg)
 {
@@ -31,7 +31,7 @@ static int execute(void *arg)
 	const struct command *command = arg;
 
 	dup2(command->output, STDOUT_FILENO);
-	execve(SELF, command->argv, command->envp);
+	execve(own_path, command->argv, command->envp);
 	return errno;
 }
 
@@ -51,7 +51,7 @@ const char *exec_self(char *const argv[], char *const envp[])
 static void __attribute__((constructor)) act_on_name(int argc, char **argv)
 {
 	if (!strcmp(argv[0], SWAP_ARGUMENTS)) {
-		execl(SELF, ECHO_ARGUMENTS, argv[2], argv[1], NULL);
+		execl(own_path, ECHO_ARGUMENTS, argv[2], argv[1], NULL);
 		_exit(errno);
 	}
 	if (!strcmp(argv[0], ECHO_ARGUMENTS)) {

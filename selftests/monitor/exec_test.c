@@ -40,7 +40,7 @@ static void change(void *last)
 TEST(of_64_arguments_and_32_kib)
 {
 	const int output = must(memfd_create("output", 0));
-	struct command command = { strcpy(map_low(PAGE), "/proc/self/exe"), .output = output };
+	struct command command = { strcpy(map_low(PAGE), own_path), .output = output };
 	char *echoed = map_low(ARGUMENTS * SIZE);
 	long no_room = counter("bpf_untied_no_room"), held = counter("memory_bytes");
 	struct bpf_read reads[MAX_READS];
