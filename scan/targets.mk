@@ -20,4 +20,5 @@ scan-conformance: ## List the double fetches that the conformance suites cause [
 		status=$$?; $(SCAN) --saved $(SCAN_TABLES) && exit $$status
 
 test-detector: kernel ## Test the double-fetch detector and make scan
+	@scripts/setup linux-perf strace
 	@$(UNITTEST) discover -s tests/scan

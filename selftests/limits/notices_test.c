@@ -57,11 +57,11 @@ TEST_F(operator, sees_a_stopped_race_without_a_panic)
 
 TEST_F(operator, sees_nothing_without_a_race_or_without_the_comparison)
 {
-	void *bytes = map_low(PAGE);
+	char *bytes = map_low(PAGE), own[] = "own";
 	long before = counter("prevented");
 
 	run_steps(ABI_NATIVE, (struct step[]){
-		STEP(COPY, bytes, 100, NULL), STEP(WRITE, bytes, 4, "own"),
+		STEP(COPY, bytes, 100, NULL), STEP(WRITE, bytes, sizeof(own), own),
 		STEP(COPY, bytes, PAGE, NULL), {}
 	});
 	param_set("compare", "0");
