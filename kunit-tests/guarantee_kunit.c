@@ -112,6 +112,23 @@ static void every_overlap(struct kunit *test)
 					try_geometry(f, cells[i], cached, first, last);
 }
 
+static void a_change_of_any_fetched_byte_and_no_other_is_counted(struct kunit *test)
+{
+	struct sft *f = test->priv;
+
+	for (size_t len = 1; len <= 100; len++) {
+		sft_open(f);
+		sft_fetch_calmly(f, 1, len);
+		for (size_t at = 0; at <= len + 1; at++) {
+			sft_mark(f);
+			f->live[at] ^= 1;
+			KUNIT_ASSERT_EQ(test, copy_from_user(f->got, f->user + 1, len), 0);
+			f->live[at] ^= 1;
+			SFT_EXPECT_COUNTED(f, "prevented", at >= 1 && at <= len);
+		}
+	}
+}
+
 static void random_fetches(struct kunit *test)
 {
 	struct sft *f = test->priv;
@@ -136,6 +153,7 @@ static struct kunit_case guarantee_cases[] = {
 	KUNIT_CASE(replay_outlives_the_mapping),
 	KUNIT_CASE(empty_fetch_records_nothing),
 	KUNIT_CASE(fetches_are_counted),
+	KUNIT_CASE(a_change_of_any_fetched_byte_and_no_other_is_counted),
 	KUNIT_CASE_PARAM(every_overlap, sft_each_form),
 	KUNIT_CASE_PARAM(random_fetches, sft_each_form),
 	{}

@@ -120,33 +120,39 @@ out:
 	return done;
 }
 
-/* A replay takes no page fault, so neither may this. It reads upwards, into the guard page. */
+/* A replay takes no page fault, so neither may this. */
 __always_inline __flatten bool safefetch_differs(const void *bytes, u64 from, size_t n)
 {
 	const void __user *src;
-	u64 difference = 0;
+	bool differs = false;
 
 #define compare_as(type, offset)					\
 do {									\
 	type word;							\
 									\
 	unsafe_get_user(word, (type __user *)(src + (offset)), out);	\
-	difference |= word ^ *(type *)(bytes + (offset));		\
+	if (word != *(type *)(bytes + (offset)))			\
+		goto changed;						\
 } while (0)
+#define compare_word(offset) compare_as(u64, offset)
 	pagefault_disable();
 	src = masked_user_access_begin((const void __user *)from);
-	if (n >= 8) {
-		for (size_t done = 0; done < n - 8; done += 8)
-			compare_as(u64, done);
-		compare_as(u64, n - 8);
-	} else {
+	for (; n > 32; n -= 32, src += 32, bytes += 32)
+		move_words(compare_word, 32);
+	if (n > 8)
+		move_words(compare_word, n);
+	else if (n == 8)
+		compare_word(0);
+	else
 		for (size_t done = 0; done < n; done++)
 			compare_as(u8, done);
-	}
+	goto out;
+changed:
+	differs = true;
 out:
 	user_access_end();
 	pagefault_enable();
-	return difference;
+	return differs;
 }
 
 __always_inline __flatten unsigned int safefetch_current_call(void)

@@ -303,35 +303,35 @@ impl<P: Platform> Region<P> {
     /// Reads `len` user bytes at `addr` into `place`, and returns those that arrived.
     #[inline(always)]
     pub(crate) fn read(&mut self, place: Place, addr: u64, len: usize) -> Option<&[u8]> {
+        if place.buffer() != HEAD && self.owned(place)?.len() == place.offset() {
+            let buffer = self.owned(place)?;
+            let arrived = buffer.append_user(addr, len)?;
+            return buffer.get(place.offset()..)?.get(..arrived);
+        }
+        let space = self.space(place, len)?;
+        let arrived = P::read(addr, space);
+        space.get(..arrived)
+    }
+
+    /// Returns the `len` bytes at `place`, to be filled.
+    #[inline(always)]
+    pub(crate) fn space(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
         let offset = place.offset();
         let end = offset.wrapping_add(len);
         if place.buffer() == HEAD {
-            // INVARIANT: Not all that is read will be committed.
+            // INVARIANT: Not all that is filled will be committed.
             self.soiled = self.soiled.max(end.min(HEAD_SIZE) as u32);
-            let space = self.head.get_mut(offset..end)?;
-            let arrived = P::read(addr, space);
-            return space.get(..arrived);
+            return self.head.get_mut(offset..end);
         }
         let buffer = self.owned(place)?;
-        let arrived = if buffer.len() == offset {
-            buffer.append_user(addr, len)?
-        } else {
-            // Scans read ahead of what they commit, so zero enough for several.
-            buffer.grow(end | (4 * LINE - 1));
-            P::read(addr, buffer.get_mut(offset..end)?)
-        };
-        buffer.get(offset..)?.get(..arrived)
+        // Scans read ahead of what they commit, so zero enough for several.
+        buffer.grow(end | (4 * LINE - 1));
+        buffer.get_mut(offset..end)
     }
 
     /// Puts `bytes` at `place`.
     pub(crate) fn put(&mut self, place: Place, bytes: &[u8]) -> Option<()> {
-        let end = place.offset().wrapping_add(bytes.len());
-        match place.buffer() {
-            HEAD => self.soiled = self.soiled.max(end.min(HEAD_SIZE) as u32),
-            _ => self.owned(place)?.grow(end),
-        }
-        P::copy(self.bytes_mut(place, bytes.len())?, bytes);
-        Some(())
+        (self.space(place, bytes.len())).map(|space| P::copy(space, bytes))
     }
 
     /// Returns whether `place` is where `class` or the head will put their next `len` bytes.

@@ -7,9 +7,13 @@
 
 use super::{access::More, Scope, LATER};
 use crate::{
-    cache::Cache, defrag::Defragmenter, fetch::count_hit, Class, Counter, Destination, Fetched,
-    Kind, Platform, Task,
+    cache::Cache,
+    defrag::Defragmenter,
+    fetch::count_hit,
+    region::{Place, Region},
+    Class, Counter, Destination, Fetched, Kind, Platform, Task,
 };
+use core::mem::size_of;
 
 /// What became of a step that has not declined.
 enum Step {
@@ -17,6 +21,29 @@ enum Step {
     /// A scan goes on after this many bytes.
     Begun(usize),
     Broken,
+}
+
+/// Reads up to `len` bytes into `place`, and delivers them. `None` is a broken invariant.
+#[inline(always)]
+fn read<P: Platform>(
+    region: &mut Region<P>,
+    place: Place,
+    len: usize,
+    to: &mut P::Destination<'_>,
+    addr: u64,
+    kind: Kind,
+) -> Option<Fetched> {
+    if kind == Kind::String && len % size_of::<u64>() == 0 {
+        let space = region.space(place, len)?;
+        let done = to.read_string(addr, space)?;
+        let found = space.get(..done)?.last() == Some(&0);
+        return Some(Fetched { done, found });
+    }
+    let arrived = region.read(place, addr, len)?;
+    let ending = kind.ending(arrived);
+    let (bytes, found) = (ending.unwrap_or(arrived), ending.is_some());
+    let done = bytes.len();
+    to.put(0, bytes).map(|()| Fetched { done, found })
 }
 
 /// Declines, with `None`, only before it has touched user memory.
@@ -54,20 +81,17 @@ fn step<P: Platform>(
     if !defragmenter.has_room(place) {
         return None;
     }
-    let Some(arrived) = region.read(place, addr, len) else {
+    let Some(fetched @ Fetched { done, found }) = read(region, place, len, to, addr, kind) else {
         return Some(Step::Broken);
     };
-    let ending = kind.ending(arrived);
-    let (bytes, found) = (ending.unwrap_or(arrived), ending.is_some());
-    let (done, put) = (bytes.len(), to.put(0, bytes));
     region.commit(class, place, done);
     if class == Class::Iter && done != 0 {
         P::count(Counter::Copied);
     }
-    Some(match put.and(defragmenter.record(place, done).ok()) {
-        None => Step::Broken,
-        Some(()) if found || done < len || done == wanted => Step::Ended(Fetched { done, found }),
-        Some(()) => Step::Begun(done),
+    Some(match defragmenter.record(place, done) {
+        Err(_) => Step::Broken,
+        Ok(()) if found || done < len || done == wanted => Step::Ended(fetched),
+        Ok(()) => Step::Begun(done),
     })
 }
 
