@@ -155,7 +155,7 @@ struct safefetch_overlap {
 	const u8 *bytes;
 	size_t len, offset;
 	u32 first, second;
-	bool iterator;
+	bool iterator, string;
 };
 
 void safefetch_fetched_again(const struct safefetch_overlap *overlap);

@@ -186,15 +186,18 @@ void safefetch_fetched_again(const struct safefetch_overlap *overlap)
 	struct safefetch_double_fetch found = {
 		.addr = overlap->addr, .len = overlap->len, .offset = overlap->offset,
 	};
+	bool one_site;
 
 	if (mode == SAFEFETCH_REPORT_OFF || !found.len ||
 	    WARN_ON_ONCE(!is_tag(overlap->first) || !is_tag(overlap->second)))
 		return;
 	found.first = stack_of(overlap->first);
 	found.second = stack_of(overlap->second);
-	/* One site has read two segments, or two arguments. */
-	found.aliased = found.first.frames[0] == found.second.frames[0] &&
-			(overlap->iterator || is_two_arguments(found.addr - found.offset));
+	/* An unused register can equal an argument, so that alone is too little. */
+	one_site = found.first.frames[0] == found.second.frames[0];
+	found.aliased = (one_site && overlap->iterator) ||
+			((one_site || overlap->string) &&
+			 is_two_arguments(found.addr - found.offset));
 	if (overlap->bytes) {
 		compare(&found, overlap->bytes);
 	} else {

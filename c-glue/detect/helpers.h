@@ -34,6 +34,8 @@ static const char *const safefetch_helpers[] = {
 	"strnlen_user",
 
 	/* Copies into new memory, and conversions */
+	"class_filename",
+	"do_getname",
 	"get_itimerspec64",
 	"get_old_itimerspec32",
 	"get_old_timespec32",

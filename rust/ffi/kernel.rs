@@ -234,7 +234,8 @@ impl Platform for Kernel {
                 offset: _overlap.offset,
                 first: _overlap.tags.0,
                 second: _overlap.tags.1,
-                iterator: _overlap.iterator,
+                iterator: _overlap.kind.class(0) == safefetch::Class::Iter,
+                string: _overlap.kind == safefetch::Kind::String,
             };
             // SAFETY: The helper takes null or `len` bytes, which it only reads during the call, and
             // checks the tags.

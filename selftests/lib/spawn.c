@@ -11,7 +11,7 @@
 #include "spawn.h"
 #include "util.h"
 
-const char own_path[] = "/proc/self/exe";
+const char *const own_path = "/proc/self/exe";
 
 int run_in_new_task(int (*function)(void *arg), void *arg)
 {

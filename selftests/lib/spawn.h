@@ -9,7 +9,7 @@
 int run_in_new_task(int (*function)(void *arg), void *arg);
 
 /* The test program. Using this links in the code that acts on the two names below. */
-extern const char own_path[];
+extern const char *const own_path;
 
 /* As argv[0], makes the test program print its other arguments back to back. */
 #define ECHO_ARGUMENTS "echo"

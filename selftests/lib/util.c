@@ -17,6 +17,11 @@ void *map_low(size_t size)
 			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0));
 }
 
+char *map_text(const char *text, size_t size)
+{
+	return memcpy(map_low(size), text, strlen(text) + 1);
+}
+
 char *read_text(const char *path, char *text, size_t size)
 {
 	int fd = open(path, O_RDONLY);

@@ -25,6 +25,9 @@
 /* Private zeroed pages below 2 GiB, where every ABI can address them. */
 void *map_low(size_t size);
 
+/* The same, starting with a copy of @text. */
+char *map_text(const char *text, size_t size);
+
 /* Read a whole file of fewer than @size bytes, as a string. */
 char *read_text(const char *path, char *text, size_t size);
 

@@ -35,7 +35,7 @@ FIXTURE_TEARDOWN(operator)
 static void race(void *unused)
 {
 	if (probe(ABI_NATIVE) != PROBE_PROTECTED)
-		errx(1, "the race was not stopped");
+		errx(1, "the second fetch saw the change");
 }
 
 TEST_F(operator, sees_a_stopped_race_without_a_panic)

@@ -40,7 +40,7 @@ static void change(void *last)
 TEST(of_64_arguments_and_32_kib)
 {
 	const int output = must(memfd_create("output", 0));
-	struct command command = { strcpy(map_low(PAGE), own_path), .output = output };
+	struct command command = { map_text(own_path, PAGE), .output = output };
 	char *echoed = map_low(ARGUMENTS * SIZE);
 	long no_room = counter("bpf_untied_no_room"), held = counter("memory_bytes");
 	struct bpf_read reads[MAX_READS];
@@ -55,7 +55,7 @@ TEST(of_64_arguments_and_32_kib)
 			BPF_FUNC_probe_read_user_str, command.argv[i], PAGE
 		};
 	}
-	strcpy(command.argv[0], ECHO_ARGUMENTS);
+	memcpy(command.argv[0], ECHO_ARGUMENTS, sizeof(ECHO_ARGUMENTS));
 	hold_page(&hold, command.path, change, command.argv[ARGUMENTS - 1]);
 	child = must(clone(execute, map_low(64 * KIB) + 64 * KIB, CLONE_VM | SIGCHLD, &command));
 	while (__atomic_load_n(&command.output, __ATOMIC_ACQUIRE) >= 0)

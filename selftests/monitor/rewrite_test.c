@@ -32,7 +32,7 @@ FIXTURE(rewritten) {
 
 FIXTURE_SETUP(rewritten)
 {
-	self->path = strcpy(map_low(2 * PAGE), "old");
+	self->path = map_text("old", 2 * PAGE);
 	self->target = (struct target){ SYS_mkdir, { (long)self->path, 0700 } };
 	intercept(&self->target);
 	must(munmap(self->path + PAGE, PAGE));
@@ -57,7 +57,7 @@ TEST_F(rewritten, path_outlasts_a_read_and_a_race)
 	ASSERT_EQ(7, read_target(&self->target, seen, self->path, 20, SECCOMP_READ_FLAG_STRING));
 	EXPECT_STREQ("longer", seen);
 
-	strcpy(self->path, "other name");
+	memcpy(self->path, "other name", sizeof("other name"));
 	EXPECT_TRUE(MAKES("longer"));
 	EXPECT_EQ(prevented, counter("prevented"));
 }
@@ -83,7 +83,7 @@ TEST_F(rewritten, in_the_old_way_is_lost_and_counted)
 
 TEST_F(rewritten, not_at_all_after_an_error)
 {
-	char *text = strcpy(map_low(SECCOMP_READ_MAX + 1), "new");
+	char *text = map_text("new", SECCOMP_READ_MAX + 1);
 
 	EXPECT_EQ(-EFAULT, WRITE(self->path, text, PAGE + 1, 0));
 	EXPECT_EQ(-EFAULT, WRITE((void *)0xffffffff81000000, text, 4, 0));
@@ -140,7 +140,7 @@ TEST(data_that_would_be_elided)
 
 TEST(program_to_execute)
 {
-	char *path = strcpy(map_low(PAGE), "/bin/true"), *argv[] = { "name", NULL };
+	char *path = map_text("/bin/true", PAGE), *argv[] = { "name", NULL };
 	struct target target = { SYS_execve, { (long)path, (long)argv } };
 
 	intercept(&target);

@@ -20,7 +20,7 @@
 /* Each phase goes on until this many calls have used another letter than the one before. */
 #define TURNS 20
 
-static char argument[] = "/tmp/raced-y";
+static char argument[sizeof("/tmp/raced-y")] = "/tmp/raced-y";
 static char *const letter = &argument[sizeof(argument) - 2];
 
 static void *flip(void *unused)

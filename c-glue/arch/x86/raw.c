@@ -124,15 +124,14 @@ out:
 __always_inline __flatten bool safefetch_differs(const void *bytes, u64 from, size_t n)
 {
 	const void __user *src;
-	bool differs = false;
+	u64 difference = 0;
 
 #define compare_as(type, offset)					\
 do {									\
 	type word;							\
 									\
 	unsafe_get_user(word, (type __user *)(src + (offset)), out);	\
-	if (word != *(type *)(bytes + (offset)))			\
-		goto changed;						\
+	difference |= word ^ *(type *)(bytes + (offset));		\
 } while (0)
 #define compare_word(offset) compare_as(u64, offset)
 	pagefault_disable();
@@ -146,13 +145,10 @@ do {									\
 	else
 		for (size_t done = 0; done < n; done++)
 			compare_as(u8, done);
-	goto out;
-changed:
-	differs = true;
 out:
 	user_access_end();
 	pagefault_enable();
-	return differs;
+	return difference;
 }
 
 __always_inline __flatten unsigned int safefetch_current_call(void)

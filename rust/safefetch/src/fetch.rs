@@ -108,6 +108,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
     }
 
     /// Marks a fetch that is not the call's own.
+    #[cfg(feature = "monitor")]
     #[inline(always)]
     pub(crate) fn for_supervisor(mut self) -> Self {
         self.tally.supervisor = true;
@@ -163,7 +164,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                     len: bytes.len(),
                     offset: done.max(addr.wrapping_sub(extent.start()) as usize),
                     tags: (extent.tag(), self.tag),
-                    iterator: self.class == Class::Iter,
+                    kind: self.delivery.kind(),
                 };
                 P::fetched_again(overlap, Some(bytes));
             }
@@ -295,7 +296,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 len: extent.len(),
                 offset: self.delivery.result().done,
                 tags: (extent.tag(), self.tag),
-                iterator: self.class == Class::Iter,
+                kind: self.delivery.kind(),
             };
             P::fetched_again(overlap, None);
         }

@@ -5,7 +5,7 @@
 //! The caller's buffer is reached through a trait, not a slice, because it can be a page that user
 //! space has mapped and is writing to.
 
-use crate::{Counter, Gates, Key, Metric, Param, Workspace};
+use crate::{Counter, Gates, Key, Kind, Metric, Param, Workspace};
 use core::ops::{Deref, DerefMut};
 
 /// Where an allocation comes from. User-controlled bytes are kept apart from metadata.
@@ -121,8 +121,8 @@ pub struct Overlap {
     pub offset: usize,
     /// The tags of the two fetches.
     pub tags: (u32, u32),
-    /// Whether the second is of an iterator, whose segments the program chose.
-    pub iterator: bool,
+    /// That of the second.
+    pub kind: Kind,
 }
 
 /// Bytes that grow up to a fixed capacity. Only those that have been written can be seen.

@@ -99,6 +99,12 @@ class ScanTest(unittest.TestCase):
         self.assertEqual(found, [("pipe_write", 1)])
         self.assertEqual(len(result["suppressed"]), 4)
 
+    def test_ordinary_programs_give_no_unexplained_pair(self):
+        options = ["--fail=new", f"--suppressions={CHECKOUT}/scan/harmless.supp"]
+        result = run("scan/run", *options, "scripts/tests/scan/ordinary")
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        self.assertIn("perf_copy_attr", result.stdout)
+
 
 class ModuleTest(unittest.TestCase):
     def setUp(self):

@@ -13,7 +13,6 @@ use crate::{
     region::{Place, Region},
     Class, Counter, Destination, Fetched, Kind, Platform, Task,
 };
-use core::mem::size_of;
 
 /// What became of a step that has not declined.
 enum Step {
@@ -33,7 +32,7 @@ fn read<P: Platform>(
     addr: u64,
     kind: Kind,
 ) -> Option<Fetched> {
-    if kind == Kind::String && len % size_of::<u64>() == 0 {
+    if kind == Kind::String && len % 8 == 0 {
         let space = region.space(place, len)?;
         let done = to.read_string(addr, space)?;
         let found = space.get(..done)?.last() == Some(&0);
