@@ -179,7 +179,7 @@ class LinesTest(unittest.TestCase):
         self.assertIn("put_user_inline: does not report its write to put_user()", output)
 
     def test_make_test_checks_7_3_unless_another_source_is_selected(self):
-        selections = {"KERNEL=": 1, "KERNEL=6.12": 1, "KERNEL=7.3": 0, "KERNEL_SRC=/linux": 0}
+        selections = {"KERNEL=": 1, "KERNEL=6.12": 1, "KERNEL=7.3": 0, "KERNEL_SRC=/": 0}
         for variable, times in selections.items():
             with self.subTest(variable=variable):
                 command = ["make", "-n", "-C", CHECKOUT, "test", variable]
