@@ -60,7 +60,7 @@ class PlantedTest(unittest.TestCase):
         self.assert_build_fails("mismatched types")
 
     def test_a_constant_with_another_value(self):
-        self.plant("c-glue/abi.h", "SAFEFETCH_KEY_WORDS\t", "SAFEFETCH_KEY_WORDS\t1")
+        self.plant("c-glue/abi.h", "SAFEFETCH_KEY_WORDS\t", "SAFEFETCH_KEY_WORDS\t1 + ")
         self.assert_build_fails("assertion failed: safefetch::KEY_WORDS")
 
     def test_an_undocumented_block(self):
