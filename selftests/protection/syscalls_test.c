@@ -90,16 +90,18 @@ TEST_F(syscall, exec_argument_string)
 	EXPECT_PROTECTED(!strcmp(output, "measured"));
 }
 
-/* getname() starts again if the path does not fit next to its struct filename. */
+/* The path is both arguments. Linux 6.12 also starts again on one so long. */
 TEST_F(syscall, long_path)
 {
 	char *path = memset(self->held - 16, '/', PATH_MAX - 1);
+	int result;
 
 	path[0] = 'a';
+	must(mkdir(path, 0700));
 	ASSIGN_WHEN_HELD(path[0], 'b');
-	ASSERT_EQ(0, mkdir(path, 0700));
+	result = rename(path, path);
 	ASSERT_TRUE(hold_end(&self->hold));
-	EXPECT_PROTECTED(!access("a", F_OK) && access("b", F_OK));
+	EXPECT_PROTECTED(result == 0 && access("b", F_OK));
 }
 
 /* The first pass adds up the lengths, and the second copies the messages. */
