@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tooling import kernel_log
 from tooling.host import CHECKOUT, Failure, say
-from tooling.qemu import Guest, slowdown
+from tooling.qemu import RETRIES, STALE_BREAKPOINT, Guest, slowdown
 from tooling.scan.pairs import Row, read_table
 
 IN_GUEST = CHECKOUT / "conformance/in-guest"
@@ -18,8 +18,6 @@ BOOT_SECONDS = 120
 DISK_MIB = 2048
 # With safefetch.report=, these are findings about the kernel, and no fault of a test.
 DETECTOR = [re.compile(r"^BUG: SafeFetch: double fetch in ")]
-# QEMU 7.2 can run an int3 that another emulated CPU has already patched away.
-EMULATOR_FAULT = "Oops: int3:"
 MARKER = re.compile(r"^.*conformance: (\S+)$", re.M)
 
 
@@ -119,13 +117,16 @@ def boot(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> dict[Job, Resu
         # Each report is charged to its job below.
         allow=[re.compile("")],
     )
-    try:
-        if guest.run():
-            say(f"The guest gave up: see {directory}/errors")
-    except Failure as failure:
-        say(str(failure))
+    for _ in range(1 + RETRIES):
+        try:
+            if guest.run():
+                say(f"The guest gave up: see {directory}/errors")
+        except Failure as failure:
+            say(str(failure))
+        early, *rest = MARKER.split(read(guest.log))
+        if STALE_BREAKPOINT not in early:
+            break
 
-    early, *rest = MARKER.split(read(guest.log))
     if trouble := kernel_log.first_trouble(early, DETECTOR):
         raise Failure(f"{kernel.name} reported trouble before any test, in {guest.log}:\n{trouble}")
     logs = dict(zip(rest[::2], rest[1::2], strict=True))
@@ -142,7 +143,7 @@ def results(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> Iterator[tu
         number = len(list(directory.glob("boot-*"))) + 1
         say(f"-- {kernel.name}, boot {number}: {len(left)} to run")
         for job, result in boot(kernel, left, directory / f"boot-{number}").items():
-            if EMULATOR_FAULT in (result.report or "") and job not in excused:
+            if STALE_BREAKPOINT in (result.report or "") and job not in excused:
                 say(f"{job}: trying once more, as the emulator can cause that oops")
                 excused.add(job)
             else:
