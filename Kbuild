@@ -14,6 +14,7 @@ arch := c-glue/arch/$(SRCARCH)
 safefetch-y := $(arch)/raw.o $(arch)/syscalls.o $(addprefix c-glue/, exempt.o memory.o params.o)
 safefetch-y += c-glue/notice.o
 hooks := $(addprefix c-glue/, iter.o scope.o uaccess.o)
+safefetch-$(CONFIG_SAFEFETCH_SNAPSHOT) += $(addprefix c-glue/snapshot/, pages.o tables.o)
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
 safefetch-$(CONFIG_SAFEFETCH_TEST) += $(addprefix c-glue/testing/, driver.o fetcher.o test.o)
 safefetch-$(CONFIG_SAFEFETCH_PROFILE) += c-glue/testing/profile.o
@@ -47,6 +48,7 @@ core-flags := --crate-name safefetch --emit=metadata=$(obj)/libsafefetch.rmeta \
 	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"') \
 	$(if $(CONFIG_SAFEFETCH_MONITOR),--cfg 'feature="monitor"') \
 	$(if $(CONFIG_SAFEFETCH_PIN),--cfg 'feature="pin"') \
+	$(if $(CONFIG_SAFEFETCH_SNAPSHOT),--cfg 'feature="snapshot"') \
 	$(if $(filter-out 63,$(CONFIG_SAFEFETCH_LIST_CAPACITY)),--cfg 'feature="long-list"')
 ffi-flags := --crate-name safefetch_ffi --extern safefetch=$(obj)/libsafefetch.rmeta
 

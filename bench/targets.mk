@@ -4,7 +4,7 @@
 TEST_STAGES += test-bench
 
 BENCH_BIN := build/bench/programs
-BENCH_PROGRAMS := $(addprefix $(BENCH_BIN)/,cost io memory messages osbench scaling stopwatch threads)
+BENCH_PROGRAMS := $(addprefix $(BENCH_BIN)/,cost io mechanisms memory messages osbench scaling stopwatch threads)
 BENCH_CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE
 
 $(BENCH_PROGRAMS): $(BENCH_BIN)/%: bench/workloads/%.c bench/workloads/measure.c \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that differs between the kernel lines, for the monitors and the KUnit suites. */
+/* All that differs between the kernel lines, for the monitors, snapshots and the KUnit suites. */
 #ifndef _SAFEFETCH_COMPAT_H
 #define _SAFEFETCH_COMPAT_H
 
@@ -7,6 +7,11 @@
 
 /* What strncpy_from_user_nofault() returns for an empty string. */
 #define SAFEFETCH_EMPTY_STRING	(LINUX_VERSION_MAJOR >= 7 ? 1 : 0)
+
+#if LINUX_VERSION_MAJOR >= 7
+/* Only mm/internal.h declares this. */
+void lru_add_drain(void);
+#endif
 
 #ifdef CONFIG_SAFEFETCH_KUNIT_TEST
 /* SFT_GENERATOR() declares a generator of KUnit parameters. One calls another by SFT_DELEGATE(). */

@@ -33,12 +33,16 @@ static inline const char *safefetch_syscall_name(void)
 	return safefetch_call_names[safefetch_current_call()] ?: "(none)";
 }
 
-/* stats.c. C keeps these four after the core's counters. */
+/* snapshot/tables.c */
+void safefetch_thaw(u64 start, size_t n, bool huge);
+
+/* stats.c. C keeps these five after the core's counters. */
 enum safefetch_stat {
 	SAFEFETCH_FETCHES = SAFEFETCH_NR_COUNTERS,
 	SAFEFETCH_BYTES,
 	SAFEFETCH_MEMORY_BYTES,
 	SAFEFETCH_PINNED_PAGES,
+	SAFEFETCH_FROZEN_PAGES,
 	SAFEFETCH_NR_STATS
 };
 

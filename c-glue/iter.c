@@ -62,11 +62,25 @@ static __always_inline size_t fetch_step(void __user *from, size_t progress,
 	return left;
 }
 
+#ifdef CONFIG_SAFEFETCH_SNAPSHOT
+/* A sink may read a little at a time, so no fetch need show how large its segment is. */
+static __always_inline void announce_segment(const struct iov_iter *i)
+{
+	if (unlikely(i->iov_offset + i->count >= READ_ONCE(safefetch_params[SAFEFETCH_SNAPSHOT_MIN])))
+		safefetch_scope_expect(safefetch_addr(iter_iov(i)->iov_base),
+				       i->iov_offset + iov_iter_single_seg_count(i),
+				       safefetch_current());
+}
+#else
+static inline void announce_segment(const struct iov_iter *i) { }
+#endif
+
 size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 {
 	bytes = min(bytes, i->count);
 	if (!bytes)
 		return 0;
+	announce_segment(i);
 	if (iter_is_ubuf(i))
 		return iterate_ubuf(i, bytes, to, i, fetch_step);
 	return iterate_iovec(i, bytes, to, i, fetch_step);

@@ -16,7 +16,9 @@ static atomic_long_t peak_scope_bytes;
 
 const char *safefetch_stat_name(unsigned int stat)
 {
-	static const char *const own[] = { "fetches", "bytes", "memory_bytes", "pinned_pages" };
+	static const char *const own[] = {
+		"fetches", "bytes", "memory_bytes", "pinned_pages", "frozen_pages"
+	};
 
 	return safefetch_counter_name(stat) ?: own[stat - SAFEFETCH_FETCHES];
 }

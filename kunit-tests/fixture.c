@@ -379,7 +379,7 @@ int sft_init(struct kunit *test)
 
 /*
  * Runs in another thread. Most cases return with their scope open, so every one
- * of them shows that a task's exit gives back all memory and all pins.
+ * of them shows that a task's exit gives back all memory and all pages.
  */
 void sft_exit(struct kunit *test)
 {
@@ -394,5 +394,6 @@ void sft_exit(struct kunit *test)
 	memcpy(f->marked, f->at_start, sizeof(f->marked));
 	SFT_EXPECT_COUNTED(f, "memory_bytes", 0);
 	SFT_EXPECT_COUNTED(f, "pinned_pages", 0);
+	SFT_EXPECT_COUNTED(f, "frozen_pages", 0);
 	SFT_EXPECT_COUNTED(f, "broken", f->broken);
 }

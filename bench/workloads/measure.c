@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -34,17 +36,68 @@ void report(const char *name, double value)
 	must(dprintf(STDOUT_FILENO, "%s\t%.2f\n", name, value) > 0);
 }
 
+bool counts_events(void)
+{
+	return getenv("EVENTS");
+}
+
+static long faults(void)
+{
+	struct rusage usage;
+
+	must(!getrusage(RUSAGE_SELF, &usage));
+	return usage.ru_minflt;
+}
+
+/* The interrupts that one processor has sent another, to flush its TLB. */
+static long shootdowns(void)
+{
+	static char text[1 << 16];
+	int fd = open("/proc/interrupts", O_RDONLY);
+	long got, len = 0, sum = 0;
+	char *at;
+
+	while ((got = read(fd, text + len, sizeof(text) - 1 - len)) > 0)
+		len += got;
+	text[len] = '\0';
+	must(!close(fd) && (at = strstr(text, "TLB:")));
+	for (char *next = at + strlen("TLB:"); next != at;) {
+		at = next;
+		sum += strtol(at, &next, 10);
+	}
+	return sum;
+}
+
+static void count_events(const char *name, void (*operation)(void), long calls, long units)
+{
+	long flushed = shootdowns(), faulted = faults();
+	char title[128];
+
+	for (long i = 0; i < calls; i++)
+		operation();
+	faulted = faults() - faulted;
+	flushed = shootdowns() - flushed;
+	snprintf(title, sizeof(title), "faults/%s", name);
+	report(title, 1.0 * faulted / calls / units);
+	snprintf(title, sizeof(title), "shootdowns/%s", name);
+	report(title, 1.0 * flushed / calls / units);
+}
+
+static void take_time(const char *name, void (*operation)(void), long calls, long units)
+{
+	double start = now_ns();
+
+	for (long i = 0; i < calls; i++)
+		operation();
+	report(name, (now_ns() - start) / calls / units);
+}
+
 void measure(const char *name, void (*operation)(void), long calls, long units)
 {
-	calls *= setting("SCALE");
 	operation();
-	for (long samples = setting("SAMPLES"); samples; samples--) {
-		double start = now_ns();
-
-		for (long i = 0; i < calls; i++)
-			operation();
-		report(name, (now_ns() - start) / calls / units);
-	}
+	for (long samples = setting("SAMPLES"); samples; samples--)
+		(counts_events() ? count_events : take_time)(name, operation, calls * setting("SCALE"),
+							     units);
 }
 
 void reap(void)

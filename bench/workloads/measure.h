@@ -4,6 +4,7 @@
 #define MEASURE_H
 
 #include <err.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -18,6 +19,7 @@
 long setting(const char *name);
 
 double now_ns(void);
+bool counts_events(void);
 
 /* Prints one sample, in the form that the harness reads. */
 void report(const char *name, double value);
@@ -25,6 +27,7 @@ void report(const char *name, double value);
 /*
  * Reports $SAMPLES samples of the nanoseconds that @operation takes, divided by
  * @units. Each is the mean of @calls * $SCALE calls, after one call to warm up.
+ * With $EVENTS, the samples are of page faults and of TLB shootdowns.
  */
 void measure(const char *name, void (*operation)(void), long calls, long units);
 

@@ -66,6 +66,8 @@ fn index(param: Param) -> Option<abi::safefetch_param> {
         Param::Elide => (abi::SAFEFETCH_ELIDE, true),
         Param::Pin => (abi::SAFEFETCH_PIN, cfg!(CONFIG_SAFEFETCH_PIN)),
         Param::PinMin => (abi::SAFEFETCH_PIN_MIN, true),
+        Param::Snapshot => (abi::SAFEFETCH_SNAPSHOT, cfg!(CONFIG_SAFEFETCH_SNAPSHOT)),
+        Param::SnapshotMin => (abi::SAFEFETCH_SNAPSHOT_MIN, true),
         Param::Detect => (abi::SAFEFETCH_DETECT, cfg!(CONFIG_SAFEFETCH_DETECT)),
         Param::Monitor => (abi::SAFEFETCH_MONITOR, cfg!(CONFIG_SAFEFETCH_MONITOR)),
         #[cfg(CONFIG_SAFEFETCH_TEST)]
@@ -114,6 +116,10 @@ impl Platform for Kernel {
     type Buffer = Buffer;
     type PinnedPage = PinnedPage;
     type Promise = Promise;
+    #[cfg(CONFIG_SAFEFETCH_SNAPSHOT)]
+    type Frozen = crate::snapshot::Frozen;
+    #[cfg(not(CONFIG_SAFEFETCH_SNAPSHOT))]
+    type Frozen = core::convert::Infallible;
     type Destination<'a> = Destination<'a>;
     type Account = Account;
 
@@ -136,6 +142,14 @@ impl Platform for Kernel {
     fn read(addr: u64, into: &mut [u8]) -> usize {
         // SAFETY: A slice is valid for writes of its length.
         unsafe { read_user(into.as_mut_ptr(), addr, into.len()) }
+    }
+
+    #[inline(always)]
+    fn freeze(_start: u64, _pages: usize) -> Option<(Self::Frozen, usize)> {
+        #[cfg(CONFIG_SAFEFETCH_SNAPSHOT)]
+        return Self::Frozen::new(_start, _pages);
+        #[cfg(not(CONFIG_SAFEFETCH_SNAPSHOT))]
+        None
     }
 
     #[inline(always)]

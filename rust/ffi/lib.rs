@@ -20,6 +20,8 @@ mod kernel;
 mod memory;
 #[cfg(CONFIG_SAFEFETCH_MONITOR)]
 mod monitor;
+#[cfg(CONFIG_SAFEFETCH_SNAPSHOT)]
+mod snapshot;
 mod task;
 #[cfg(CONFIG_SAFEFETCH_TEST)]
 mod testing;

@@ -53,7 +53,7 @@ int write_text(const char *path, const char *text)
 long read_keyed(const char *path, const char *key)
 {
 	size_t length = strlen(key);
-	char text[PAGE], *rest = read_text(path, text, sizeof(text));
+	char text[4 * PAGE], *rest = read_text(path, text, sizeof(text));
 
 	for (char *line; (line = strsep(&rest, "\n"));)
 		if (!strncmp(line, key, length) && line[length] == ' ')

@@ -7,15 +7,16 @@
 #include <fcntl.h>
 #include <sys/uio.h>
 
+#include "lib/counters.h"
+#include "lib/pages.h"
+#include "lib/params.h"
 #include "lib/protected.h"
 #include "lib/sink.h"
 #include "lib/steps.h"
 
 #define OLD 'o'
 #define NEW 'n'
-#define SIZE 64
-
-#define PAGEMAP_SWAPPED (1ULL << 62)
+#define SIZE 4000
 
 /* @page is either anonymous, or a shared mapping of @file. */
 FIXTURE(vector) {
@@ -104,14 +105,8 @@ static void truncate_file(struct _test_data_vector *self)
 
 static void swap_out_and_store(struct _test_data_vector *self)
 {
-	int pagemap = must(open("/proc/self/pagemap", O_RDONLY));
-	__u64 entry = 0;
-
-	/* A page that is still in another CPU's LRU batch cannot be reclaimed. */
-	must(write_text("/proc/sys/vm/compact_memory", "1"));
 	must(madvise(self->page, PAGE, MADV_PAGEOUT));
-	must(pread(pagemap, &entry, sizeof(entry), (size_t)self->page / PAGE * sizeof(entry)));
-	if (!(entry & PAGEMAP_SWAPPED))
+	if (!(pagemap_entry(self->page) & PAGEMAP_SWAPPED))
 		errx(1, "the page was not swapped out");
 	store(self);
 }
@@ -147,29 +142,51 @@ FIXTURE_SETUP(vector)
 
 FIXTURE_TEARDOWN(vector)
 {
+	params_restore();
 }
 
-TEST_F(vector, replays)
+/* Fetches all but the end of the page twice. */
+static void expect_replay(struct __test_metadata *_metadata, struct _test_data_vector *self,
+			  const struct _fixture_variant_vector *variant)
 {
-	char first[SIZE], second[SIZE], fresh[SIZE];
+	char *first = map_low(PAGE), *second = map_low(PAGE), fresh[PAGE - SIZE];
 	struct hold hold;
 	struct step steps[] = {
 		STEP(COPY, self->page, SIZE, first),
 		pause_step(&hold, (void (*)(void *))variant->change, self),
 		STEP(COPY, self->page, SIZE, second),
-		STEP(COPY, self->page + SIZE, SIZE, fresh),
+		STEP(COPY, self->page + SIZE, sizeof(fresh), fresh),
 		{}
 	};
 
+	settle_pages();
 	run_steps(ABI_NATIVE, steps);
 	ASSERT_TRUE(hold_end(&hold));
 	ASSERT_TRUE(all_bytes_are(first, OLD, SIZE));
 
 	/* The bytes next to the cached ones show that the change took place. */
 	ASSERT_EQ(variant->result_after, steps[3].result);
-	ASSERT_TRUE(variant->result_after || all_bytes_are(fresh, NEW, SIZE));
+	ASSERT_TRUE(variant->result_after || all_bytes_are(fresh, NEW, sizeof(fresh)));
 
 	EXPECT_PROTECTED(!steps[2].result && all_bytes_are(second, OLD, SIZE));
+}
+
+TEST_F(vector, replays_a_copy)
+{
+	param_set("snapshot", "0");
+	expect_replay(_metadata, self, variant);
+}
+
+/* A shared page has writers that freezing would not stop, so it must be copied. */
+TEST_F(vector, replays_a_snapshot)
+{
+	const char *way = variant->shared ? "snapshot_declined_mapping" : "snapshots";
+	long before;
+
+	param_set("snapshot_min", "4000");
+	before = counter(way);
+	expect_replay(_metadata, self, variant);
+	EXPECT_GT(counter(way), before);
 }
 
 TEST_HARNESS_MAIN

@@ -25,12 +25,18 @@ void disturb_mapping(void)
 {
 	size_t offset = below(ARENA_SIZE / PAGE) * PAGE;
 
-	switch (below(3)) {
+	switch (below(5)) {
 	case 0:
 		madvise(arena + offset, PAGE, MADV_DONTNEED);
 		break;
 	case 1:
 		madvise(arena + offset, PAGE, MADV_REMOVE);
+		break;
+	case 2:
+		madvise(arena + offset, PAGE, MADV_FREE);
+		break;
+	case 3:
+		mprotect(arena + offset, PAGE, PROT_READ | PROT_WRITE | (below(2) ? PROT_EXEC : 0));
 		break;
 	default:
 		(void)!pwrite(arena_fd, arena + below(ARENA_SIZE - PAGE), PAGE, offset);

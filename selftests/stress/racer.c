@@ -32,6 +32,8 @@ static void map_shared(void)
 	arena = must(mmap(NULL, ARENA_SIZE + PAGE, PROT_READ | PROT_WRITE, MAP_SHARED,
 			  arena_fd, 0));
 	tally = (struct tally *)(arena + ARENA_SIZE);
+	must(mmap(arena + ARENA_SIZE / 2, ARENA_SIZE / 2, PROT_READ | PROT_WRITE,
+		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
 }
 
 static void *disturb(void *unused)

@@ -17,7 +17,7 @@ struct tally {
 	atomic_long failed;	/* calls in which one did not arrive */
 };
 
-/* The memory that every worker fetches from and changes. */
+/* The memory that a worker fetches from and changes. Its second half is private. */
 extern char *arena;
 extern int arena_fd;
 extern struct tally *tally;

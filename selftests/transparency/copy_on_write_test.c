@@ -2,18 +2,23 @@
 /*
  * O_DIRECT on part A of a page, against fork() and writes to parts A and B: the
  * three cases of Table 1 in "Copy-on-Pin: The Missing Piece for Correct
- * Copy-on-Write". The I/O's second segment is held, so that each case's steps
- * happen after the page is pinned and before the device sees it.
+ * Copy-on-Write". Each case's steps happen after the page is pinned and before
+ * the device sees it. Another call may fetch the page before or after the pin,
+ * and must get the same bytes again after the I/O.
  */
 
 #include <fcntl.h>
 #include <sys/uio.h>
 
 #include "kselftest_harness.h"
-#include "lib/hold.h"
+#include "lib/params.h"
+#include "lib/refetch.h"
 #include "lib/sink.h"
+#include "ring.h"
 
 #define PART (PAGE / 2)
+
+enum fetch { NO_FETCH, BEFORE_PIN, AFTER_PIN };
 
 struct scene {
 	char *a, *b;
@@ -22,12 +27,16 @@ struct scene {
 	struct sink go, done;
 	void (*steps)(struct scene *scene);
 	long pins;
+	enum fetch fetch;
+	struct refetch *call;
 };
 
-static struct scene *set_up(void)
+static struct scene *set_up(enum fetch fetch)
 {
 	struct scene *scene = map_low(sizeof(*scene));
 
+	param_set("snapshot_min", "4K");
+	scene->fetch = fetch;
 	scene->a = map_low(PAGE);
 	scene->b = scene->a + PART;
 	scene->file = must(open(".", O_TMPFILE | O_RDWR | O_DIRECT, 0600));
@@ -50,7 +59,7 @@ static void await(struct sink signal)
 
 static long pins_held(void)
 {
-	static const char path[] = "/sys/devices/system/node/node0/vmstat";
+	static const char path[] = "/proc/vmstat";
 
 	/* Fold in the per-CPU counts. */
 	must(write_text("/proc/sys/vm/stat_refresh", "1"));
@@ -62,22 +71,53 @@ static void while_pinned(void *arg)
 	struct scene *scene = arg;
 
 	scene->pins = pins_held();
+	if (scene->fetch == AFTER_PIN)
+		scene->call = refetch_begin(scene->a, PAGE);
 	scene->steps(scene);
 }
 
-/* Read or write part A, and run @steps in the middle. Returns whether all of that happened. */
-static bool transfer(struct scene *scene, typeof(preadv) *call,
-		     void (*steps)(struct scene *scene))
+/* The I/O's second segment is held, once its first has been pinned. */
+static bool directly(struct scene *scene, bool writes)
 {
 	struct iovec segments[] = { { scene->a, PART }, { map_low(PAGE), PART } };
-	long pins_before = pins_held();
 	struct hold hold;
 	ssize_t done;
 
-	scene->steps = steps;
 	hold_page(&hold, segments[1].iov_base, while_pinned, scene);
-	done = call(scene->file, segments, ARRAY_SIZE(segments), 0);
-	return hold_end(&hold) && done == PAGE && scene->pins > pins_before;
+	done = (writes ? pwritev : preadv)(scene->file, segments, ARRAY_SIZE(segments), 0);
+	return hold_end(&hold) && done == PAGE;
+}
+
+static bool by_fixed_buffer(struct scene *scene, bool writes)
+{
+	struct ring ring = open_ring(0);
+	int results[RING_ENTRIES];
+
+	must(syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_BUFFERS,
+		     &(struct iovec){ scene->a, PART }, 1));
+	while_pinned(scene);
+	ring_add(&ring, writes ? IORING_OP_WRITE_FIXED : IORING_OP_READ_FIXED, scene->file,
+		 scene->a, PART);
+	ring_run(&ring, results);
+	/* The end of a ring unpins only later. */
+	must(syscall(SYS_io_uring_register, ring.fd, IORING_UNREGISTER_BUFFERS, NULL, 0));
+	return results[0] == PART;
+}
+
+/* Read or write part A, and run @steps in the middle. Returns whether all of that happened. */
+static bool transfer(struct scene *scene, typeof(directly) *io, bool writes,
+		     void (*steps)(struct scene *scene))
+{
+	long pins_before = pins_held();
+
+	scene->steps = steps;
+	if (scene->fetch == BEFORE_PIN)
+		scene->call = refetch_begin(scene->a, PAGE);
+	if (!io(scene, writes) || scene->pins <= pins_before)
+		return false;
+	if (scene->call && !refetch_end(scene->call))
+		errx(1, "the second fetch differed");
+	return true;
 }
 
 static bool file_starts_with(struct scene *scene, char value)
@@ -114,33 +154,76 @@ static void fork_and_change(struct scene *scene)
 	reap(child);
 }
 
-TEST(write_then_fork)
-{
-	struct scene *scene = set_up();
+FIXTURE(pinned) {
+	struct scene *scene;
+};
 
-	ASSERT_TRUE(transfer(scene, pwritev, fork_and_change));
-	EXPECT_TRUE(file_starts_with(scene, 'o'));
+FIXTURE_VARIANT(pinned) {
+	typeof(directly) *io;
+	enum fetch fetch;
+};
+
+FIXTURE_VARIANT_ADD(pinned, direct) { directly };
+FIXTURE_VARIANT_ADD(pinned, direct_after_a_fetch) { directly, BEFORE_PIN };
+FIXTURE_VARIANT_ADD(pinned, direct_before_a_fetch) { directly, AFTER_PIN };
+FIXTURE_VARIANT_ADD(pinned, fixed_after_a_fetch) { by_fixed_buffer, BEFORE_PIN };
+FIXTURE_VARIANT_ADD(pinned, fixed_before_a_fetch) { by_fixed_buffer, AFTER_PIN };
+
+FIXTURE_SETUP(pinned)
+{
+	self->scene = set_up(variant->fetch);
 }
 
-TEST(fork_then_write)
+FIXTURE_TEARDOWN(pinned)
 {
-	struct scene *scene = set_up();
+	params_restore();
+}
+
+static bool froze_unless_pinned(struct scene *scene)
+{
+	return !scene->call || scene->call->frozen == (scene->fetch == BEFORE_PIN);
+}
+
+TEST_F(pinned, write_then_fork)
+{
+	ASSERT_TRUE(transfer(self->scene, variant->io, true, fork_and_change));
+	EXPECT_TRUE(file_starts_with(self->scene, 'o'));
+	EXPECT_TRUE(froze_unless_pinned(self->scene));
+}
+
+/* Here the page is not frozen in either order, since the parent maps it too. */
+TEST_F(pinned, fork_then_write)
+{
 	pid_t child = must(fork());
 
 	if (!child)
-		_exit(!transfer(scene, pwritev, change_b_then_a));
-	change_a_when_told(scene);
+		_exit(!transfer(self->scene, variant->io, true, change_b_then_a));
+	change_a_when_told(self->scene);
 	ASSERT_EQ(0, reap(child));
-	EXPECT_TRUE(file_starts_with(scene, 'o'));
+	EXPECT_TRUE(file_starts_with(self->scene, 'o'));
 }
 
-TEST(read_then_fork)
+TEST_F(pinned, read_then_fork)
 {
-	struct scene *scene = set_up();
+	ASSERT_TRUE(transfer(self->scene, variant->io, false, fork_and_change));
+	EXPECT_TRUE(all_bytes_are(self->scene->a, 'f', PART));
+	EXPECT_TRUE(all_bytes_are(self->scene->b, 'b', PART));
+	EXPECT_TRUE(froze_unless_pinned(self->scene));
+}
 
-	ASSERT_TRUE(transfer(scene, preadv, fork_and_change));
-	EXPECT_TRUE(all_bytes_are(scene->a, 'f', PART));
-	EXPECT_TRUE(all_bytes_are(scene->b, 'b', PART));
+/* The child inherits a page that is frozen, and pins it. */
+TEST_F(pinned, fetch_then_fork_then_write)
+{
+	struct refetch *call = refetch_begin(self->scene->a, PAGE);
+	pid_t child = must(fork());
+
+	if (!child)
+		_exit(!transfer(self->scene, variant->io, true, change_b_then_a));
+	change_a_when_told(self->scene);
+	ASSERT_EQ(0, reap(child));
+	EXPECT_TRUE(file_starts_with(self->scene, 'o'));
+	EXPECT_TRUE(refetch_end(call));
+	EXPECT_EQ(1, call->frozen);
 }
 
 TEST_HARNESS_MAIN

@@ -7,7 +7,7 @@ TOP := $(abspath ../../..)
 OUT := $(TOP)/build/ffi
 KERNEL_TREE := $(shell $(TOP)/scripts/kernel-source)
 
-OPTIONS := $(addprefix CONFIG_SAFEFETCH_,DETECT MONITOR PIN STATS TEST)
+OPTIONS := $(addprefix CONFIG_SAFEFETCH_,DETECT MONITOR PIN SNAPSHOT STATS TEST)
 CPPFLAGS := -Iinclude -I$(TOP)/c-glue -I$(TOP)/c-glue/include $(OPTIONS:%=-D%)
 CC := gcc -D_GNU_SOURCE= $(CPPFLAGS) -O1 -g -Wall -Werror
 RUSTC := rustc --edition=2021 -Copt-level=1 -Cdebug-assertions=y -L $(OUT)
@@ -16,7 +16,7 @@ RUSTC_FFI := SAFEFETCH_BINDINGS=$(OUT)/bindings.rs $(RUSTC) $(OPTIONS:%=--cfg %)
 HEADERS := include/linux/types.h $(TOP)/c-glue/include/linux/safefetch_types.h \
 	$(shell find $(TOP)/c-glue -name abi.h)
 FFI := $(wildcard ../*.rs) $(OUT)/libsafefetch.rlib $(OUT)/bindings.rs
-FORGERIES := $(addprefix forge-,Destination Written PinnedPage Promise Current Guard Block Buffer)
+FORGERIES := $(addprefix forge-,Destination Written PinnedPage Frozen Promise Current Guard Block Buffer)
 
 .DELETE_ON_ERROR:
 .PHONY: run $(FORGERIES)
@@ -48,7 +48,7 @@ $(OUT)/libsafefetch_ffi.rlib: $(FFI)
 
 $(OUT)/libsafefetch.rlib: $(shell find $(TOP)/rust/safefetch/src -name '*.rs') Makefile | $(OUT)
 	$(RUSTC) --crate-type=rlib --crate-name=safefetch -o $@ $(TOP)/rust/safefetch/src/lib.rs \
-		$(foreach feature,monitor pin testing,--cfg 'feature="$(feature)"')
+		$(foreach feature,monitor pin snapshot testing,--cfg 'feature="$(feature)"')
 
 $(OUT)/bindings.rs: $(HEADERS) Makefile | $(OUT)
 	bindgen $(TOP)/c-glue/abi.h -o $@ --rust-target 1.68 --use-core --no-prepend-enum-name \

@@ -86,6 +86,7 @@ FIXTURE_TEARDOWN(ffi)
 	EXPECT_FALSE(task.busy);
 	EXPECT_EQ(0, mock.live);
 	EXPECT_EQ(0, mock.pins);
+	EXPECT_EQ(0, mock.frozen);
 	EXPECT_EQ(0, mock.charged);
 }
 
@@ -156,6 +157,8 @@ static void random_scope(void)
 	set(SAFEFETCH_COPY_BUDGET, random() % 3 ? BUDGET : 0);
 	set(SAFEFETCH_STRICT, random() % 4 == 0);
 	set(SAFEFETCH_DETECT, random() % 4 == 0);
+	set(SAFEFETCH_SNAPSHOT, random() % 3 == 0);
+	set(SAFEFETCH_SNAPSHOT_MIN, random() % 2 ? 1 : PAGE);
 	mock.racing = random() % 2;
 	mock.allocs_left = random() % 2 ? -1 : random() % 10;
 	for (size_t i = 0; i < USER_SIZE; i++)
@@ -167,6 +170,10 @@ TEST_F(ffi, random_calls)
 	static const char *const wanted[] = {
 		"hits", "partial_hits", "conversions", "iter_pinned", "pins_ended",
 		"write_throughs", "streamed_budget", "refused_nomem", "refused_changed",
+		"snapshots", "snapshot_declined_atomic", "snapshot_declined_locked",
+		"snapshot_declined_mapping", "snapshot_declined_absent", "snapshot_declined_pinned",
+		"snapshot_declined_shared", "snapshot_declined_no_room", "snapshot_declined_changed",
+		"snapshot_declined_movable",
 	};
 
 	for (int step = 0; step < 20000; step++) {

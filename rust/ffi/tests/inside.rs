@@ -10,6 +10,8 @@ mod abi;
 mod kernel;
 #[path = "../memory.rs"]
 mod memory;
+#[path = "../snapshot.rs"]
+mod snapshot;
 #[path = "../task.rs"]
 mod task;
 #[path = "../user.rs"]
@@ -24,12 +26,12 @@ const USER: u64 = 0x7f00_0000_0000;
 const USER_END: u64 = USER + 8 * PAGE_SIZE as u64;
 const POISON: u8 = 0xa5;
 
-/// Each of these must fail to compile, whatever the fields are called.
+/// Each of these must fail to compile, whatever the fields are called. One that cannot be moved is named.
 macro_rules! forgeries {
-    ($($name:literal: $module:ident::$type:ident $(<$parameter:ty>)?,)+) => {$(
+    ($($name:literal: $module:ident::$type:ident $(<$parameter:ty>)? $([$field:ident])?,)+) => {$(
         #[cfg(forge = $name)]
         fn forge(real: $module::$type $(<$parameter>)?) {
-            let _ = $module::$type { ..real };
+            let _ = $module::$type { $($field: todo!(),)? ..real };
         }
     )+};
 }
@@ -38,6 +40,7 @@ forgeries! {
     "Destination": user::Destination,
     "Written": user::Written,
     "PinnedPage": user::PinnedPage,
+    "Frozen": snapshot::Frozen [pages],
     "Current": task::Current,
     "Guard": task::Guard,
     "Block": memory::Block<u8>,

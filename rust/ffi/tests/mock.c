@@ -130,6 +130,52 @@ void put_page(void *page)
 	pinned = NULL;
 }
 
+/* A frozen page is read-only. Some are declined, and all of those that would fault. */
+struct safefetch_frozen safefetch_freeze(void **pages, size_t n, u64 start)
+{
+	struct safefetch_frozen found = {};
+
+	for (size_t i = 0; i < n; i++) {
+		assert(!pages[i]);
+		if (start - USER + (i + 1) * PAGE > mock.fault || random() % 4 == 0) {
+			found.declined |= 1 << random() % 7;
+			continue;
+		}
+		pages[i] = guarded(PAGE);
+		safefetch_read_user(pages[i], start + i * PAGE, PAGE, NULL);
+		assert(!mprotect(pages[i], PAGE, PROT_READ));
+		found.held += PAGE;
+		mock.frozen++;
+	}
+	return found;
+}
+
+bool safefetch_maps(u64 addr, const void *page)
+{
+	return addr - USER + PAGE <= mock.fault && !memcmp(page, mock.user + (addr - USER), PAGE);
+}
+
+/* Each call moves the page, so that a stale pointer faults. */
+void *safefetch_unshare(void *page)
+{
+	void *copy = mock.allocs_left ? memcpy(guarded(PAGE), page, PAGE) : NULL;
+
+	if (copy)
+		guarded_free(page, PAGE);
+	return copy;
+}
+
+void safefetch_release(void *const *pages, size_t n, u64 start, bool huge)
+{
+	for (size_t i = 0; i < n; i++) {
+		if (pages[i]) {
+			assert(*(u8 *)pages[i] != POISON);
+			guarded_free(pages[i] - (size_t)pages[i] % PAGE, PAGE);
+			mock.frozen--;
+		}
+	}
+}
+
 struct safefetch_usage safefetch_charge(s64 bytes)
 {
 	mock.charged += bytes;

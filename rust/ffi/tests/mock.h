@@ -23,6 +23,7 @@
  * @live: the blocks that have not been freed
  * @last_size: the size of the newest block
  * @pins: the references that have not been given up
+ * @frozen: the pages of snapshots that have not been given up
  * @charged: the bytes that have not been refunded
  * @replayed: the bytes that have been reported to the detector
  * @counts: the core's counters
@@ -37,6 +38,7 @@ extern struct mock {
 	long live;
 	size_t last_size;
 	long pins;
+	long frozen;
 	long charged;
 	size_t replayed;
 	long counts[SAFEFETCH_NR_COUNTERS];

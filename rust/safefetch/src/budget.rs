@@ -16,11 +16,16 @@ pub const RESERVE: usize = 124 << 10;
 /// A user who holds this fraction of the machine's cap is not the reason that it is full.
 const MODEST: usize = 64;
 
+/// What snapshots leave to the fingerprints of data that is too large for them.
+const SLACK: usize = 64 << 10;
+
 /// What memory is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     /// Copies of user bytes, or pins, for which fingerprints can stand in.
     Copies,
+    /// Frozen pages, which are not copied, but cannot be reclaimed.
+    Snapshots,
     /// The index, the tables and the windows, without which nothing can be recorded.
     Bookkeeping,
 }
@@ -37,6 +42,8 @@ pub(crate) struct Budget<P: Platform> {
     pub(crate) limits: Limits,
     held: usize,
     copies: usize,
+    /// The bytes for which snapshots stand in, and those that they have set aside.
+    frozen: usize,
     spent: PerClass<usize>,
     account: P::Account,
 }
@@ -47,12 +54,13 @@ impl<P: Platform> Budget<P> {
             limits: Limits::NONE,
             held: 0,
             copies: 0,
+            frozen: 0,
             spent: PerClass::all(0),
             account: P::Account::NEW,
         }
     }
 
-    /// Returns all that the scope has allocated and pinned.
+    /// Returns all that the scope has allocated, pinned and frozen.
     #[inline]
     pub(crate) fn held(&self) -> usize {
         self.held
@@ -71,7 +79,8 @@ impl<P: Platform> Budget<P> {
 
     /// Starts afresh, once everything has been freed.
     pub(crate) fn refund(&mut self) {
-        (self.held, self.copies, self.spent) = (0, 0, PerClass::all(0));
+        (self.held, self.copies, self.frozen) = (0, 0, 0);
+        self.spent = PerClass::all(0);
         self.account = P::Account::NEW;
     }
 
@@ -99,6 +108,52 @@ impl<P: Platform> Budget<P> {
     ) -> Result<T> {
         // Allocators round up, at worst to a power of two.
         let size = size.checked_next_power_of_two().ok_or(Error::Budget)?;
+        self.spend_exactly(class, purpose, size, obtain)
+    }
+
+    /// Returns how many of `len` bytes may be frozen. If that is not all, sets some room aside.
+    pub(crate) fn may_freeze(&mut self, class: Class, len: usize) -> usize {
+        let mut left = self.left(class);
+        if !self.limits.strict {
+            left =
+                left.min((self.limits.copy_budget.saturating_mul(2)).saturating_sub(self.kept()));
+        }
+        if len <= left {
+            return len;
+        }
+        self.frozen = self.frozen.saturating_add(left.min(SLACK));
+        left.saturating_sub(SLACK)
+    }
+
+    /// Returns what snapshots and copies have taken of their joint limit, twice the copy budget.
+    fn kept(&self) -> usize {
+        self.copies.saturating_add(self.frozen)
+    }
+
+    /// Charges a snapshot that stands for `len` bytes and holds `size`, if the scope can afford it.
+    pub(crate) fn freeze(&mut self, class: Class, len: usize, size: usize) -> Result {
+        // A huge page must not use up a budget whose end means refusal.
+        if self.limits.strict && size.saturating_sub(len) > SLACK {
+            return Err(Error::Budget);
+        }
+        self.spend_exactly(class, Purpose::Snapshots, size, |_| Some(()))?;
+        self.frozen = self.frozen.saturating_add(len.min(size));
+        Ok(())
+    }
+
+    /// Returns what `class` has yet to spend of its budget.
+    fn left(&mut self, class: Class) -> usize {
+        (self.limits.budgets.of(class)).saturating_sub(*self.spent.of(class))
+    }
+
+    #[inline]
+    fn spend_exactly<T>(
+        &mut self,
+        class: Class,
+        purpose: Purpose,
+        size: usize,
+        obtain: impl FnOnce(Need) -> Option<T>,
+    ) -> Result<T> {
         let need = self.admit(class, purpose, size)?;
         let Some(obtained) = obtain(need) else {
             if self.held.saturating_add(size) > ALLOWANCE {
@@ -122,11 +177,11 @@ impl<P: Platform> Budget<P> {
         let need = match purpose {
             Purpose::Bookkeeping => Need::Essential,
             Purpose::Copies if strict && class != Class::Iter => Need::Wanted,
-            Purpose::Copies => Need::Optional,
+            Purpose::Copies | Purpose::Snapshots => Need::Optional,
         };
         // Past its budget, payload is still fingerprinted.
-        let budgeted = control || strict || purpose == Purpose::Copies;
-        if budgeted && self.spent.of(class).saturating_add(size) > *self.limits.budgets.of(class) {
+        let budgeted = control || strict || purpose != Purpose::Bookkeeping;
+        if budgeted && size > self.left(class) {
             return Err(Error::Budget);
         }
         // Payload leaves a third of the copies to arguments.
@@ -136,7 +191,8 @@ impl<P: Platform> Budget<P> {
             0
         };
         let copy_limit = self.limits.copy_budget.saturating_add(extra);
-        if purpose == Purpose::Copies && !strict && self.copies.saturating_add(size) > copy_limit {
+        let copies = (self.copies).max(self.kept().saturating_sub(self.limits.copy_budget));
+        if purpose == Purpose::Copies && !strict && copies.saturating_add(size) > copy_limit {
             return Err(Error::Budget);
         }
 

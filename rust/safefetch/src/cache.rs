@@ -8,6 +8,7 @@ use crate::{
     index::{Extent, RangeIndex, Store},
     limits::Limits,
     region::{Place, Region},
+    snapshot::Snapshots,
     Destination, Error, Platform, Result, HEAD_SIZE, PAGE_SIZE,
 };
 
@@ -25,6 +26,7 @@ pub(crate) struct Cache<P: Platform> {
     pub(crate) region: Region<P>,
     pub(crate) index: RangeIndex<P>,
     pub(crate) windows: Windows,
+    pub(crate) snapshots: Snapshots,
     pub(crate) budget: Budget<P>,
 }
 
@@ -59,6 +61,7 @@ impl<P: Platform> Cache<P> {
         region: Region::new(),
         index: RangeIndex::new(),
         windows: Windows::NONE,
+        snapshots: Snapshots::NONE,
         budget: Budget::new(),
     };
 
@@ -74,6 +77,9 @@ impl<P: Platform> Cache<P> {
     pub(crate) fn release(&mut self) {
         self.index.clear_list();
         self.region.release(self.budget.limits.wipe_with);
+        if cfg!(feature = "snapshot") {
+            self.snapshots = Snapshots::NONE;
+        }
         if self.budget.held() != 0 {
             self.free();
         }
@@ -191,7 +197,9 @@ impl<P: Platform> Cache<P> {
             return Ok(Piece::Folded(extent.end()));
         };
         let (place, len) = extent.tail::<P>(addr);
-        let bytes = self.region.bytes(place, len);
-        bytes.map(Piece::Kept).ok_or(Error::Broken)
+        match self.region.start_of(place, len) {
+            Err(Error::Memory) => Ok(Piece::Folded(extent.end())),
+            found => found.map(Piece::Kept),
+        }
     }
 }

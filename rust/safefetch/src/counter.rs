@@ -7,7 +7,7 @@ use core::ffi::CStr;
 
 macro_rules! counters {
     ($($(#[$doc:meta])* $counter:ident = $name:literal,)+) => {
-        /// Something that is counted. A fetch adds at most one to each.
+        /// Something that is counted. A fetch adds at most one to each, except to those of snapshots.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Counter {
             $($(#[$doc])* $counter,)+
@@ -87,6 +87,26 @@ counters! {
     UntiedNoScope = c"bpf_untied_no_scope",
     /// A fetch was given bytes that user memory no longer holds.
     Prevented = c"prevented",
+    /// A run of pages was frozen.
+    Snapshot = c"snapshots",
+    /// Pages were not frozen because the fetch could not sleep.
+    DeclinedAtomic = c"snapshot_declined_atomic",
+    /// Pages were not frozen because their address space was being changed.
+    DeclinedLocked = c"snapshot_declined_locked",
+    /// Pages were not frozen because they are not private anonymous memory.
+    DeclinedMapping = c"snapshot_declined_mapping",
+    /// Pages were not frozen because they were unreadable, or had no memory of their own.
+    DeclinedAbsent = c"snapshot_declined_absent",
+    /// Pages were not frozen because they were pinned.
+    DeclinedPinned = c"snapshot_declined_pinned",
+    /// Pages were not frozen because something else had a reference to them.
+    DeclinedShared = c"snapshot_declined_shared",
+    /// Pages were not frozen because they lie where memory must stay movable.
+    DeclinedMovable = c"snapshot_declined_movable",
+    /// Pages were not frozen because of a budget, a cap or lack of memory.
+    DeclinedNoRoom = c"snapshot_declined_no_room",
+    /// A page that was frozen ahead of its fetch was no longer mapped by then.
+    DeclinedChanged = c"snapshot_declined_changed",
 }
 
 impl Counter {

@@ -11,6 +11,7 @@ use crate::{
     delivery::Delivery,
     index::{Extent, Store},
     monitor::{Fixed, Monitors},
+    snapshot::Cover,
     spans::Spans,
     Class, Counter, Error, Fetched, Metric, Overlap, Param, Platform, Result, PAGE_SIZE,
 };
@@ -74,6 +75,8 @@ pub(crate) struct Walk<'a, 'b, P: Platform> {
     delivery: Delivery<'b, P>,
     class: Class,
     gaps: Gaps<'a, P::Promise>,
+    /// The lowest address at which a gap may be frozen.
+    freeze_from: u64,
     tag: u32,
     tally: Tally,
 }
@@ -96,8 +99,13 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         gaps: Gaps<'a, P::Promise>,
         tag: u32,
     ) -> Self {
+        let least = cache.budget.limits.snapshot_min;
         Self {
             class: delivery.kind().class(delivery.wanted()),
+            freeze_from: match cache.snapshots.suit(&delivery, least) {
+                true => 0,
+                false => u64::MAX,
+            },
             cache,
             monitors,
             delivery,
@@ -144,6 +152,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
             region,
             windows,
             budget,
+            ..
         } = &mut *self.cache;
         let mut slot = index.seek(addr)?;
 
@@ -152,7 +161,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 return self.load(extent);
             };
             let (place, len) = extent.tail::<P>(addr);
-            let bytes = region.bytes(place, len).ok_or(Error::Broken)?;
+            let bytes = region.start_of(place, len)?;
             let done = self.delivery.result().done;
             let bytes = match budget.limits.observe {
                 true => self.delivery.put_live(bytes)?,
@@ -194,11 +203,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         }
 
         let record = match self.gaps {
-            Gaps::Record => true,
-            Gaps::Pin(promise) if gap == PAGE_SIZE && peeked.is_none() && region.takes_pins() => {
-                return self.pin(promise);
-            }
-            Gaps::Pin(_) => true,
+            Gaps::Record | Gaps::Pin(_) => true,
             Gaps::RecordOnly(spans) => {
                 let (inside, end) = spans.at(addr);
                 gap = gap.min(self.delivery.left_before(end));
@@ -214,6 +219,19 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                     .map(|bytes| self.tally.compare::<P>(addr, bytes)),
                 None => self.delivery.stream(gap),
             };
+        }
+
+        if cfg!(feature = "snapshot") && peeked.is_none() {
+            if addr >= self.freeze_from {
+                return self.freeze(gap);
+            }
+            gap = gap.min(self.delivery.left_before(self.freeze_from));
+        }
+        match self.gaps {
+            Gaps::Pin(promise) if gap == PAGE_SIZE && peeked.is_none() && region.takes_pins() => {
+                return self.pin(promise);
+            }
+            _ => {}
         }
 
         // Reserve.
@@ -304,6 +322,35 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
             self.delivery.stop();
         }
         Ok(())
+    }
+
+    /// Records the start of a gap of `gap` bytes by freezing it, or leaves that to the other ways.
+    #[inline(never)]
+    fn freeze(&mut self, gap: usize) -> Result {
+        let addr = self.delivery.addr();
+        let cache = &mut *self.cache;
+        let slot = cache.index.seek(addr)?;
+        if slot.is_full() {
+            return cache.index.make_room(&mut cache.budget, self.class, addr);
+        }
+        let mut ahead = cache.snapshots.ahead(&self.delivery);
+        if let Gaps::RecordOnly(spans) = self.gaps {
+            ahead.1 = ahead.1.min(spans.at(addr).1);
+        }
+        let (region, budget) = (&mut cache.region, &mut cache.budget);
+        let (place, len) = match (cache.snapshots).cover(region, budget, self.class, ahead, gap)? {
+            Cover::Frozen(place, len) => (place, len),
+            Cover::Open(len) => {
+                self.freeze_from = addr.wrapping_add(len as u64);
+                return Ok(());
+            }
+        };
+        let mut done = 0;
+        while done < len && self.delivery.left() != 0 {
+            let bytes = region.start_of(place.plus(done), len.wrapping_sub(done))?;
+            done = done.wrapping_add(self.delivery.put(bytes)?.len());
+        }
+        Defragmenter::new(slot, self.tag).record(place, done)
     }
 
     /// Records a fetch of one uncached page by keeping its destination, or leaves it to be copied.

@@ -41,6 +41,7 @@ mod platform;
 mod region;
 mod request;
 mod scope;
+mod snapshot;
 mod spans;
 mod workspace;
 mod write;
@@ -56,11 +57,13 @@ pub use limits::{Class, Param, PerClass, LIST_CAPACITY, MAX_BUFFER, PAGE_SIZE};
 pub use monitor::{Unapproved, EXEC_ROOMS, PEEK_EXTENTS, PEEK_ROOM};
 pub use phase::{gate, Gates, Outer, Phase};
 pub use platform::{
-    Account, Buffer, Destination, Need, Obstacle, Overlap, Platform, Pool, Source, Task, Usage,
+    Account, Buffer, Destination, Frozen, Need, Obstacle, Overlap, Platform, Pool, Source, Task,
+    Usage,
 };
 pub use region::HEAD_SIZE;
 pub use request::Kind;
 pub use scope::Scope;
+pub use snapshot::SNAPSHOT_SPAN;
 pub use workspace::Workspace;
 
 /// Why a step could not be taken.

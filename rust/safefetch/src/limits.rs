@@ -106,6 +106,10 @@ pub enum Param {
     Pin,
     /// The smallest iterator segment whose pages are pinned.
     PinMin,
+    /// Whether a snapshot may stand in for a copy.
+    Snapshot,
+    /// The smallest fetch or iterator segment whose pages are frozen.
+    SnapshotMin,
     /// Whether the detector reports.
     Detect,
     /// Whether a tracer that reads user memory is loaded.
@@ -144,6 +148,8 @@ pub(crate) struct Limits {
     pub(crate) copy_budget: usize,
     /// `usize::MAX` turns pinning off.
     pub(crate) pin_min: usize,
+    /// `usize::MAX` turns snapshots off.
+    pub(crate) snapshot_min: usize,
     pub(crate) strict: bool,
     pub(crate) elide: bool,
     pub(crate) any_exempt: bool,
@@ -164,6 +170,7 @@ impl Limits {
         budgets: PerClass::all(0),
         copy_budget: 0,
         pin_min: usize::MAX,
+        snapshot_min: usize::MAX,
         strict: true,
         elide: false,
         any_exempt: false,
@@ -197,6 +204,10 @@ impl Limits {
                 true => Param::PinMin.get::<P>(),
                 false => usize::MAX,
             },
+            snapshot_min: match Param::Snapshot.is_set::<P>() {
+                true => Param::SnapshotMin.get::<P>(),
+                false => usize::MAX,
+            },
             strict,
             // The detector checks the sinks' promise to read each byte once.
             elide: Param::Elide.is_set::<P>() && !detect,
@@ -215,6 +226,7 @@ impl Limits {
     /// Returns whether the quick paths, which look at none of these, do the right thing.
     pub(crate) fn are_plain(&self) -> bool {
         let special = self.observe || self.detect || self.profile || self.wipe_with != 0;
-        !special && self.keep_workspace && self.head == HEAD_SIZE && self.threshold != 0
+        let copies = self.head == HEAD_SIZE && self.snapshot_min > HEAD_SIZE;
+        !special && copies && self.keep_workspace && self.threshold != 0
     }
 }

@@ -5,8 +5,11 @@
 //! The caller's buffer is reached through a trait, not a slice, because it can be a page that user
 //! space has mapped and is writing to.
 
-use crate::{Counter, Gates, Key, Kind, Metric, Param, Workspace};
-use core::ops::{Deref, DerefMut};
+use crate::{Counter, Gates, Key, Kind, Metric, Param, Workspace, PAGE_SIZE};
+use core::{
+    convert::Infallible,
+    ops::{Deref, DerefMut},
+};
 
 /// Where an allocation comes from. User-controlled bytes are kept apart from metadata.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +47,9 @@ pub trait Platform: Sized {
     /// A sink's word that it will not change a page that is pinned.
     type Promise: Copy;
 
+    /// A run of user pages that do not change, given back when dropped.
+    type Frozen: Frozen;
+
     /// Where a fetch goes.
     type Destination<'a>: Destination<Self> + From<&'a mut [u8]>;
 
@@ -64,6 +70,12 @@ pub trait Platform: Sized {
 
     /// Reads live user memory at `addr`, and returns how many bytes came before the first fault.
     fn read(addr: u64, into: &mut [u8]) -> usize;
+
+    /// Freezes what it can of `pages` user pages from `start` on, and counts each reason why not.
+    ///
+    /// They lie within one [`SNAPSHOT_SPAN`](crate::SNAPSHOT_SPAN). Also returns how much memory
+    /// the result keeps alive. It takes no page fault.
+    fn freeze(start: u64, pages: usize) -> Option<(Self::Frozen, usize)>;
 
     /// Returns whether live user memory at `addr` differs from `bytes`, as far as it is resident.
     fn differs(addr: u64, bytes: &[u8]) -> bool;
@@ -133,6 +145,33 @@ pub trait Buffer: DerefMut<Target = [u8]> {
     /// Adds `len` bytes, if they fit, that start with what [`Platform::read`] finds at `addr`, and
     /// returns what that does.
     fn append_user(&mut self, addr: u64, len: usize) -> Option<usize>;
+}
+
+/// User pages as they were when they were [frozen](Platform::freeze), numbered from zero.
+pub trait Frozen {
+    /// Returns a page, unless it was not frozen or has been lost.
+    fn page(&self, number: usize) -> Option<&[u8; PAGE_SIZE]>;
+
+    /// Replaces a page with a copy that can be changed, or loses it for lack of memory. Never sleeps.
+    fn page_mut(&mut self, number: usize) -> Option<&mut [u8; PAGE_SIZE]>;
+
+    /// Returns whether a read of live user memory would now reach this very page.
+    fn is_mapped(&self, number: usize) -> bool;
+}
+
+/// For a platform that never freezes.
+impl Frozen for Infallible {
+    fn page(&self, _: usize) -> Option<&[u8; PAGE_SIZE]> {
+        match *self {}
+    }
+
+    fn page_mut(&mut self, _: usize) -> Option<&mut [u8; PAGE_SIZE]> {
+        match *self {}
+    }
+
+    fn is_mapped(&self, _: usize) -> bool {
+        match *self {}
+    }
 }
 
 /// The caller's buffer. An access outside it does nothing, and returns `None`.

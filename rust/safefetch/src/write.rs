@@ -2,14 +2,16 @@
 
 //! Write-through: the call's own writes change what is cached.
 //!
-//! A write records nothing new, and neither allocates nor frees, so it can come from any context.
+//! A write records nothing new and never sleeps, so it can come from any context. It allocates only
+//! to replace a frozen page, whose charge then pays for the copy.
 
 use crate::{
     cache::Cache,
     fingerprint::{Fingerprint, Hasher},
     index::{Extent, Store},
+    snapshot::rest_of_page,
     spans::Span,
-    Counter, Error, Key, Platform, Result, Source,
+    Counter, Error, Frozen, Key, Platform, Result, Source, PAGE_SIZE,
 };
 use core::hint::black_box;
 
@@ -57,9 +59,11 @@ pub(crate) fn apply<P: Platform>(
         let whole = at == extent.start() && extent.end() <= end;
         let (place, len) = extent.tail::<P>(at);
         let len = len.min(end.wrapping_sub(at) as usize);
+        let offset = at.wrapping_sub(span.0) as usize;
         if let Some(bytes) = cache.region.bytes_mut(place, len) {
-            let offset = at.wrapping_sub(span.0) as usize;
             source.get(offset, bytes).ok_or(Error::Broken)?;
+        } else if let Some(pages) = cache.region.frozen(place) {
+            amend(pages, place.offset(), len, source, offset).ok_or(Error::Broken)?;
         } else if cache.region.is_pinned(place) {
             // The page belongs to its sink, and must not change.
             let old = cache.region.bytes(extent.place(), extent.len());
@@ -82,6 +86,28 @@ pub(crate) fn apply<P: Platform>(
         P::count(Counter::Wrote);
     }
     Ok((!wrote).then_some((span.0, at)))
+}
+
+/// Puts `len` bytes of `source` from `offset` on at `start` in a snapshot, where it is not lost.
+#[cold]
+fn amend(
+    pages: &mut impl Frozen,
+    start: usize,
+    len: usize,
+    source: &impl Source,
+    offset: usize,
+) -> Option<()> {
+    let mut done = 0;
+    while done < len {
+        let at = start.wrapping_add(done);
+        let part = rest_of_page(at).min(len.wrapping_sub(done));
+        if let Some(page) = pages.page_mut(at / PAGE_SIZE) {
+            let bytes = page.get_mut(at % PAGE_SIZE..)?.get_mut(..part)?;
+            source.get(offset.wrapping_add(done), bytes)?;
+        }
+        done = done.wrapping_add(part);
+    }
+    Some(())
 }
 
 /// Returns the fingerprint of `extent` after the write, which covers all of it unless it has `old`.

@@ -3,7 +3,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tooling.bench import headline, plan
+from tooling.bench import headline, mechanisms, plan
 from tooling.bench.results import Results
 from tooling.bench.stats import Histogram
 from tooling.bench.store import Store
@@ -12,7 +12,7 @@ from tooling.host import Failure
 
 class Plans(unittest.TestCase):
     def test_timed_rounds_take_turns_to_go_first(self):
-        order = [job.kernel for job in plan.jobs(plan.KVM, [plan.THREADS])]
+        order = [job.kernel for job in plan.jobs(plan.EMULATED, [plan.THREADS])]
         self.assertEqual(order[:4], [plan.OFF, plan.DEFAULT, plan.DEFAULT, plan.OFF])
         self.assertEqual(order.count(plan.OFF), plan.TIMED_ROUNDS)
 
@@ -57,6 +57,15 @@ class Json(unittest.TestCase):
     def test_another_format_is_refused(self):
         with self.assertRaises(Failure):
             Results.from_json('{"format": 0}')
+
+
+class Mechanisms(unittest.TestCase):
+    def test_the_claim_is_a_ratio_of_overheads(self):
+        kernels = {"baseline": 100, "default": 105, "snapshots": 150}
+        results = Results({}, {"count": {"cost": {k: {"x": [v]} for k, v in kernels.items()}}})
+        table = mechanisms.claim(results, {"Calls": plan.COST, "Absent": plan.OSBENCH})
+        self.assertEqual(table.splitlines()[-1].replace(" ", ""), "|Calls|+5.0%|+50.0%|0.10|")
+        self.assertIsNone(mechanisms.claim(results, {"Absent": plan.OSBENCH}))
 
 
 class Headline(unittest.TestCase):

@@ -31,9 +31,12 @@ LINEAR_ONLY = Kernel("linear-only", "long-list", f"safefetch.tree_threshold={LIS
 SWITCHES = Kernel("switches", "ablations")
 NO_HEADS = Kernel("no-heads", "ablations", "safefetch.ablate_heads=1")
 NO_REGIONS = Kernel("no-regions", "ablations", "safefetch.ablate_regions=1")
+COPIES = Kernel("copies", arguments="safefetch.snapshot=0 safefetch.copy_budget=1G")
+FINGERPRINTS = Kernel("fingerprints", arguments="safefetch.snapshot=0 safefetch.copy_budget=0")
+SNAPSHOTS = Kernel("snapshots", arguments="safefetch.snapshot_min=1")
 DATA_PATHS = (WHITELIST, NO_ELISION, COPY_ONLY)
-ABLATIONS = (*DATA_PATHS, TREE_ONLY, LINEAR_ONLY, SWITCHES, NO_HEADS, NO_REGIONS)
-KERNELS = (BASELINE, DEFAULT, NO_INLINE, OFF, *ABLATIONS)
+ABLATIONS = (*DATA_PATHS, TREE_ONLY, LINEAR_ONLY, SWITCHES, NO_HEADS, NO_REGIONS, SNAPSHOTS)
+KERNELS = (BASELINE, DEFAULT, NO_INLINE, OFF, *ABLATIONS, COPIES, FINGERPRINTS)
 IMAGES = tuple(dict.fromkeys(kernel.image for kernel in KERNELS))
 
 
@@ -49,24 +52,28 @@ class Suite:
     samples: int = 3
 
 
-COST = Suite("cost", KERNELS, samples=15)
+COST = Suite("cost", (BASELINE, DEFAULT, NO_INLINE, OFF, *ABLATIONS), samples=15)
 IO = Suite("io", (BASELINE, DEFAULT, NO_INLINE), samples=9)
 MEMORY = Suite("memory", (DEFAULT,))
 LATENCY = Suite(
-    "lmbench-latency", (BASELINE, DEFAULT, WHITELIST, NO_HEADS, NO_REGIONS), parse.lmbench
+    "lmbench-latency",
+    (BASELINE, DEFAULT, WHITELIST, NO_HEADS, NO_REGIONS, SNAPSHOTS),
+    parse.lmbench,
 )
 BANDWIDTH = Suite("lmbench-bandwidth", (BASELINE, DEFAULT, *DATA_PATHS), parse.lmbench)
-OSBENCH = Suite("osbench", (BASELINE, DEFAULT, WHITELIST), samples=15)
-APPLICATIONS = Suite("applications", (BASELINE, DEFAULT, *DATA_PATHS))
-# These two need the driver, which the baseline lacks.
+OSBENCH = Suite("osbench", (BASELINE, DEFAULT, WHITELIST, SNAPSHOTS), samples=15)
+APPLICATIONS = Suite("applications", (BASELINE, DEFAULT, *DATA_PATHS, SNAPSHOTS))
+# These three need the driver, which the baseline lacks.
 SCALING = Suite("scaling", (OFF, DEFAULT, TREE_ONLY, LINEAR_ONLY), samples=1)
-THREADS = Suite("threads", (OFF, DEFAULT))
+THREADS = Suite("threads", (OFF, DEFAULT, SNAPSHOTS))
+MECHANISMS = Suite("mechanisms", (OFF, COPIES, FINGERPRINTS, SNAPSHOTS, DEFAULT), samples=1)
+DRIVEN = (SCALING, THREADS, MECHANISMS)
 CORE = Suite("core", (DEFAULT,), parse.divan)
 
 QUICK = (replace(COST, kernels=(BASELINE, DEFAULT, NO_INLINE, OFF, NO_ELISION)), IO, MEMORY)
-FULL = (COST, IO, MEMORY, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, SCALING, THREADS, CORE)
+FULL = (COST, IO, MEMORY, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, *DRIVEN, CORE)
 PACKAGED = (LATENCY, BANDWIDTH, APPLICATIONS)
-TIMED = (COST, IO, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, SCALING, THREADS)
+TIMED = (COST, IO, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, *DRIVEN)
 
 
 @dataclass(frozen=True)
@@ -93,7 +100,9 @@ KVM = Mode("kvm", "ns of native time under KVM", TIMED, scale=30, accel="kvm")
 EMULATED = Mode("emulated", "ns of emulated time", (COST, THREADS), (OFF, DEFAULT), accel="tcg")
 HOST = Mode("host", "ns of native time on the host's kernel", TIMED, PLAIN, scale=30)
 NATIVE = Mode("native", "ns of native time", (CORE,), rounds=5)
-MODES = {mode.name: mode for mode in (COUNT, PROFILE, KVM, EMULATED, HOST, NATIVE)}
+# A shootdown needs a second processor, which a counting guest lacks.
+EVENTS = Mode("events", "events", (THREADS, MECHANISMS), rounds=1, accel="tcg")
+MODES = {mode.name: mode for mode in (COUNT, PROFILE, EVENTS, KVM, EMULATED, HOST, NATIVE)}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tooling.host import Failure
 
 # The Okabe-Ito colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from . import fetch_profile, headline, markdown, native, plan, plots, scaling
+from . import fetch_profile, headline, markdown, mechanisms, native, plan, plots, scaling
 from .markdown import amount, percent
 from .plan import Kernel, Mode, Suite
 from .results import Results
@@ -18,6 +18,10 @@ COMPARISONS = {
     "OSBench operations": plan.OSBENCH,
     "Applications": plan.APPLICATIONS,
     "Threads fetching one buffer, for a fetch": plan.THREADS,
+}
+CLAIM = {
+    "The cost table": plan.COST,
+    **{title: suite for title, suite in COMPARISONS.items() if suite != plan.THREADS},
 }
 
 
@@ -78,6 +82,14 @@ class Report:
                 yield from self._comparisons(mode)
                 if len(self.results.kernels(mode, plan.SCALING)) > 1:
                     yield from self._scaling(mode)
+                if len(self.results.kernels(mode, plan.MECHANISMS)) > 1:
+                    yield from self._mechanisms(mode)
+        if claim := mechanisms.claim(self.results, CLAIM):
+            yield "## Caching against snapshots of every fetch"
+            yield claim
+        if plan.EVENTS.name in self.results.samples:
+            yield "## Page faults and TLB shootdowns, on two processors"
+            yield from mechanisms.events(self.results)
         if self.results.profiles:
             yield from self._profile()
         if core := self.results.series(plan.NATIVE, plan.CORE, plan.DEFAULT):
@@ -129,6 +141,13 @@ class Report:
         yield scaling.ranges_table(self.results, mode)
         if plan.LINEAR_ONLY in self.results.kernels(mode, plan.SCALING):
             yield scaling.crossovers(self.results, mode)
+
+    def _mechanisms(self, mode: Mode) -> Iterator[str]:
+        for number, shape in enumerate(mechanisms.SHAPES, 1):
+            yield f"### Copies, fingerprints and snapshots: {shape}"
+            panels = mechanisms.panels(self.results, mode, shape)
+            yield self._plot(f"{mode.name}-mechanisms-{number}", "Cost by pages", panels)
+            yield mechanisms.overheads(self.results, mode, shape)
 
     def _profile(self) -> Iterator[str]:
         profiles = self.results.profiles

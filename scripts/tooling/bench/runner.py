@@ -44,7 +44,7 @@ def runnable(job: Job) -> Sequence[Suite]:
         return job.suites
     if job.kernel != host_kernel():
         return ()
-    return [s for s in job.suites if DRIVER.exists() or s not in (plan.SCALING, plan.THREADS)]
+    return [s for s in job.suites if DRIVER.exists() or s not in plan.DRIVEN]
 
 
 def environment(job: Job, suite: Suite) -> list[str]:
@@ -54,6 +54,7 @@ def environment(job: Job, suite: Suite) -> list[str]:
         f"SAMPLES={job.samples(suite)}",
         f"SCALE={job.mode.scale}",
         *(["COUNTING=1"] if job.mode.counting else []),
+        *(["EVENTS=1"] if job.mode == plan.EVENTS else []),
     ]
 
 

@@ -65,6 +65,7 @@ impl Platform for Host {
     type Buffer = Buffer;
     type Promise = ();
     type PinnedPage = &'static [u8];
+    type Frozen = std::convert::Infallible;
     type Destination<'a> = Bytes<'a>;
     type Account = Account;
 
@@ -135,6 +136,10 @@ impl Platform for Host {
     fn count_scope(_: usize) {}
     fn profile(_: Metric, _: usize) {}
     fn fetched_again(_: Overlap, _: Option<&[u8]>) {}
+
+    fn freeze(_: u64, _: usize) -> Option<(Self::Frozen, usize)> {
+        None
+    }
 
     fn differs(_: u64, _: &[u8]) -> bool {
         false

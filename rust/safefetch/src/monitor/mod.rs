@@ -173,6 +173,8 @@ impl<P: Platform> Monitors<P> {
             let mut approved = P::boxed(Need::Wanted, || Approved::<P>::EMPTY)?;
             approved.cache.reset(Limits {
                 strict: true,
+                // A write to a snapshot can lose bytes.
+                snapshot_min: usize::MAX,
                 ..limits
             });
             self.approved = Some(approved);

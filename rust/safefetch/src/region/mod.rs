@@ -12,13 +12,13 @@ pub(crate) use arena::Arena;
 
 use crate::{
     budget::{Budget, Purpose},
-    Buffer, Class, Destination, Error, PerClass, Platform, Result, MAX_BUFFER, PAGE_SIZE,
+    Buffer, Class, Destination, Error, Frozen, PerClass, Platform, Result, MAX_BUFFER, PAGE_SIZE,
 };
 use core::mem::take;
 use table::Table;
 
 /// The size of the head. With the linear index, a workspace then fits in one page.
-pub const HEAD_SIZE: usize = 1792;
+pub const HEAD_SIZE: usize = 1728;
 
 /// How much of the head is wiped at a time. A fixed size is a few stores, and a variable one a call.
 const LINE: usize = 64;
@@ -39,17 +39,17 @@ impl Place {
 
     #[inline(always)]
     fn start_of(buffer: usize) -> Self {
-        Self((buffer as u64) << u16::BITS)
+        Self((buffer as u64) << u32::BITS)
     }
 
     #[inline(always)]
     pub(crate) fn buffer(self) -> usize {
-        (self.0 >> u16::BITS) as usize
+        (self.0 >> u32::BITS) as usize
     }
 
     #[inline(always)]
     pub(crate) fn offset(self) -> usize {
-        (self.0 as u16).into()
+        self.0 as u32 as usize
     }
 
     /// Returns the place `count` elements further on, which must be within the buffer or its end.
@@ -62,6 +62,7 @@ impl Place {
 enum Storage<P: Platform> {
     Owned(P::Buffer),
     Pinned(P::PinnedPage),
+    Frozen(P::Frozen),
 }
 
 /// Where the next piece of one class goes.
@@ -295,6 +296,25 @@ impl<P: Platform> Region<P> {
         self.push(Storage::Pinned(page))
     }
 
+    /// Makes sure that the next [`add_frozen`](Self::add_frozen) succeeds.
+    pub(crate) fn reserve_buffer(&mut self, budget: &mut Budget<P>, class: Class) -> Result {
+        self.buffers.reserve(budget, class)
+    }
+
+    /// Adds a snapshot as a buffer that is already full.
+    pub(crate) fn add_frozen(&mut self, pages: P::Frozen) -> Result<Place> {
+        self.push(Storage::Frozen(pages))
+    }
+
+    /// Returns the snapshot in which `place` lies, if it does.
+    #[inline(always)]
+    pub(crate) fn frozen(&mut self, place: Place) -> Option<&mut P::Frozen> {
+        match self.buffers.get_mut(place.buffer().wrapping_sub(1))? {
+            Storage::Frozen(pages) => Some(pages),
+            _ => None,
+        }
+    }
+
     fn push(&mut self, storage: Storage<P>) -> Result<Place> {
         let index = self.buffers.push(storage)?;
         Ok(Place::start_of(index.wrapping_add(1)))
@@ -343,7 +363,7 @@ impl<P: Platform> Region<P> {
         }
     }
 
-    /// Keeps `len` bytes at `place`. Nothing needs to be done for a window or a pin.
+    /// Keeps `len` bytes at `place`. Nothing needs to be done for a window, a pin or a snapshot.
     #[inline(always)]
     pub(crate) fn commit(&mut self, class: Class, place: Place, len: usize) {
         // INVARIANT: The mark moves past the bytes before an extent is made of them.
@@ -360,7 +380,7 @@ impl<P: Platform> Region<P> {
     fn owned(&mut self, place: Place) -> Option<&mut P::Buffer> {
         match self.buffers.get_mut(place.buffer().wrapping_sub(1))? {
             Storage::Owned(buffer) => Some(buffer),
-            Storage::Pinned(_) => None,
+            _ => None,
         }
     }
 
@@ -370,20 +390,36 @@ impl<P: Platform> Region<P> {
         matches!(storage, Some(Storage::Pinned(_)))
     }
 
-    /// Returns the `len` bytes at `place`.
+    /// Returns the `len` bytes at `place`, or of a snapshot those that lie in the first page.
+    ///
+    /// Fails with [`Error::Memory`] if a write has lost that page.
     #[inline(always)]
-    pub(crate) fn bytes(&self, place: Place, len: usize) -> Option<&[u8]> {
+    pub(crate) fn start_of(&self, place: Place, len: usize) -> Result<&[u8]> {
+        let offset = place.offset();
         let buffer: &[u8] = match place.buffer() {
             HEAD => &self.head,
-            number => match self.buffers.get(number.wrapping_sub(1))? {
-                Storage::Owned(buffer) => buffer,
-                Storage::Pinned(page) => page,
+            number => match self.buffers.get(number.wrapping_sub(1)) {
+                Some(Storage::Owned(buffer)) => buffer,
+                Some(Storage::Pinned(page)) => page,
+                Some(Storage::Frozen(pages)) => {
+                    let page = pages.page(offset / PAGE_SIZE).ok_or(Error::Memory)?;
+                    let rest = page.get(offset % PAGE_SIZE..).ok_or(Error::Broken)?;
+                    return Ok(rest.get(..len).unwrap_or(rest));
+                }
+                None => return Err(Error::Broken),
             },
         };
-        buffer.get(place.offset()..)?.get(..len)
+        let bytes = buffer.get(offset..).and_then(|rest| rest.get(..len));
+        bytes.ok_or(Error::Broken)
     }
 
-    /// Like [`bytes`](Self::bytes), unless they are pinned.
+    /// Returns the `len` bytes at `place`, if they lie side by side.
+    #[inline(always)]
+    pub(crate) fn bytes(&self, place: Place, len: usize) -> Option<&[u8]> {
+        (self.start_of(place, len).ok()).filter(|bytes| bytes.len() == len)
+    }
+
+    /// Like [`bytes`](Self::bytes), unless they are pinned or frozen.
     #[inline(always)]
     pub(crate) fn bytes_mut(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
         let buffer: &mut [u8] = match place.buffer() {
@@ -399,7 +435,7 @@ impl<P: Platform> Region<P> {
         let end = place.plus(len);
         let before = |next: Place| next.buffer() != end.buffer() || end.0 <= next.0;
         let mut classes = [self.next.control, self.next.bulk, self.next.iter].into_iter();
-        self.bytes(place, len).is_some()
+        self.start_of(place, len) != Err(Error::Broken)
             && before(self.head_next())
             && classes.all(|next| !matches!(next, Next::At(next, _) if !before(next)))
     }

@@ -85,6 +85,21 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         walked.fetched
     }
 
+    /// Announces that iterator data is about to be fetched from a segment of `len` bytes at `addr`.
+    ///
+    /// This only guides snapshots, so it can be left out where none would be taken.
+    #[inline(never)]
+    pub fn expect(self, addr: u64, len: usize) {
+        let open = self.gates().get().is_open();
+        if let Some(mut home) = self.0.enter().ok().filter(|_| open) {
+            if let Ok(workspace) = self.begin(&mut home, Need::Optional) {
+                workspace.untidy();
+                let least = workspace.limits().snapshot_min;
+                workspace.cache.snapshots.expect(addr, len, least);
+            }
+        }
+    }
+
     /// Like [`elide`](Self::elide), for one segment.
     #[inline(always)]
     pub fn elide_one(self, addr: u64, len: usize) -> Elision {

@@ -23,3 +23,4 @@ mod quick;
 mod random;
 mod reads;
 mod sliding;
+mod snapshots;

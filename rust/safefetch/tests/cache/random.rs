@@ -73,8 +73,12 @@ fn scattered_accesses_short_of_memory() {
 }
 
 #[test]
-fn pages_and_pins() {
-    PAGES.run(60, &[Pinned, PinEnded, RefusedChanged]);
+fn pages_pins_and_snapshots() {
+    let frozen = [Snapshot, DeclinedPinned, DeclinedChanged];
+    PAGES.run(
+        100,
+        &[&[Pinned, PinEnded, RefusedChanged], &frozen[..]].concat(),
+    );
     PAGES.quiet().run(100, &[Pinned, PinEnded, StreamedBudget]);
 }
 

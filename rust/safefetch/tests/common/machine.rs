@@ -4,7 +4,12 @@
 
 use super::{intruder::Intruder, rng::Rng, task, user::User};
 use safefetch::{Counter, Metric, Need, Param, Usage, PAGE_SIZE};
-use std::{cell::RefCell, collections::BTreeMap, mem::replace, ops::Range};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet},
+    mem::replace,
+    ops::Range,
+};
 
 pub const RAM: usize = 100 << 24;
 
@@ -58,6 +63,8 @@ pub struct Ledger {
     pub values: BTreeMap<usize, Value>,
     /// The number of pins on each allocation of a sink, by its identity and size.
     pub pins: BTreeMap<(usize, usize), usize>,
+    /// The bytes that snapshots keep alive.
+    pub frozen: usize,
     /// What the accounts are charged.
     pub charged: usize,
     /// The percentage of allocations that fail.
@@ -74,9 +81,9 @@ pub struct Value {
 }
 
 impl Ledger {
-    /// Returns the bytes that arrays, buffers and pins keep alive.
+    /// Returns the bytes that arrays, buffers, pins and snapshots keep alive.
     pub fn live(&self) -> usize {
-        self.allocated + self.pins.keys().map(|(_, size)| size).sum::<usize>()
+        self.allocated + self.frozen + self.pins.keys().map(|(_, size)| size).sum::<usize>()
     }
 
     /// Notes that user bytes are put in `bytes`.
@@ -97,6 +104,12 @@ pub struct Read {
     pub len: usize,
     /// What came before the first fault.
     pub bytes: Vec<u8>,
+}
+
+impl Read {
+    fn at(&self, addr: u64) -> Option<u8> {
+        (self.bytes.get(addr.wrapping_sub(self.addr) as usize)).copied()
+    }
 }
 
 /// What the detector is told of a second fetch.
@@ -121,6 +134,14 @@ pub struct Log {
     pub scopes: Vec<usize>,
     pub profile: Vec<(Metric, usize)>,
     pub reads: Vec<Read>,
+    /// The start and the number of the pages of each attempt at a snapshot.
+    pub freezes: Vec<(u64, usize)>,
+    /// The pages that were frozen, or were found to be still mapped.
+    pub frozen: Vec<Read>,
+    /// How often that was asked.
+    pub lookups: usize,
+    /// Whether a frozen page could not be copied.
+    pub lost: bool,
     pub again: Vec<Again>,
     /// The address and length of each piece that was found to have changed.
     pub prevented: Vec<(u64, usize)>,
@@ -157,12 +178,13 @@ impl Log {
 
     /// Returns what was read at `addr`.
     pub fn read_at(&self, addr: u64) -> Option<u8> {
-        let at = |read: &Read| {
-            read.bytes
-                .get(addr.wrapping_sub(read.addr) as usize)
-                .copied()
-        };
-        self.reads.iter().find_map(at)
+        self.reads.iter().find_map(|read| read.at(addr))
+    }
+
+    /// Returns whether `byte` was read or frozen at `addr`.
+    pub fn saw(&self, addr: u64, byte: u8) -> bool {
+        let mut all = self.reads.iter().chain(&self.frozen);
+        all.any(|read| read.at(addr) == Some(byte))
     }
 }
 
@@ -177,9 +199,11 @@ pub struct Machine {
     pub others: Usage,
     /// What the detector knows the current fetch by.
     pub tag: u32,
-    /// How many pages a sink allocates at a time, and how many it has filled.
+    /// How many pages are allocated at a time, and how many a sink has filled.
     pub pages_per_backing: usize,
     pub pages: usize,
+    /// The user pages that cannot be frozen.
+    pub pinned: BTreeSet<u64>,
     /// How often the workspace has been entered.
     pub entries: usize,
     pub interrupted: bool,
@@ -202,6 +226,7 @@ impl Machine {
             tag: 0,
             pages_per_backing: 1,
             pages: 0,
+            pinned: BTreeSet::new(),
             entries: 0,
             interrupted: false,
             intruder: None,

@@ -2,6 +2,7 @@
 
 //! What the tests share: a mock of the kernel's side, a seeded generator and the model.
 
+pub mod frozen;
 pub mod intruder;
 pub mod machine;
 pub mod model;

@@ -3,6 +3,7 @@
 //! The mock machine as the core's platform. It panics where the kernel would decline an access.
 
 use super::{
+    frozen::{self, Frozen},
     intruder,
     machine::{machine, Again, Read, Value},
     rng::mix,
@@ -59,6 +60,7 @@ impl Platform for Mock {
     type Buffer = Buffer;
     type Promise = ();
     type PinnedPage = PinnedPage;
+    type Frozen = Frozen;
     type Destination<'a> = Destination<'a>;
     type Account = Account;
 
@@ -89,6 +91,10 @@ impl Platform for Mock {
         // What follows a fault is unspecified.
         into[arrived..].fill(0xfa);
         arrived
+    }
+
+    fn freeze(start: u64, pages: usize) -> Option<(Frozen, usize)> {
+        frozen::freeze(start, pages)
     }
 
     fn differs(addr: u64, bytes: &[u8]) -> bool {

@@ -21,6 +21,8 @@ pub enum Via {
     Word,
     /// Into a page that may be pinned, from a segment of this length.
     Pinnable(usize),
+    /// From the start of a segment of this length, which is announced.
+    Segment(usize),
     /// Under `safefetch_once()`.
     Once,
     /// Under `safefetch_fresh()`.
@@ -163,8 +165,16 @@ fn primitive(request: Request, to: Destination<'_>) -> Fetched {
             machine(|m| m.pages += 1);
             plain(done)
         }
+        Via::Segment(segment) => {
+            expect(addr, segment);
+            plain(len - scope().fetch_left(to, addr, kind))
+        }
         _ => plain(len - scope().fetch_left(to, addr, kind)),
     }
+}
+
+pub fn expect(addr: u64, len: usize) {
+    scope().expect(addr, len);
 }
 
 pub fn fetch(request: Request) -> Got {
@@ -256,6 +266,7 @@ pub fn write(store: Store, addr: u64, bytes: &[u8]) -> usize {
             m.log.counters.extend(log.counters);
             m.log.reports.extend(log.reports);
             m.log.sightings.extend(log.sightings);
+            m.log.lost |= log.lost;
         });
     }
     done

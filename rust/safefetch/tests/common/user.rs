@@ -33,6 +33,7 @@ pub struct User {
     pub holes: Vec<Range<u64>>,
     pub bytes_read: usize,
     written: BTreeMap<u64, Vec<u8>>,
+    versions: BTreeMap<u64, u64>,
     noise: u64,
 }
 
@@ -59,8 +60,14 @@ impl User {
             let blank = || background(number * PAGE)[..PAGE_SIZE].to_vec();
             let (now, later) = bytes.split_at(part.len());
             self.written.entry(number).or_insert_with(blank)[part].copy_from_slice(now);
+            *self.versions.entry(number).or_default() += 1;
             bytes = later;
         }
+    }
+
+    /// Returns how often the page at `addr` has been written.
+    pub fn version(&self, addr: u64) -> u64 {
+        self.versions.get(&(addr / PAGE)).copied().unwrap_or(0)
     }
 
     pub fn scribble(&mut self, addr: u64, len: usize) {

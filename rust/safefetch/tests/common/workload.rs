@@ -69,14 +69,14 @@ pub const RESTLESS: Workload = Workload {
 
 impl Workload {
     /// Returns a new value for each parameter.
-    fn params(&self, rng: &mut Rng) -> [(Param, usize); 19] {
+    fn params(&self, rng: &mut Rng) -> [(Param, usize); 21] {
         let mut budget = || match self.scarce {
             true => rng.pick(&[0, 3000, 10_000, 40_000, 1 << 20, 1 << 20]),
             false => 16 << 20,
         };
         let budgets = [budget(), budget(), budget()];
         let mut flag = |chance| usize::from(rng.percent(chance));
-        let flags = [97, 10, 20, 90, 90, 15, 80, 5, 5, 5, 20].map(&mut flag);
+        let flags = [97, 10, 20, 90, 90, 15, 80, 5, 5, 5, 20, 40].map(&mut flag);
         let sizes = [0, 24, 100, PAGE_SIZE, PAGE_SIZE, MAX_BUFFER, usize::MAX];
         [
             (Param::ControlBudget, budgets[0]),
@@ -93,6 +93,8 @@ impl Workload {
             (Param::Poison, flags[8]),
             (Param::AblateHeads, flags[9]),
             (Param::AblateRegions, flags[10]),
+            (Param::Snapshot, flags[11]),
+            (Param::SnapshotMin, rng.pick(&[1, 40, 2 * PAGE_SIZE])),
             (Param::CopyBudget, rng.pick(&[1 << 20, 0, 0, 20_000])),
             (
                 Param::TreeThreshold,
@@ -170,6 +172,10 @@ impl Workload {
         machine(|m| {
             m.user.zeros = rng.pick(&[0, 2, 30, 254, 256]);
             m.user.holes.clear();
+            m.pinned.clear();
+            if rng.percent(30) {
+                m.pinned.insert(addr / PAGE * PAGE);
+            }
             if rng.percent(15) {
                 let end = addr.saturating_add(self.span as u64 / 4);
                 m.user.holes.push(addr..end);
@@ -210,6 +216,7 @@ impl Workload {
                 4 | 5 => any.via(Via::Once),
                 6 => any.via(Via::Fresh),
                 7 => self.request(rng, &[Kind::Copy]).via(Via::Tracer),
+                8 => (self.request(rng, &[Kind::Iter])).via(Via::Segment(self.span / 4)),
                 _ => any,
             });
         }

@@ -117,13 +117,15 @@ impl Model {
         if let Some(next) = check_end(request, got) {
             if scope.fetched.contains_key(&next) || self.call.approved.contains_key(&next) {
                 let cause = is_refusal(log) || log.faulted();
-                assert!(scope.folding && cause, "a cached byte was withheld");
+                let excuse = scope.folding || scope.lost;
+                assert!(excuse && cause, "a cached byte was withheld");
             } else {
                 assert!(is_refusal(log) || faults(next, 1), "short for no reason");
             }
         }
         if scope.stage == Stage::Refused {
             assert_eq!(log.accesses(), [], "a refused scope read user memory");
+            assert_eq!(log.freezes, [], "a refused scope froze user memory");
         }
         // A fingerprint is checked whole.
         let slack = if scope.folding { PAGE - 1 } else { 0 };
@@ -189,7 +191,7 @@ impl Model {
         match self.scope.tied.get(&addr) {
             Some(&tied) => assert_eq!(byte, tied, "{addr:#x} is not what a tracer was told"),
             None => assert!(
-                log.read_at(addr) == Some(byte) || self.scope.glimpsed.contains(&(addr, byte)),
+                log.saw(addr, byte) || self.scope.glimpsed.contains(&(addr, byte)),
                 "{addr:#x} is not what was read"
             ),
         }
@@ -208,7 +210,8 @@ impl Model {
         } else if recorded && request.kind == Kind::Iter {
             use Counter::{Copied, Pinned, StreamedBudget, StreamedNomem};
             let ways = [Copied, Pinned, StreamedBudget, StreamedNomem];
-            assert!(ways.iter().any(|&way| got.has(way)), "recorded in silence");
+            let counted = ways.iter().any(|&way| got.has(way));
+            assert!(counted || !got.log.frozen.is_empty(), "recorded in silence");
         }
     }
 
@@ -232,7 +235,7 @@ impl Model {
             (Counter::RefusedControl, class == Class::Control && low),
             (Counter::RefusedBulk, class == Class::Bulk && strict && low),
             (Counter::RefusedIter, class == Class::Iter && strict && low),
-            (Counter::RefusedNomem, log.starved() && needy),
+            (Counter::RefusedNomem, log.starved() && needy || scope.lost),
             (Counter::RefusedChanged, scope.folding && changed),
             (Counter::RefusedAgain, scope.stage == Stage::Refused),
         ] {

@@ -56,6 +56,8 @@ struct Scope {
     /// Whether something other than a race may have cost a fingerprint its bytes.
     fragile: bool,
     starved: bool,
+    /// Whether a write has cost a snapshot a page.
+    lost: bool,
 }
 
 /// What holds until the call ends.
@@ -268,6 +270,7 @@ impl Model {
         self.seen.extend(&log.counters);
         self.call.raced |= machine(|m| m.user.racing);
         self.scope.starved |= log.starved();
+        self.scope.lost |= log.lost;
         for &(addr, byte, tied) in &log.sightings {
             self.scope.glimpsed.insert((addr, byte));
             if tied {

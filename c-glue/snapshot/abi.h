@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What passes between C and Rust for snapshots. A page is named by its kernel address. */
+#ifndef _SAFEFETCH_SNAPSHOT_ABI_H
+#define _SAFEFETCH_SNAPSHOT_ABI_H
+
+/* The core's Counter type describes each. */
+enum safefetch_declined {
+	SAFEFETCH_DECLINED_ATOMIC	= 0x01,
+	SAFEFETCH_DECLINED_LOCKED	= 0x02,
+	SAFEFETCH_DECLINED_MAPPING	= 0x04,
+	SAFEFETCH_DECLINED_ABSENT	= 0x08,
+	SAFEFETCH_DECLINED_PINNED	= 0x10,
+	SAFEFETCH_DECLINED_SHARED	= 0x20,
+	SAFEFETCH_DECLINED_MOVABLE	= 0x40,
+};
+
+/**
+ * struct safefetch_frozen - the result of safefetch_freeze()
+ * @held: the bytes of the folios that the frozen pages lie in
+ * @declined: each reason for which a page was left out
+ * @huge: whether all of a huge page has been write-protected
+ */
+struct safefetch_frozen {
+	size_t held;
+	u32 declined;
+	bool huge;
+};
+
+/* Defined in Rust. The core's Scope type describes it. */
+void safefetch_scope_expect(u64 from, size_t len, SAFEFETCH_SELF());
+
+/*
+ * Defined in C.
+ *
+ * Freezes what it can of the @n user pages at @start, whatever that is, and puts
+ * each in its element of @pages. Such a page stays alive and does not change.
+ */
+struct safefetch_frozen safefetch_freeze(void **pages, size_t n, u64 start);
+
+/* Returns whether a read of user memory at @addr would reach @page, whatever those are. */
+bool safefetch_maps(u64 addr, const void *page);
+
+/* Gives up @page for a private copy, or returns NULL. Such a copy is returned as it is. */
+void *safefetch_unshare(void *page);
+
+/* Gives up each page that @pages point into, and thaws what safefetch_freeze() froze at @start. */
+void safefetch_release(void *const *pages, size_t n, u64 start, bool huge);
+
+#endif /* _SAFEFETCH_SNAPSHOT_ABI_H */

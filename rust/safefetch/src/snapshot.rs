@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! Snapshots: user pages that are frozen, so that they can stand in for a copy of their bytes.
+//!
+//! A snapshot is one more buffer of the region, and the index still says which of its bytes have
+//! been fetched. It may reach ahead of the fetch that takes it, so that a sink which reads a page
+//! at a time pays for one flush of the TLB. Such a page is used only if it is still the one that
+//! the program has mapped, so what has not been fetched is always live.
+
+use crate::{
+    budget::Budget,
+    delivery::Delivery,
+    region::{Place, Region},
+    spans::{span, Span},
+    Class, Counter, Error, Frozen, Platform, Result, PAGE_SIZE,
+};
+
+/// The bytes that one page table maps. A snapshot lies within one, so it needs one lock.
+pub const SNAPSHOT_SPAN: usize = PAGE_SIZE / 8 * PAGE_SIZE;
+
+/// How the start of a gap is to be recorded.
+pub(crate) enum Cover {
+    /// This many bytes are frozen at this place.
+    Frozen(Place, usize),
+    /// This many need another way.
+    Open(usize),
+}
+
+/// What a scope knows of where snapshots are worth taking.
+pub(crate) struct Snapshots {
+    /// The iterator segment that is being read, if it is large enough.
+    segment: Span,
+    /// The pages of the last attempt, which is not repeated.
+    tried: Span,
+    /// Where those are, if any of them were frozen.
+    newest: Option<Place>,
+}
+
+#[inline(always)]
+fn holds(span: Span, addr: u64) -> bool {
+    span.0 <= addr && addr < span.1
+}
+
+/// Returns the number of bytes from `offset` to the end of its page.
+#[inline(always)]
+pub(crate) fn rest_of_page(offset: usize) -> usize {
+    PAGE_SIZE.wrapping_sub(offset % PAGE_SIZE)
+}
+
+impl Snapshots {
+    pub(crate) const NONE: Self = Self {
+        segment: (0, 0),
+        tried: (0, 0),
+        newest: None,
+    };
+
+    /// Notes that iterator data is about to be fetched from a segment of `len` bytes at `addr`.
+    pub(crate) fn expect(&mut self, addr: u64, len: usize, least: usize) {
+        if len >= least {
+            self.segment = span(addr, len);
+        }
+    }
+
+    /// Returns whether `delivery` or its segment has `least` bytes. A scan may have only one.
+    #[inline(always)]
+    pub(crate) fn suit<P: Platform>(&self, delivery: &Delivery<'_, P>, least: usize) -> bool {
+        match delivery.kind().is_scan() {
+            true => least <= 1,
+            false => least <= delivery.wanted() || self.segment_end(delivery) != 0,
+        }
+    }
+
+    #[inline(always)]
+    fn segment_end<P: Platform>(&self, delivery: &Delivery<'_, P>) -> u64 {
+        match holds(self.segment, delivery.addr()) && delivery.kind().class(0) == Class::Iter {
+            true => self.segment.1,
+            false => 0,
+        }
+    }
+
+    /// Returns the bytes that are worth freezing for `delivery`.
+    pub(crate) fn ahead<P: Platform>(&self, delivery: &Delivery<'_, P>) -> Span {
+        let (addr, left) = (delivery.addr(), delivery.left());
+        match delivery.kind().is_scan() {
+            true => span(addr, left.min(rest_of_page(addr as usize))),
+            false => (addr, span(addr, left).1.max(self.segment_end(delivery))),
+        }
+    }
+
+    /// Finds a way to record some of the `gap` bytes at the start of `ahead`.
+    pub(crate) fn cover<P: Platform>(
+        &mut self,
+        region: &mut Region<P>,
+        budget: &mut Budget<P>,
+        class: Class,
+        ahead: Span,
+        gap: usize,
+    ) -> Result<Cover> {
+        let fresh = !holds(self.tried, ahead.0);
+        if fresh && self.take(region, budget, class, ahead).is_err() {
+            P::count(Counter::DeclinedNoRoom);
+            // Freezing more only to thaw it would cost a flush each time.
+            (self.tried, self.newest) = ((0, u64::MAX), None);
+        }
+        let gap = gap.min(self.tried.1.wrapping_sub(ahead.0) as usize);
+        let Some(start) = self.newest else {
+            return Ok(Cover::Open(gap));
+        };
+
+        let frozen = region.frozen(start).ok_or(Error::Broken)?;
+        let offset = ahead.0.wrapping_sub(self.tried.0) as usize;
+        let end = offset.wrapping_add(gap);
+        let mut at = offset;
+        while at < end && frozen.page(at / PAGE_SIZE).is_some() {
+            if !fresh && !frozen.is_mapped(at / PAGE_SIZE) {
+                if at == offset {
+                    P::count(Counter::DeclinedChanged);
+                }
+                break;
+            }
+            at = at.wrapping_add(rest_of_page(at));
+        }
+        Ok(match at.min(end).wrapping_sub(offset) {
+            0 => Cover::Open(gap.min(rest_of_page(offset))),
+            len => Cover::Frozen(start.plus(offset), len),
+        })
+    }
+
+    /// Freezes what it can of the start of `ahead`, and fails if there is no room for that.
+    fn take<P: Platform>(
+        &mut self,
+        region: &mut Region<P>,
+        budget: &mut Budget<P>,
+        class: Class,
+        (addr, end): Span,
+    ) -> Result {
+        // Control data is refused when its budget is spent, so whole pages must not count there.
+        let class = match class {
+            Class::Control => Class::Bulk,
+            payload => payload,
+        };
+        let len = budget.may_freeze(class, end.wrapping_sub(addr) as usize);
+        let last = addr.wrapping_add(len.checked_sub(1).ok_or(Error::Budget)? as u64);
+        let last = last.min(addr | (SNAPSHOT_SPAN as u64 - 1)) | (PAGE_SIZE as u64 - 1);
+        let start = addr & !(PAGE_SIZE as u64 - 1);
+        let pages = (last.wrapping_sub(start) as usize / PAGE_SIZE).wrapping_add(1);
+        region.reserve_buffer(budget, class)?;
+
+        (self.tried, self.newest) = ((start, last.saturating_add(1)), None);
+        if let Some((frozen, held)) = P::freeze(start, pages) {
+            budget.freeze(class, self.tried.1.wrapping_sub(addr) as usize, held)?;
+            self.newest = Some(region.add_frozen(frozen)?);
+            P::count(Counter::Snapshot);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The mock machine's frozen pages.
+
+use super::{
+    intruder,
+    machine::{machine, Machine, Read},
+    platform::Mock,
+    PAGE,
+};
+use safefetch::{Counter, Platform, PAGE_SIZE, SNAPSHOT_SPAN};
+
+struct Page {
+    bytes: Box<[u8; PAGE_SIZE]>,
+    /// How often it had been written when it was frozen, unless this is a copy.
+    version: Option<u64>,
+}
+
+pub struct Frozen {
+    start: u64,
+    pages: Vec<Option<Page>>,
+    held: usize,
+}
+
+fn is_readable(m: &Machine, addr: u64) -> bool {
+    m.user.reach(addr, PAGE_SIZE) == PAGE_SIZE
+}
+
+/// Notes that the core may deliver `page`, and lets a racing thread write to some such pages.
+fn offer(m: &mut Machine, addr: u64, page: &Page) {
+    let (len, bytes) = (PAGE_SIZE, page.bytes.to_vec());
+    m.log.frozen.push(Read { addr, len, bytes });
+    if m.user.racing && addr / PAGE % 3 != 0 {
+        m.user.scribble(addr, PAGE_SIZE);
+    }
+}
+
+fn freeze_page(m: &mut Machine, addr: u64) -> Option<Page> {
+    if !is_readable(m, addr) || m.pinned.contains(&addr) {
+        return None;
+    }
+    let page = Page {
+        bytes: m.user.get(addr, PAGE_SIZE).try_into().unwrap(),
+        version: Some(m.user.version(addr)),
+    };
+    offer(m, addr, &page);
+    Some(page)
+}
+
+pub fn freeze(start: u64, count: usize) -> Option<(Frozen, usize)> {
+    assert!(count != 0 && start % PAGE == 0, "not whole pages");
+    let fits = start as usize % SNAPSHOT_SPAN + count * PAGE_SIZE <= SNAPSHOT_SPAN;
+    assert!(fits, "two page tables");
+    intruder::strike();
+    machine(|m| m.log.freezes.push((start, count)));
+    let page = |n| machine(|m| freeze_page(m, start + n as u64 * PAGE));
+    let pages: Vec<_> = (0..count).map(page).collect();
+    let frozen = pages.iter().flatten().count();
+    if frozen < count {
+        Mock::count(Counter::DeclinedPinned);
+    }
+    (frozen != 0).then(|| {
+        let held = frozen.next_multiple_of(machine(|m| m.pages_per_backing)) * PAGE_SIZE;
+        machine(|m| m.ledger.frozen += held);
+        (Frozen { start, pages, held }, held)
+    })
+}
+
+impl safefetch::Frozen for Frozen {
+    fn page(&self, number: usize) -> Option<&[u8; PAGE_SIZE]> {
+        Some(&self.pages[number].as_ref()?.bytes)
+    }
+
+    fn page_mut(&mut self, number: usize) -> Option<&mut [u8; PAGE_SIZE]> {
+        let page = &mut self.pages[number];
+        let shared = page.as_mut()?.version.take().is_some();
+        if shared && machine(|m| m.ledger.rng.percent(m.ledger.failure_rate)) {
+            machine(|m| m.log.lost = true);
+            *page = None;
+        }
+        Some(&mut page.as_mut()?.bytes)
+    }
+
+    fn is_mapped(&self, number: usize) -> bool {
+        let (addr, page) = (self.start + number as u64 * PAGE, &self.pages[number]);
+        let page = page.as_ref().expect("not frozen");
+        machine(|m| {
+            m.log.lookups += 1;
+            let mapped = is_readable(m, addr) && page.version == Some(m.user.version(addr));
+            if mapped {
+                offer(m, addr, page);
+            }
+            mapped
+        })
+    }
+}
+
+impl Drop for Frozen {
+    fn drop(&mut self) {
+        machine(|m| m.ledger.frozen -= self.held);
+    }
+}
