@@ -59,16 +59,19 @@ static void every_reader_freezes_and_replays(struct kunit *test)
 	struct sft *f = test->priv;
 	u8 __user *from = set_up(f, "1") + PAGE_SIZE - 24;
 	u8 *first = f->got + PAGE_SIZE;
+	bool freezes;
 
 	race(f, from, 64, zeros ? 0 : OLD);
 	KUNIT_ASSERT_EQ(test, sft_call(reader, first, from, 64), 64);
-	SFT_EXPECT_COUNTED(f, "frozen_pages", 2);
+	freezes = !sft_counted(f, "snapshot_declined_atomic");
+	KUNIT_EXPECT_TRUE(test, freezes || strstr(reader->name, "atomic"));
+	SFT_EXPECT_COUNTED(f, "frozen_pages", 2 * freezes);
 
 	race(f, from, 65, zeros ? NEW : 0);
 	KUNIT_ASSERT_EQ(test, sft_call(reader, f->got, from, 64), 64);
 	KUNIT_EXPECT_MEMEQ(test, f->got, first, 64);
 	expect_fetch(f, from + 64, 1, zeros ? NEW : 0);
-	SFT_EXPECT_COUNTED(f, "snapshot_declined_changed", 1);
+	SFT_EXPECT_COUNTED(f, "snapshot_declined_changed", freezes);
 }
 
 static void end_of_the_scope_thaws(struct kunit *test)

@@ -52,6 +52,7 @@ static void *write_at_the_gate(void *unused)
 		write_each_page();
 		must(!ioctl(uffd, UFFDIO_ZEROPAGE, &open));
 	}
+	return NULL;
 }
 
 /* A TLB flush interrupts only the processors that are running the program. */
@@ -59,6 +60,7 @@ static void *keep_running(void *unused)
 {
 	for (;;)
 		;
+	return NULL;
 }
 
 static char *map_pages(long count)

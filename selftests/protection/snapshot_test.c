@@ -157,18 +157,24 @@ static long ksm_scans(void)
 	return atol(read_text(KSM "full_scans", text, sizeof(text)));
 }
 
-/* Every page equals every other, and those of a second mapping that is not frozen. */
-TEST_F_TIMEOUT(held, ksm, 120)
+static void merge(char *buffer)
 {
-	char *twin = map_backed(BASE_PAGES, OLD);
 	long scans = ksm_scans();
 
-	must(madvise(self->buffer, SIZE, MADV_MERGEABLE));
-	must(madvise(twin, SIZE, MADV_MERGEABLE));
+	must(madvise(buffer, SIZE, MADV_MERGEABLE));
 	must(write_text(KSM "pages_to_scan", "2048"));
 	must(write_text(KSM "run", "1"));
 	while (ksm_scans() < scans + 3)
 		usleep(10000);
+}
+
+/* Every frozen page equals those that KSM has merged in a second mapping. */
+TEST_F_TIMEOUT(held, ksm, 120)
+{
+	char *twin = map_backed(BASE_PAGES, OLD);
+
+	merge(twin);
+	merge(self->buffer);
 	ASSERT_GT(read_keyed("/proc/self/ksm_stat", "ksm_merging_pages"), 0);
 	write_and_end(_metadata, self);
 	EXPECT_TRUE(all_bytes_are(twin, OLD, SIZE));

@@ -99,13 +99,20 @@ impl<'a, P: Platform> Delivery<'a, P> {
         let bytes = bytes.get(..self.left()).unwrap_or(bytes);
         let ending = self.kind.ending(bytes);
         let bytes = ending.unwrap_or(bytes);
-        self.to.put(self.done, bytes).ok_or(Error::Broken)?;
-        self.done = self.done.wrapping_add(bytes.len());
+        self.put_plain(bytes)?;
         if ending.is_some() {
             self.found = true;
             self.stop();
         }
         Ok(bytes)
+    }
+
+    /// Like [`put`](Self::put), but not for a scan, or for more bytes than are left.
+    #[inline(always)]
+    pub(crate) fn put_plain(&mut self, bytes: &[u8]) -> Result {
+        self.to.put(self.done, bytes).ok_or(Error::Broken)?;
+        self.done = self.done.wrapping_add(bytes.len());
+        Ok(())
     }
 
     /// Returns what [`put`](Self::put) would deliver, and delivers live memory in its place.

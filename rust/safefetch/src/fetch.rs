@@ -11,7 +11,7 @@ use crate::{
     delivery::Delivery,
     index::{Extent, Store},
     monitor::{Fixed, Monitors},
-    snapshot::Cover,
+    snapshot::{deliver, Cover},
     spans::Spans,
     Class, Counter, Error, Fetched, Metric, Overlap, Param, Platform, Result, PAGE_SIZE,
 };
@@ -345,11 +345,8 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 return Ok(());
             }
         };
-        let mut done = 0;
-        while done < len && self.delivery.left() != 0 {
-            let bytes = region.start_of(place.plus(done), len.wrapping_sub(done))?;
-            done = done.wrapping_add(self.delivery.put(bytes)?.len());
-        }
+        let pages = region.frozen(place).ok_or(Error::Broken)?;
+        let done = deliver(pages, place.offset(), len, &mut self.delivery)?;
         Defragmenter::new(slot, self.tag).record(place, done)
     }
 

@@ -47,6 +47,34 @@ pub(crate) fn rest_of_page(offset: usize) -> usize {
     PAGE_SIZE.wrapping_sub(offset % PAGE_SIZE)
 }
 
+/// Delivers `len` bytes from `offset` on in `pages`, unless a scan ends, and returns how many.
+#[inline(never)]
+pub(crate) fn deliver<P: Platform>(
+    pages: &P::Frozen,
+    offset: usize,
+    len: usize,
+    delivery: &mut Delivery<'_, P>,
+) -> Result<usize> {
+    let page = |at: usize| pages.page(at / PAGE_SIZE).ok_or(Error::Broken);
+    let part = |at: usize, len: usize| {
+        let rest = page(at)?.get(at % PAGE_SIZE..).ok_or(Error::Broken)?;
+        Ok(rest.get(..len).unwrap_or(rest))
+    };
+    // A scan has no more than this first part.
+    let mut done = delivery.put(part(offset, len)?)?.len();
+    if !delivery.kind().is_scan() {
+        for _ in 0..len.wrapping_sub(done) / PAGE_SIZE {
+            delivery.put_plain(page(offset.wrapping_add(done))?)?;
+            done = done.wrapping_add(PAGE_SIZE);
+        }
+        if done != len {
+            delivery.put_plain(part(offset.wrapping_add(done), len.wrapping_sub(done))?)?;
+        }
+        done = len;
+    }
+    Ok(done)
+}
+
 impl Snapshots {
     pub(crate) const NONE: Self = Self {
         segment: (0, 0),
@@ -102,28 +130,28 @@ impl Snapshots {
             // Freezing more only to thaw it would cost a flush each time.
             (self.tried, self.newest) = ((0, u64::MAX), None);
         }
-        let gap = gap.min(self.tried.1.wrapping_sub(ahead.0) as usize);
+        let gap = gap.min(self.tried.1.min(ahead.1).wrapping_sub(ahead.0) as usize);
         let Some(start) = self.newest else {
             return Ok(Cover::Open(gap));
         };
 
         let frozen = region.frozen(start).ok_or(Error::Broken)?;
         let offset = ahead.0.wrapping_sub(self.tried.0) as usize;
-        let end = offset.wrapping_add(gap);
-        let mut at = offset;
-        while at < end && frozen.page(at / PAGE_SIZE).is_some() {
-            if !fresh && !frozen.is_mapped(at / PAGE_SIZE) {
-                if at == offset {
-                    P::count(Counter::DeclinedChanged);
-                }
-                break;
-            }
-            at = at.wrapping_add(rest_of_page(at));
+        let (first, end) = (offset / PAGE_SIZE, offset.wrapping_add(gap));
+        let last = end.wrapping_sub(1) / PAGE_SIZE;
+        let mut next = first;
+        while next <= last && frozen.page(next).is_some() && (fresh || frozen.is_mapped(next)) {
+            next = next.wrapping_add(1);
         }
-        Ok(match at.min(end).wrapping_sub(offset) {
-            0 => Cover::Open(gap.min(rest_of_page(offset))),
-            len => Cover::Frozen(start.plus(offset), len),
-        })
+        if next == first && frozen.page(first).is_some() {
+            P::count(Counter::DeclinedChanged);
+        }
+        Ok(
+            match end.min(next.wrapping_mul(PAGE_SIZE)).saturating_sub(offset) {
+                0 => Cover::Open(gap.min(rest_of_page(offset))),
+                len => Cover::Frozen(start.plus(offset), len),
+            },
+        )
     }
 
     /// Freezes what it can of the start of `ahead`, and fails if there is no room for that.
