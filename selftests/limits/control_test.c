@@ -15,6 +15,8 @@ FIXTURE(control) {
 
 FIXTURE_SETUP(control)
 {
+	/* A snapshot of control data counts against another budget. */
+	param_set("snapshot", "0");
 	reset_peak();
 }
 

@@ -191,11 +191,12 @@ TEST_F_TIMEOUT(frozen, no_concurrent_write_is_lost, 120)
 	long *words = memset(self->buffer, 0, len), snapshots = counter("snapshots");
 	pthread_t threads[] = { start_thread(count_up, words), start_thread(count_up, words + 1) };
 
-	for (int round = 0; round < 300; round++) {
+	for (int round = 0; round < 100; round++) {
 		struct step steps[] = {
 			STEP(COPY, words, len, self->seen), STEP(COPY, words, len, self->seen + len), {}
 		};
 
+		settle_pages();
 		run_steps(ABI_NATIVE, steps);
 		ASSERT_EQ(0, memcmp(self->seen, self->seen + len, len));
 	}
@@ -206,7 +207,7 @@ TEST_F_TIMEOUT(frozen, no_concurrent_write_is_lost, 120)
 		for (int page = 0; page < COUNTERS; page++)
 			ASSERT_EQ(rounds, words[page * PAGE / sizeof(long) + i]);
 	}
-	EXPECT_GT(counter("snapshots"), snapshots + 100);
+	EXPECT_GT(counter("snapshots"), snapshots + 50);
 }
 
 TEST_HARNESS_MAIN

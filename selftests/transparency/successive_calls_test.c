@@ -24,6 +24,7 @@ FIXTURE_SETUP(two_writes)
 {
 	/* An elided write would leave nothing that could go stale. */
 	tune("elide", "0");
+	tune("snapshot", "0");
 	self->meter = start_meter("iter_copied");
 }
 

@@ -12,9 +12,8 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include "kselftest_harness.h"
 #include "lib/sink.h"
-#include "lib/util.h"
+#include "meter.h"
 
 /* Stands for the address under test, and for a connected socket. */
 #define ADDRESS	-1000
@@ -112,6 +111,8 @@ TEST(long_path_is_read_once)
 	static const size_t watched[] = { 0, 63, 64, 200, 1000, 2999 };
 	char *path = memset(map_low(PAGE), '/', 3000);
 
+	/* A watchpoint does not see a read of a frozen page. */
+	tune("snapshot", "0");
 	for (int i = 0; i < ARRAY_SIZE(watched); i++) {
 		int reads = open_event((struct perf_event_attr){
 			.type = PERF_TYPE_BREAKPOINT,

@@ -120,7 +120,7 @@ out:
 	return done;
 }
 
-/* A replay takes no page fault, so neither may this. */
+/* A replay takes no page fault, so neither may this. It reads upwards, into the guard page. */
 __always_inline __flatten bool safefetch_differs(const void *bytes, u64 from, size_t n)
 {
 	const void __user *src;

@@ -130,10 +130,12 @@ impl Snapshots {
             // Freezing more only to thaw it would cost a flush each time.
             (self.tried, self.newest) = ((0, u64::MAX), None);
         }
-        let gap = gap.min(self.tried.1.min(ahead.1).wrapping_sub(ahead.0) as usize);
+        let reach = self.tried.1.min(ahead.1).wrapping_sub(ahead.0) as usize;
         let Some(start) = self.newest else {
-            return Ok(Cover::Open(gap));
+            // A sink's page can be pinned only if it is filled in one go.
+            return Ok(Cover::Open(gap.min(reach.max(PAGE_SIZE))));
         };
+        let gap = gap.min(reach);
 
         let frozen = region.frozen(start).ok_or(Error::Broken)?;
         let offset = ahead.0.wrapping_sub(self.tried.0) as usize;
@@ -163,20 +165,20 @@ impl Snapshots {
         (addr, end): Span,
     ) -> Result {
         // Control data is refused when its budget is spent, so whole pages must not count there.
-        let class = match class {
+        let payer = match class {
             Class::Control => Class::Bulk,
             payload => payload,
         };
-        let len = budget.may_freeze(class, end.wrapping_sub(addr) as usize);
+        let len = budget.may_freeze(payer, end.wrapping_sub(addr) as usize);
         let last = addr.wrapping_add(len.checked_sub(1).ok_or(Error::Budget)? as u64);
         let last = last.min(addr | (SNAPSHOT_SPAN as u64 - 1)) | (PAGE_SIZE as u64 - 1);
         let start = addr & !(PAGE_SIZE as u64 - 1);
         let pages = (last.wrapping_sub(start) as usize / PAGE_SIZE).wrapping_add(1);
-        region.reserve_buffer(budget, class)?;
 
         (self.tried, self.newest) = ((start, last.saturating_add(1)), None);
         if let Some((frozen, held)) = P::freeze(start, pages) {
-            budget.freeze(class, self.tried.1.wrapping_sub(addr) as usize, held)?;
+            region.reserve_buffer(budget, class)?;
+            budget.freeze(payer, self.tried.1.wrapping_sub(addr) as usize, held)?;
             self.newest = Some(region.add_frozen(frozen)?);
             P::count(Counter::Snapshot);
         }
