@@ -113,12 +113,10 @@ TEST_F(held, lazy_free)
 	write_and_end(_metadata, self);
 }
 
-TEST_F(held, forced_write)
+TEST_F(held, debugger)
 {
-	must(mprotect(self->buffer, SIZE, PROT_READ));
 	must(pwrite(must(open("/proc/self/mem", O_WRONLY)),
 		    map_backed(BASE_PAGES, self->expected = 'd'), SIZE, (off_t)self->buffer));
-	must(mprotect(self->buffer, SIZE, PROT_READ | PROT_WRITE));
 	write_and_end(_metadata, self);
 }
 
