@@ -18,6 +18,10 @@ use crate::{
 /// The bytes that one page table maps. A snapshot lies within one, so it needs one lock.
 pub const SNAPSHOT_SPAN: usize = PAGE_SIZE / 8 * PAGE_SIZE;
 
+/// The bits of an address that lie within a page, and within a page table.
+const IN_PAGE: u64 = PAGE_SIZE as u64 - 1;
+const IN_TABLE: u64 = SNAPSHOT_SPAN as u64 - 1;
+
 /// How the start of a gap is to be recorded.
 pub(crate) enum Cover {
     /// This many bytes are frozen at this place.
@@ -171,8 +175,8 @@ impl Snapshots {
         };
         let len = budget.may_freeze(payer, end.wrapping_sub(addr) as usize);
         let last = addr.wrapping_add(len.checked_sub(1).ok_or(Error::Budget)? as u64);
-        let last = last.min(addr | (SNAPSHOT_SPAN as u64 - 1)) | (PAGE_SIZE as u64 - 1);
-        let start = addr & !(PAGE_SIZE as u64 - 1);
+        let last = last.min(addr | IN_TABLE) | IN_PAGE;
+        let start = addr & !IN_PAGE;
         let pages = (last.wrapping_sub(start) as usize / PAGE_SIZE).wrapping_add(1);
 
         (self.tried, self.newest) = ((start, last.saturating_add(1)), None);

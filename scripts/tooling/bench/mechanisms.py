@@ -72,7 +72,7 @@ def claim(results: Results, suites: Mapping[str, Suite]) -> str | None:
 
     def mean(suite: Suite, kernel: Kernel) -> float:
         without, side = (results.series(plan.COUNT, suite, k) for k in (plan.BASELINE, kernel))
-        return geomean(side[name].overhead(without[name]).median for name in without if name in side)
+        return geomean(side[op].overhead(without[op]).median for op in without if op in side)
 
     rows = []
     for title, suite in suites.items():
