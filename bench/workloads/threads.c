@@ -54,6 +54,8 @@ int main(void)
 {
 	struct bench_fetch fetch = { (uintptr_t)page.fetched, sizeof(page.fetched) };
 
+	/* An untouched page is the zero page, which is never frozen. */
+	page.fetched[0] = 1;
 	for (int i = 0; i < MAX_THREADS; i++)
 		plans[i] = open_plan(&fetch, 1);
 	measure_series("without writes");
