@@ -22,6 +22,9 @@ pub const SNAPSHOT_SPAN: usize = PAGE_SIZE / 8 * PAGE_SIZE;
 const IN_PAGE: u64 = PAGE_SIZE as u64 - 1;
 const IN_TABLE: u64 = SNAPSHOT_SPAN as u64 - 1;
 
+/// A scope gives up after this many fruitless attempts in a row. Each takes locks, and stops devices.
+const ATTEMPTS: u8 = 32;
+
 /// How the start of a gap is to be recorded.
 pub(crate) enum Cover {
     /// This many bytes are frozen at this place.
@@ -36,8 +39,8 @@ pub(crate) struct Snapshots {
     segment: Span,
     /// The pages of the last attempt, which is not repeated.
     tried: Span,
-    /// Where those are, if any of them were frozen.
-    newest: Option<Place>,
+    /// Where those are if any were frozen, or else how many attempts in a row have frozen nothing.
+    newest: core::result::Result<Place, u8>,
 }
 
 #[inline(always)]
@@ -83,7 +86,7 @@ impl Snapshots {
     pub(crate) const NONE: Self = Self {
         segment: (0, 0),
         tried: (0, 0),
-        newest: None,
+        newest: Err(0),
     };
 
     /// Notes that iterator data is about to be fetched from a segment of `len` bytes at `addr`.
@@ -132,10 +135,13 @@ impl Snapshots {
         if fresh && self.take(region, budget, class, ahead).is_err() {
             P::count(Counter::DeclinedNoRoom);
             // Freezing more only to thaw it would cost a flush each time.
-            (self.tried, self.newest) = ((0, u64::MAX), None);
+            self.newest = Err(ATTEMPTS);
+        }
+        if self.newest == Err(ATTEMPTS) {
+            self.tried = (0, u64::MAX);
         }
         let reach = self.tried.1.min(ahead.1).wrapping_sub(ahead.0) as usize;
-        let Some(start) = self.newest else {
+        let Ok(start) = self.newest else {
             // A sink's page can be pinned only if it is filled in one go.
             return Ok(Cover::Open(gap.min(reach.max(PAGE_SIZE))));
         };
@@ -179,11 +185,12 @@ impl Snapshots {
         let start = addr & !IN_PAGE;
         let pages = (last.wrapping_sub(start) as usize / PAGE_SIZE).wrapping_add(1);
 
-        (self.tried, self.newest) = ((start, last.saturating_add(1)), None);
+        self.tried = (start, last.saturating_add(1));
+        self.newest = Err(self.newest.err().unwrap_or(0).saturating_add(1));
         if let Some((frozen, held)) = P::freeze(start, pages) {
             region.reserve_buffer(budget, class)?;
             budget.freeze(payer, self.tried.1.wrapping_sub(addr) as usize, held)?;
-            self.newest = Some(region.add_frozen(frozen)?);
+            self.newest = Ok(region.add_frozen(frozen)?);
             P::count(Counter::Snapshot);
         }
         Ok(())

@@ -129,6 +129,18 @@ fn a_page_that_cannot_be_frozen_is_copied_alone() {
 }
 
 #[test]
+fn a_scope_gives_up_on_memory_that_never_freezes() {
+    large(&[(Param::SnapshotMin, 1)]);
+    let pages = (0..100).map(|n| BASE + n * PAGE);
+    machine(|m| {
+        m.pinned
+            .extend(pages.clone().filter(|&at| at != BASE + 9 * PAGE))
+    });
+    let attempts = pages.map(|at| uaccess::fetch(word(at, 1)).log.freezes.len());
+    assert_eq!(attempts.sum::<usize>(), 10 + 32);
+}
+
+#[test]
 fn the_calls_own_write_keeps_the_other_bytes_from_a_race() {
     for store in [Store::Copy, Store::Reported] {
         let mut model = Model::quiet(&with(&[]));
