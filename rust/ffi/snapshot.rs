@@ -29,9 +29,10 @@ export! {
     }
 }
 
+/// A private copy comes from the slab, which may align it only to a word.
 #[inline(always)]
 fn is_lost(page: *mut c_void) -> bool {
-    page as usize % PAGE_SIZE != 0
+    page as usize % 2 != 0
 }
 
 /// The pages that were mapped from `start` on.
