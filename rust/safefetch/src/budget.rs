@@ -19,6 +19,9 @@ const MODEST: usize = 64;
 /// What snapshots leave to the fingerprints of data that is too large for them.
 const SLACK: usize = 64 << 10;
 
+/// What a strict scope's snapshot may hold beyond its bytes: far less than a huge page.
+const OVERHANG: usize = 64 << 10;
+
 /// What memory is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -112,7 +115,7 @@ impl<P: Platform> Budget<P> {
     }
 
     /// Returns how many of `len` bytes may be frozen. If that is not all, sets some room aside.
-    pub(crate) fn may_freeze(&mut self, class: Class, len: usize) -> usize {
+    pub(crate) fn plan_freeze(&mut self, class: Class, len: usize) -> usize {
         let mut left = self.left(class);
         if !self.limits.strict {
             left =
@@ -133,7 +136,7 @@ impl<P: Platform> Budget<P> {
     /// Charges a snapshot that stands for `len` bytes and holds `size`, if the scope can afford it.
     pub(crate) fn freeze(&mut self, class: Class, len: usize, size: usize) -> Result {
         // A huge page must not use up a budget whose end means refusal.
-        if self.limits.strict && size.saturating_sub(len) > SLACK {
+        if self.limits.strict && size.saturating_sub(len) > OVERHANG {
             return Err(Error::Budget);
         }
         self.spend_exactly(class, Purpose::Snapshots, size, |_| Some(()))?;

@@ -197,7 +197,7 @@ impl<P: Platform> Cache<P> {
             return Ok(Piece::Folded(extent.end()));
         };
         let (place, len) = extent.tail::<P>(addr);
-        match self.region.start_of(place, len) {
+        match self.region.leading(place, len) {
             Err(Error::Memory) => Ok(Piece::Folded(extent.end())),
             found => found.map(Piece::Kept),
         }

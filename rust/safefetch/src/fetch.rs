@@ -161,7 +161,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 return self.load(extent);
             };
             let (place, len) = extent.tail::<P>(addr);
-            let bytes = region.start_of(place, len)?;
+            let bytes = region.leading(place, len)?;
             let done = self.delivery.result().done;
             let bytes = match budget.limits.observe {
                 true => self.delivery.put_live(bytes)?,

@@ -12,6 +12,7 @@ use crate::{
     budget::Budget,
     index::{Extent, RangeIndex, Store},
     region::{Place, Region},
+    spans::rest_of_page,
     Class, Error, Platform, Result, PAGE_SIZE,
 };
 
@@ -160,7 +161,7 @@ impl Windows {
     ) -> Option<(Place, usize)> {
         // An extent stays within a page, so that loading it touches no other.
         let offset = addr as usize % PAGE_SIZE;
-        let len = len.min(PAGE_SIZE.wrapping_sub(offset));
+        let len = len.min(rest_of_page(offset));
         let joined = before
             .filter(|extent| extent.len() <= offset)
             .and_then(|extent| {

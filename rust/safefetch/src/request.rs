@@ -2,7 +2,7 @@
 
 //! The kinds of fetch, and where a scan ends.
 
-use crate::{Class, PAGE_SIZE};
+use crate::{spans::rest_of_page, Class, PAGE_SIZE};
 
 /// The least that a scan reads at a time. Most paths and names end within it.
 const SCAN_STEP: usize = 64;
@@ -51,7 +51,7 @@ impl Kind {
         if !self.is_scan() {
             return gap;
         }
-        let in_page = PAGE_SIZE.wrapping_sub(addr as usize % PAGE_SIZE);
+        let in_page = rest_of_page(addr as usize);
         gap.min(in_page).min(done.max(SCAN_STEP))
     }
 

@@ -10,8 +10,8 @@
 use crate::{
     budget::Budget,
     delivery::Delivery,
-    region::{Place, Region},
-    spans::{span, Span},
+    region::{within_page, Place, Region},
+    spans::{rest_of_page, span, Span},
     Class, Counter, Error, Frozen, Platform, Result, PAGE_SIZE,
 };
 
@@ -48,12 +48,6 @@ fn holds(span: Span, addr: u64) -> bool {
     span.0 <= addr && addr < span.1
 }
 
-/// Returns the number of bytes from `offset` to the end of its page.
-#[inline(always)]
-pub(crate) fn rest_of_page(offset: usize) -> usize {
-    PAGE_SIZE.wrapping_sub(offset % PAGE_SIZE)
-}
-
 /// Delivers `len` bytes from `offset` on in `pages`, unless a scan ends, and returns how many.
 #[inline(never)]
 pub(crate) fn deliver<P: Platform>(
@@ -63,10 +57,7 @@ pub(crate) fn deliver<P: Platform>(
     delivery: &mut Delivery<'_, P>,
 ) -> Result<usize> {
     let page = |at: usize| pages.page(at / PAGE_SIZE).ok_or(Error::Broken);
-    let part = |at: usize, len: usize| {
-        let rest = page(at)?.get(at % PAGE_SIZE..).ok_or(Error::Broken)?;
-        Ok(rest.get(..len).unwrap_or(rest))
-    };
+    let part = |at: usize, len: usize| within_page(page(at)?, at, len);
     // A scan has no more than this first part.
     let mut done = delivery.put(part(offset, len)?)?.len();
     if !delivery.kind().is_scan() {
@@ -179,7 +170,7 @@ impl Snapshots {
             Class::Control => Class::Bulk,
             payload => payload,
         };
-        let len = budget.may_freeze(payer, end.wrapping_sub(addr) as usize);
+        let len = budget.plan_freeze(payer, end.wrapping_sub(addr) as usize);
         let last = addr.wrapping_add(len.checked_sub(1).ok_or(Error::Budget)? as u64);
         let last = last.min(addr | IN_TABLE) | IN_PAGE;
         let start = addr & !IN_PAGE;

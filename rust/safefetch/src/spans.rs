@@ -2,6 +2,8 @@
 
 //! A small set of addresses that errs on the side of too many.
 
+use crate::PAGE_SIZE;
+
 /// The first address of a range, and the one after its last.
 pub(crate) type Span = (u64, u64);
 
@@ -9,6 +11,12 @@ pub(crate) type Span = (u64, u64);
 #[inline(always)]
 pub(crate) fn span(addr: u64, len: usize) -> Span {
     (addr, addr.saturating_add(len as u64))
+}
+
+/// Returns the number of bytes from `offset` to the end of its page.
+#[inline(always)]
+pub(crate) fn rest_of_page(offset: usize) -> usize {
+    PAGE_SIZE.wrapping_sub(offset % PAGE_SIZE)
 }
 
 #[inline(always)]

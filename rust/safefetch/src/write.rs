@@ -9,8 +9,7 @@ use crate::{
     cache::Cache,
     fingerprint::{Fingerprint, Hasher},
     index::{Extent, Store},
-    snapshot::rest_of_page,
-    spans::Span,
+    spans::{rest_of_page, Span},
     Counter, Error, Frozen, Key, Platform, Result, Source, PAGE_SIZE,
 };
 use core::hint::black_box;

@@ -96,6 +96,13 @@ pub(crate) struct Region<P: Platform> {
     buffers: Table<P, Storage<P>, 4>,
 }
 
+/// Returns those of the `len` bytes at `offset` in a snapshot that lie in its `page` there.
+#[inline(always)]
+pub(crate) fn within_page(page: &[u8; PAGE_SIZE], offset: usize, len: usize) -> Result<&[u8]> {
+    let rest = page.get(offset % PAGE_SIZE..).ok_or(Error::Broken)?;
+    Ok(rest.get(..len).unwrap_or(rest))
+}
+
 impl<P: Platform> Region<P> {
     pub(crate) const fn new() -> Self {
         Self {
@@ -394,7 +401,7 @@ impl<P: Platform> Region<P> {
     ///
     /// Fails with [`Error::Memory`] if a write has lost that page.
     #[inline(always)]
-    pub(crate) fn start_of(&self, place: Place, len: usize) -> Result<&[u8]> {
+    pub(crate) fn leading(&self, place: Place, len: usize) -> Result<&[u8]> {
         let offset = place.offset();
         let buffer: &[u8] = match place.buffer() {
             HEAD => &self.head,
@@ -403,8 +410,7 @@ impl<P: Platform> Region<P> {
                 Some(Storage::Pinned(page)) => page,
                 Some(Storage::Frozen(pages)) => {
                     let page = pages.page(offset / PAGE_SIZE).ok_or(Error::Memory)?;
-                    let rest = page.get(offset % PAGE_SIZE..).ok_or(Error::Broken)?;
-                    return Ok(rest.get(..len).unwrap_or(rest));
+                    return within_page(page, offset, len);
                 }
                 None => return Err(Error::Broken),
             },
@@ -416,7 +422,7 @@ impl<P: Platform> Region<P> {
     /// Returns the `len` bytes at `place`, if they lie side by side.
     #[inline(always)]
     pub(crate) fn bytes(&self, place: Place, len: usize) -> Option<&[u8]> {
-        (self.start_of(place, len).ok()).filter(|bytes| bytes.len() == len)
+        (self.leading(place, len).ok()).filter(|bytes| bytes.len() == len)
     }
 
     /// Like [`bytes`](Self::bytes), unless they are pinned or frozen.
@@ -435,7 +441,7 @@ impl<P: Platform> Region<P> {
         let end = place.plus(len);
         let before = |next: Place| next.buffer() != end.buffer() || end.0 <= next.0;
         let mut classes = [self.next.control, self.next.bulk, self.next.iter].into_iter();
-        self.start_of(place, len) != Err(Error::Broken)
+        self.leading(place, len) != Err(Error::Broken)
             && before(self.head_next())
             && classes.all(|next| !matches!(next, Next::At(next, _) if !before(next)))
     }
