@@ -155,13 +155,23 @@ bool safefetch_maps(u64 addr, const void *page)
 	return addr - USER + PAGE <= mock.fault && !memcmp(page, mock.user + (addr - USER), PAGE);
 }
 
+/* A copy comes from the slab, which aligns it to no page when it is being debugged. */
+#define SKEW 8
+
+static void free_page(void *page)
+{
+	size_t offset = (size_t)page % PAGE;
+
+	guarded_free(page - offset, offset < SKEW ? PAGE : 2 * PAGE);
+}
+
 /* Each call moves the page, so that a stale pointer faults. */
 void *safefetch_unshare(void *page)
 {
-	void *copy = mock.allocs_left ? memcpy(guarded(PAGE), page, PAGE) : NULL;
+	void *copy = mock.allocs_left ? memcpy(guarded(2 * PAGE) + SKEW, page, PAGE) : NULL;
 
 	if (copy)
-		guarded_free(page, PAGE);
+		free_page(page);
 	return copy;
 }
 
@@ -170,7 +180,7 @@ void safefetch_release(void *const *pages, size_t n, u64 start, bool huge)
 	for (size_t i = 0; i < n; i++) {
 		if (pages[i]) {
 			assert(*(u8 *)pages[i] != POISON);
-			guarded_free(pages[i] - (size_t)pages[i] % PAGE, PAGE);
+			free_page(pages[i]);
 			mock.frozen--;
 		}
 	}
