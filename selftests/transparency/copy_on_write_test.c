@@ -4,16 +4,17 @@
  * three cases of Table 1 in "Copy-on-Pin: The Missing Piece for Correct
  * Copy-on-Write". Each case's steps happen after the page is pinned and before
  * the device sees it. Another call may fetch the page before or after the pin,
- * and must get the same bytes again after the I/O.
+ * and must get the same bytes again after the I/O. A kernel built without
+ * SafeFetch has no such call.
  */
 
 #include <fcntl.h>
 #include <sys/uio.h>
 
 #include "kselftest_harness.h"
-#include "lib/params.h"
 #include "lib/refetch.h"
 #include "lib/sink.h"
+#include "meter.h"
 #include "ring.h"
 
 #define PART (PAGE / 2)
@@ -35,8 +36,8 @@ static struct scene *set_up(enum fetch fetch)
 {
 	struct scene *scene = map_low(sizeof(*scene));
 
-	param_set("snapshot_min", "4K");
-	scene->fetch = fetch;
+	tune("snapshot_min", "4K");
+	scene->fetch = has_safefetch() ? fetch : NO_FETCH;
 	scene->a = map_low(PAGE);
 	scene->b = scene->a + PART;
 	scene->file = must(open(".", O_TMPFILE | O_RDWR | O_DIRECT, 0600));
@@ -154,6 +155,17 @@ static void fork_and_change(struct scene *scene)
 	reap(child);
 }
 
+/* Returns whether a child has written part A as it was when it pinned it. */
+static bool write_from_a_child(struct scene *scene, typeof(directly) *io)
+{
+	pid_t child = must(fork());
+
+	if (!child)
+		_exit(!transfer(scene, io, true, change_b_then_a));
+	change_a_when_told(scene);
+	return !reap(child) && file_starts_with(scene, 'o');
+}
+
 FIXTURE(pinned) {
 	struct scene *scene;
 };
@@ -194,13 +206,7 @@ TEST_F(pinned, write_then_fork)
 /* Here the page is not frozen in either order, since the parent maps it too. */
 TEST_F(pinned, fork_then_write)
 {
-	pid_t child = must(fork());
-
-	if (!child)
-		_exit(!transfer(self->scene, variant->io, true, change_b_then_a));
-	change_a_when_told(self->scene);
-	ASSERT_EQ(0, reap(child));
-	EXPECT_TRUE(file_starts_with(self->scene, 'o'));
+	EXPECT_TRUE(write_from_a_child(self->scene, variant->io));
 }
 
 TEST_F(pinned, read_then_fork)
@@ -214,16 +220,13 @@ TEST_F(pinned, read_then_fork)
 /* The child inherits a page that is frozen, and pins it. */
 TEST_F(pinned, fetch_then_fork_then_write)
 {
-	struct refetch *call = refetch_begin(self->scene->a, PAGE);
-	pid_t child = must(fork());
+	struct refetch *call = has_safefetch() ? refetch_begin(self->scene->a, PAGE) : NULL;
 
-	if (!child)
-		_exit(!transfer(self->scene, variant->io, true, change_b_then_a));
-	change_a_when_told(self->scene);
-	ASSERT_EQ(0, reap(child));
-	EXPECT_TRUE(file_starts_with(self->scene, 'o'));
-	EXPECT_TRUE(refetch_end(call));
-	EXPECT_EQ(1, call->frozen);
+	EXPECT_TRUE(write_from_a_child(self->scene, variant->io));
+	if (call) {
+		EXPECT_TRUE(refetch_end(call));
+		EXPECT_EQ(1, call->frozen);
+	}
 }
 
 TEST_HARNESS_MAIN

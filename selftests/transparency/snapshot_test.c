@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A program cannot tell that its pages are frozen, or have been. */
+/* A program cannot tell that its pages are frozen, or have been. These need the test driver. */
 
 #include <stdatomic.h>
 #include <sys/resource.h>
