@@ -23,7 +23,7 @@ DEFAULT = Kernel("default")
 NO_INLINE = Kernel("no-inline", "no-inline")
 OFF = Kernel("off", arguments="safefetch=off")
 NO_ELISION = Kernel("no-elision", arguments="safefetch.elide=0")
-COPY_ONLY = Kernel("copy-only", arguments="safefetch.elide=0 safefetch.pin=0")
+COPY_ONLY = Kernel("copy-only", arguments="safefetch.elide=0 safefetch.pin=0 safefetch.snapshot=0")
 WHITELIST = Kernel("whitelist", arguments="safefetch.exempt=futex,execve,write,writev,pwrite64")
 TREE_ONLY = Kernel("tree-only", arguments="safefetch.tree_threshold=0")
 LIST_LIMIT = 4095
