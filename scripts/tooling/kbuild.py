@@ -69,7 +69,9 @@ class Kbuild:
             saved.write_text(saved.read_text().replace(str(donor), str(self.objects)))
         partial.rename(self.objects)
 
-    def configure(self, wanted: kconfig.Options, base: Path | None) -> None:
+    def configure(
+        self, wanted: kconfig.Options, base: Path | None, yielding: Collection[str] = ()
+    ) -> None:
         """Set the wanted options on top of a base config, or of allnoconfig."""
         self.objects.mkdir(parents=True, exist_ok=True)
         # Kconfig hides x32 from llvm-objcopy, and with IBT, lld rejects what GNU's makes of it.
@@ -88,7 +90,10 @@ class Kbuild:
         kconfig.write(draft, start | wanted)
         self.make(["olddefconfig", f"KCONFIG_CONFIG={draft}"])
         resolved = kconfig.read([draft])
-        kconfig.check(wanted, resolved)
+        lost = [name for name in kconfig.dropped(wanted, resolved) if name in yielding]
+        kconfig.check({name: wanted[name] for name in wanted if name not in lost}, resolved)
+        for name in lost:
+            say(f"CONFIG_{name} is left out, since the extra fragment rules it out")
         kconfig.check_certificates(resolved, (self.objects, self.tree.path))
         if base:
             self._report_dropped(kconfig.dropped(start | wanted, resolved), base)

@@ -23,6 +23,16 @@ FRAGMENTS = {
     "production": ("guest", "safefetch", "production"),
 }
 
+# Our options that are newer than fragments which users have stored. Such a fragment cannot know to
+# turn them off along with what they depend on, so Kconfig may drop them. List each new one here.
+NEWER = frozenset[str]().union(
+    ("SAFEFETCH_DETECT", "SAFEFETCH_MONITOR", "SAFEFETCH_SNAPSHOT"),
+    ("FUSE_FS", "KALLSYMS", "KEYS", "KSM", "MODULES", "MODULE_UNLOAD"),
+    ("IPV6", "NETDEVICES", "NET_CORE", "PACKET", "TLS", "TUN"),
+    ("DEBUG_RSEQ", "DEBUG_VM", "MEM_SOFT_DIRTY", "NUMA_EMU", "SLUB_DEBUG"),
+    ("PAGE_TABLE_CHECK", "PAGE_TABLE_CHECK_ENFORCED"),
+)
+
 # Options that rule out Rust when all of them are on, and what to say of the first.
 RUST_CONFLICTS = {
     ("MODVERSIONS",): (
@@ -131,6 +141,12 @@ def requested(config: str, extra: Iterable[Path]) -> Options:
     if config == "baseline":
         options |= {name: "n" for name in options if name.startswith("SAFEFETCH")}
     return options | read(extra)
+
+
+def yielding(extra: Iterable[Path]) -> frozenset[str]:
+    """Return the options that may give way to the user's fragments."""
+    theirs = read(extra)
+    return NEWER.difference(theirs) if theirs else frozenset()
 
 
 def dropped(base: Options, resolved: Options) -> Options:

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from tooling import kconfig
-from tooling.host import CHECKOUT, build_lock, use_tools
+from tooling.host import CHECKOUT, Failure, build_lock, use_tools
 from tooling.kbuild import Kbuild
 from tooling.tcb.objects import symbols
 from tooling.tree import Tree
@@ -27,11 +27,23 @@ class KernelTest(unittest.TestCase):
 
     def test_kconfig_keeps_each_option_of_a_stored_fragment(self):
         fragment = HERE / "stored/fragment.config"
+        self.assertLessEqual(kconfig.read([fragment]).items(), self.resolve(fragment).items())
+
+    def resolve(self, fragment):
         kbuild = Kbuild(self.tree, "released", self.scratch / "log")
-        kbuild.configure(kconfig.requested("default", [fragment]), None)
-        resolved = (kbuild.objects / ".config").read_text().splitlines()
-        wanted = [line for line in fragment.read_text().splitlines() if line.startswith("CONFIG_")]
-        self.assertEqual([line for line in wanted if line not in resolved], [])
+        wanted = kconfig.requested("default", [fragment])
+        kbuild.configure(wanted, None, kconfig.yielding([fragment]))
+        return kconfig.read([kbuild.objects / ".config"])
+
+    def test_a_stored_fragment_need_not_turn_off_newer_options(self):
+        resolved = self.resolve(HERE / "stored/without.config")
+        self.assertEqual((resolved["SAFEFETCH"], resolved["MODULES"]), ("n", "n"))
+
+    def test_a_newer_option_that_the_fragment_asks_for_is_not_dropped(self):
+        fragment = self.scratch / "contrary.config"
+        fragment.write_text("# CONFIG_MODULES is not set\nCONFIG_MODULE_UNLOAD=y\n")
+        with self.assertRaisesRegex(Failure, "CONFIG_MODULE_UNLOAD=y became n"):
+            self.resolve(fragment)
 
     def test_the_symbol_that_no_fragment_can_set(self):
         self.assertIn("config SAFEFETCH_INLINE", (CHECKOUT / "Kconfig").read_text().splitlines())
