@@ -186,7 +186,7 @@ fn a_scope_holds_no_more_than_it_would_without_snapshots() {
     for len in [2 * MIB + 1, 4 * MIB] {
         large(&[]);
         assert_eq!(uaccess::fetch(copy(BASE + 1, len)).done(), len);
-        assert!((2 * MIB - (64 << 10)..2 * MIB + len / 100).contains(&held()));
+        assert!((2 * MIB - (64 << 10)..=2 * MIB).contains(&held()));
     }
     large(&[(Param::Strict, 1)]);
     let log = uaccess::fetch(copy(BASE, 4 * MIB)).log;
