@@ -20,6 +20,10 @@ class Plans(unittest.TestCase):
         images = {job.kernel.image for job in plan.jobs(plan.COUNT, plan.QUICK)}
         self.assertEqual(images, {"baseline", "default", "no-inline"})
 
+    def test_one_timer_tick_cannot_move_the_median_of_a_mechanism(self):
+        jobs = plan.jobs(plan.COUNT, [plan.MECHANISMS])
+        self.assertGreaterEqual(min(job.samples(plan.MECHANISMS) for job in jobs), 3)
+
     def test_a_suite_on_fewer_images_still_runs(self):
         suite = plan.within(plan.SCALING, ["default"])
         kernels = [job.kernel for job in plan.jobs(plan.COUNT, [suite])]

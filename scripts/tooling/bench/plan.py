@@ -66,7 +66,7 @@ APPLICATIONS = Suite("applications", (BASELINE, DEFAULT, *DATA_PATHS, SNAPSHOTS)
 # These three need the driver, which the baseline lacks.
 SCALING = Suite("scaling", (OFF, DEFAULT, TREE_ONLY, LINEAR_ONLY), samples=1)
 THREADS = Suite("threads", (OFF, DEFAULT, SNAPSHOTS))
-MECHANISMS = Suite("mechanisms", (OFF, COPIES, FINGERPRINTS, SNAPSHOTS, DEFAULT), samples=1)
+MECHANISMS = Suite("mechanisms", (OFF, COPIES, FINGERPRINTS, SNAPSHOTS, DEFAULT))
 DRIVEN = (SCALING, THREADS, MECHANISMS)
 CORE = Suite("core", (DEFAULT,), parse.divan)
 
@@ -121,7 +121,7 @@ class Job:
 
     def samples(self, suite: Suite) -> int:
         """Timed modes repeat by rounds, and the ablations run a long suite only once."""
-        brief = self.kernel in ABLATIONS and suite != COST
+        brief = self.kernel in ABLATIONS and suite not in (COST, MECHANISMS)
         return suite.samples if self.mode == COUNT and not brief else 1
 
 
