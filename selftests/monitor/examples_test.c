@@ -7,11 +7,16 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <linux/filter.h>
 #include <linux/sched.h>
+#include <linux/seccomp.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "kselftest_harness.h"
 #include "lib/params.h"
@@ -124,6 +129,21 @@ static void race_openat(void)
 	}
 }
 
+/* Leave a child that asks for a listener once the supervisor has gone, and says what it got. */
+static int outlive_supervisor(void)
+{
+	struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+	struct sock_fprog filter = { 1, &allow };
+	int supervisor = must(syscall(SYS_pidfd_open, getppid(), 0));
+
+	must(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter));
+	if (must(fork()))
+		return 0;
+	must(poll(&(struct pollfd){ supervisor, POLLIN }, 1, -1));
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+		       &filter) < 0 ? HELD : FOOLED;
+}
+
 /* The arguments are the call, "fool" or "try", and an allowed and a forbidden port. */
 static int run_race(char **args)
 {
@@ -136,6 +156,8 @@ static int run_race(char **args)
 		return strcmp(args[0], "connect") ? always_connects() :
 						    repeat(try_connect, until_fooled);
 	}
+	if (!strcmp(args[0], "outlive"))
+		return outlive_supervisor();
 	if (!strcmp(args[0], "clone3")) {
 		start_flipping((char *)&clone_args.flags + 2, 0, CLONE_NEWUTS >> 16);
 		return repeat(try_clone3, until_fooled);
@@ -174,6 +196,17 @@ static char *open_port(void)
 	must(getsockname(fd, &address, &(socklen_t){ sizeof(address) }));
 	must(asprintf(&port, "%u", ntohs(address.sin_port)));
 	return port;
+}
+
+/* Its own listener would be asked in place of the one that has closed. */
+TEST(a_child_that_outlives_the_supervisor_gets_no_listener)
+{
+	int status;
+
+	must(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	ASSERT_EQ(0, EXAMPLE("supervise", "9", self_path, "race", "outlive", "try", "9", "9"));
+	must(wait(&status));
+	EXPECT_EQ(HELD, WEXITSTATUS(status));
 }
 
 FIXTURE(supervisor) {
