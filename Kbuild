@@ -3,6 +3,7 @@
 obj-y += safefetch.o
 obj-$(CONFIG_SAFEFETCH_KUNIT_TEST) += kunit-tests/
 
+monitor-y := c-glue/monitor/pages.o
 monitor-$(CONFIG_BPF_EVENTS) += c-glue/monitor/bpf.o
 monitor-$(CONFIG_SECCOMP_FILTER) += c-glue/monitor/seccomp.o
 

@@ -19,7 +19,7 @@
 #define SAFEFETCH_MAX_BUFFER	32768
 #define SAFEFETCH_PAGE_SIZE	(1 << CONFIG_PAGE_SHIFT)
 #define SAFEFETCH_KEY_WORDS	(6 + SAFEFETCH_PAGE_SIZE / 8)
-#define SAFEFETCH_NR_COUNTERS	43
+#define SAFEFETCH_NR_COUNTERS	47
 #define SAFEFETCH_EFAULT	14
 
 /* The core's Param type describes each. */
@@ -39,10 +39,12 @@ enum safefetch_param {
 extern u32 safefetch_params[SAFEFETCH_NR_PARAMS];
 
 /*
- * The last two parameters of most exports, which only safefetch_current() may
- * supply. @interrupted is zero in task context. No export takes a structure,
- * since clang and rustc would disagree on its type and could not inline it.
+ * Two parameters of most exports, which only safefetch_current() and
+ * safefetch_reader() may supply. In task context @interrupted is zero or
+ * SAFEFETCH_PROBE. No export takes a structure, since clang and rustc would
+ * disagree on its type and could not inline it.
  */
+#define SAFEFETCH_PROBE		1
 #define SAFEFETCH_SELF()	struct safefetch_task *task, size_t interrupted
 
 /* A folio, or a struct iovec. */
@@ -56,13 +58,16 @@ struct safefetch_bytes {
  * A pointer is to @n bytes of kernel memory outside any workspace. As @to it is
  * writable, or is NULL to discard. As @from it is readable, or is NULL for zeros.
  *
- * These five return the number of bytes that are left. The sink of @page, which
+ * These six return the number of bytes that are left. The sink of @page, which
  * is @to, has made the promise of safefetch_pinnable() for a segment of this length.
+ * @filled and @source name the pages at @to and @from, and zero names none.
  */
 size_t safefetch_scope_copy(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 size_t safefetch_scope_control(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 size_t safefetch_scope_sparing(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 size_t safefetch_scope_iter(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+size_t safefetch_scope_mapped(void *to, size_t n, u64 from, SAFEFETCH_SELF(),
+			      bool sparing, u64 filled, u64 source);
 #ifdef CONFIG_SAFEFETCH_PIN
 size_t safefetch_scope_pinnable(void *to, size_t n, u64 from, SAFEFETCH_SELF(),
 				const void *page, size_t segment);
@@ -103,8 +108,8 @@ size_t safefetch_read_user(void *to, u64 from, size_t n, void *also);
 /* The same, but in whole words, up to the one with a NUL. The bytes after that become zero. */
 size_t safefetch_read_string(void *to, u64 from, size_t n, void *also);
 
-/* Compares @n bytes with live user memory, whatever @from is, up to the first absent page. */
-bool safefetch_differs(const void *bytes, u64 from, size_t n);
+/* Returns whether @n bytes differ from live user memory, whatever @from is, or -EFAULT. */
+int safefetch_differs(const void *bytes, u64 from, size_t n);
 
 /* memcpy(), but quicker for the sizes of most arguments. */
 void safefetch_copy(void *to, const void *from, size_t n);

@@ -3,13 +3,15 @@
 #ifndef _SAFEFETCH_COMPAT_H
 #define _SAFEFETCH_COMPAT_H
 
+#include <linux/mm_types.h>
 #include <linux/version.h>
 
 /* What strncpy_from_user_nofault() returns for an empty string. */
 #define SAFEFETCH_EMPTY_STRING	(LINUX_VERSION_MAJOR >= 7 ? 1 : 0)
 
+/* Only mm/internal.h declares these. */
+pmd_t *mm_find_pmd(struct mm_struct *mm, unsigned long address);
 #if LINUX_VERSION_MAJOR >= 7
-/* Only mm/internal.h declares this. */
 void lru_add_drain(void);
 #endif
 
@@ -20,6 +22,7 @@ void lru_add_drain(void);
 
 #define SFT_GENERATOR(name)	const void *name(struct kunit *test, const void *prev, char *desc)
 #define SFT_DELEGATE(name)	name(test, prev, desc)
+#define SFT_HAS_USER_DYNPTRS
 #define SFT_SHMEM_NORESERVE	mk_vma_flags(VMA_NORESERVE_BIT)
 #else
 #include <asm/trace/exceptions.h>

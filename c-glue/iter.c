@@ -5,8 +5,10 @@
 
 #include <linux/compat.h>
 #include <linux/fault-inject-usercopy.h>
+#include <linux/hash.h>
 #include <linux/instrumented.h>
 #include <linux/iov_iter.h>
+#include <linux/pagemap.h>
 #include <linux/safefetch_iter.h>
 
 static_assert(sizeof(struct iovec) == sizeof(struct safefetch_bytes));
@@ -21,7 +23,7 @@ int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
 
 	if (!access_ok(from, size))
 		return -EFAULT;
-	left = safefetch_scope_control(iov, size, safefetch_addr(from), safefetch_current());
+	left = safefetch_scope_control(iov, size, safefetch_addr(from), safefetch_reader());
 	arrived = (size - left) / unit;
 
 	/* Widen in place, from the end. */
@@ -49,17 +51,67 @@ static __always_inline size_t fetch_step(void __user *from, size_t progress,
 	to += progress;
 	instrument_copy_from_user_before(to, from, len);
 	if (i->safefetch & SAFEFETCH_ITER_SPARING)
-		left = safefetch_scope_sparing(to, len, safefetch_addr(from), safefetch_current());
+		left = safefetch_scope_sparing(to, len, safefetch_addr(from), safefetch_reader());
 #ifdef CONFIG_SAFEFETCH_PIN
 	else if (i->safefetch & SAFEFETCH_ITER_PIN)
-		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), safefetch_current(), to,
+		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), safefetch_reader(), to,
 						iter_is_ubuf(i) ? i->iov_offset + i->count :
 								  iter_iov(i)->iov_len);
 #endif
 	else
-		left = safefetch_scope_iter(to, len, safefetch_addr(from), safefetch_current());
+		left = safefetch_scope_iter(to, len, safefetch_addr(from), safefetch_reader());
 	instrument_copy_from_user_after(to, from, len, left);
 	return left;
+}
+
+/* Names a page that programs can map by its place in its file or mapping, or else returns zero. */
+static u64 name_of(struct page *page)
+{
+	struct folio *folio = page_folio(page);
+
+	if (folio_test_slab(folio) || !folio->mapping)
+		return 0;
+	return (u64)folio->mapping * GOLDEN_RATIO_64 + folio->index + folio_page_idx(folio, page);
+}
+
+static bool may_be_mapped(const void *to)
+{
+	struct folio *folio = virt_addr_valid(to) ? virt_to_folio(to) : NULL;
+	struct address_space *mapping;
+
+	if (!folio || folio_test_slab(folio))
+		return false;
+	if (folio_test_anon(folio))
+		return true;
+	/* Unless the folio is locked, it can be truncated and its inode freed. */
+	guard(rcu)();
+	mapping = READ_ONCE(folio->mapping);
+	return mapping && mapping_mapped(mapping);
+}
+
+/* Like fetch_step(), where @to and any later source may be the same memory. */
+static size_t mapped_step(void __user *from, size_t progress, size_t len, void *to, void *iter)
+{
+	const bool sparing = ((struct iov_iter *)iter)->safefetch & SAFEFETCH_ITER_SPARING;
+	size_t part, left = 0;
+
+	if (should_fail_usercopy() || !access_ok(from, len))
+		return len;
+	for (to += progress; len && !left; to += part, from += part, len -= part) {
+		struct page *page;
+		u64 source = 0;
+
+		part = min(len, PAGE_SIZE - max(offset_in_page(to), offset_in_page(from)));
+		if (fault_in_readable(from, 1))
+			break;
+		if (get_user_page_fast_only((unsigned long)from, 0, &page)) {
+			source = name_of(page);
+			put_page(page);
+		}
+		left = safefetch_scope_mapped(to, part, safefetch_addr(from), safefetch_reader(),
+					      sparing, name_of(virt_to_page(to)), source);
+	}
+	return len + left;
 }
 
 #ifdef CONFIG_SAFEFETCH_SNAPSHOT
@@ -69,7 +121,7 @@ static __always_inline void announce_segment(const struct iov_iter *i)
 	if (unlikely(i->iov_offset + i->count >= READ_ONCE(safefetch_params[SAFEFETCH_SNAPSHOT_MIN])))
 		safefetch_scope_expect(safefetch_addr(iter_iov(i)->iov_base),
 				       i->iov_offset + iov_iter_single_seg_count(i),
-				       safefetch_current());
+				       safefetch_reader());
 }
 #else
 static inline void announce_segment(const struct iov_iter *i) { }
@@ -83,6 +135,8 @@ size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 	announce_segment(i);
 	if (iter_is_ubuf(i))
 		return iterate_ubuf(i, bytes, to, i, fetch_step);
+	if (unlikely(may_be_mapped(to)))
+		return iterate_iovec(i, bytes, to, i, mapped_step);
 	return iterate_iovec(i, bytes, to, i, fetch_step);
 }
 

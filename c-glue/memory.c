@@ -98,11 +98,15 @@ struct safefetch_usage safefetch_charge(s64 bytes)
 	return usage;
 }
 
-/* Drawn at its first use, as the network's secrets are, when the generator is best seeded. */
+/* Each key is drawn at its first use. One serves only until the generator has been seeded. */
 const u64 *safefetch_hash_key(void)
 {
-	static u64 key[SAFEFETCH_KEY_WORDS] __read_mostly;
+	static u64 early[SAFEFETCH_KEY_WORDS], key[SAFEFETCH_KEY_WORDS] __read_mostly;
 
+	if (unlikely(!rng_is_initialized())) {
+		get_random_once(early, sizeof(early));
+		return early;
+	}
 	get_random_once(key, sizeof(key));
 	return key;
 }

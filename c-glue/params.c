@@ -4,7 +4,6 @@
 #include "internal.h"
 
 #include <linux/ctype.h>
-#include <linux/kstrtox.h>
 #include <linux/log2.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
@@ -29,7 +28,6 @@ u32 safefetch_params[SAFEFETCH_NR_PARAMS] __read_mostly = {
 	[SAFEFETCH_ELIDE]		= true,
 	[SAFEFETCH_PIN]			= IS_ENABLED(CONFIG_SAFEFETCH_PIN),
 	[SAFEFETCH_PIN_MIN]		= PAGE_SIZE,
-	[SAFEFETCH_SNAPSHOT]		= IS_ENABLED(CONFIG_SAFEFETCH_SNAPSHOT),
 	[SAFEFETCH_SNAPSHOT_MIN]	= SZ_256K,
 };
 
@@ -72,10 +70,15 @@ static u32 value_of(const struct kernel_param *kp)
 static int set_size(const char *text, const struct kernel_param *kp)
 {
 	char *end;
-	u64 value = memparse(text, &end);
+	u64 value;
+
+	/* memparse() would take these for the mark of an octal number. */
+	while (text[0] == '0' && isdigit(text[1]))
+		text++;
+	value = memparse(text, &end);
 
 	/* memparse() does not notice overflow, so keep it from happening. */
-	if (!isdigit(*text) || end - text > 10 || !sysfs_streq(end, "") ||
+	if (!isdigit(*text) || end - text > 10 || *skip_spaces(end) ||
 	    strpbrk(text, strncmp(text, "0x", 2) ? "TtPpEe" : "TtPp"))
 		return safefetch_reject(kp, "expected a number, with an optional K, M or G");
 	return set_within(kp, value);
@@ -86,13 +89,26 @@ static int get_size(char *buffer, const struct kernel_param *kp)
 	return scnprintf(buffer, PAGE_SIZE, "%u\n", value_of(kp));
 }
 
+/* Returns 0, 1 or an error. kstrtobool() reads one letter, and would take "full" for false. */
+static int parse_flag(const char *text)
+{
+	static const char * const words[] = { "0", "1", "n", "y", "no", "yes", "off", "on",
+					      "f", "t", "false", "true" };
+
+	for (int i = 0; i < ARRAY_SIZE(words); i++) {
+		const size_t len = strlen(words[i]);
+
+		if (!strncasecmp(text, words[i], len) && !*skip_spaces(text + len))
+			return i % 2;
+	}
+	return -EINVAL;
+}
+
 static int set_flag(const char *text, const struct kernel_param *kp)
 {
-	bool value;
+	const int value = parse_flag(text ?: "1");
 
-	if (kstrtobool(text ?: "1", &value))
-		return safefetch_reject(kp, "expected Y or N");
-	return set_within(kp, value);
+	return value < 0 ? safefetch_reject(kp, "expected Y or N") : set_within(kp, value);
 }
 
 static int get_flag(char *buffer, const struct kernel_param *kp)
@@ -151,14 +167,10 @@ PARAM(ablate_regions, flag, 0644, SAFEFETCH_ABLATE_REGIONS, 0, 1);
 
 static int __init safefetch_setup(char *text)
 {
-	/* kstrtobool() reads one letter, and would take "full" for off. */
-	static const char * const words[] = { "off", "0", "n", "no", "f", "false",
-					      "on", "1", "y", "yes", "t", "true" };
-	bool observe, on = true;
+	const bool observe = !strcasecmp(text, "observe");
+	const int on = observe ?: parse_flag(text);
 
-	string_lower(text, text);
-	observe = !strcmp(text, "observe");
-	if (!observe && (sysfs_match_string(words, text) < 0 || kstrtobool(text, &on))) {
+	if (on < 0) {
 		pr_warn("ignoring safefetch=%s: expected on, off or observe\n", text);
 		return 1;
 	}

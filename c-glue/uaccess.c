@@ -7,31 +7,31 @@ static_assert(SAFEFETCH_EFAULT == EFAULT && SAFEFETCH_PAGE_SIZE == PAGE_SIZE);
 
 __flatten size_t safefetch_copy_from_user(void *to, const void __user *from, size_t n)
 {
-	return safefetch_scope_copy(to, n, safefetch_addr(from), safefetch_current());
+	return safefetch_scope_copy(to, n, safefetch_addr(from), safefetch_reader());
 }
 EXPORT_SYMBOL(safefetch_copy_from_user);
 
 __flatten struct safefetch_word safefetch_get_user(const void __user *from, size_t size)
 {
-	return safefetch_scope_word(safefetch_addr(from), size, safefetch_current());
+	return safefetch_scope_word(safefetch_addr(from), size, safefetch_reader());
 }
 EXPORT_SYMBOL(safefetch_get_user);
 
 __flatten long safefetch_strncpy_from_user(char *to, const char __user *from, long count)
 {
-	return safefetch_scope_strncpy(to, count, safefetch_addr(from), safefetch_current());
+	return safefetch_scope_strncpy(to, count, safefetch_addr(from), safefetch_reader());
 }
 
 __flatten long safefetch_strnlen_user(const char __user *from, long count)
 {
-	return safefetch_scope_strnlen(NULL, count, safefetch_addr(from), safefetch_current());
+	return safefetch_scope_strnlen(NULL, count, safefetch_addr(from), safefetch_reader());
 }
 
 int safefetch_check_zeroed_user(const void __user *from, size_t size)
 {
 	if (!access_ok(from, size))
 		return -EFAULT;
-	return safefetch_scope_zeros(NULL, size, safefetch_addr(from), safefetch_current());
+	return safefetch_scope_zeros(NULL, size, safefetch_addr(from), safefetch_reader());
 }
 
 void safefetch_will_write(void __user *to, size_t n)

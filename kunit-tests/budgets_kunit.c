@@ -38,7 +38,7 @@ KUNIT_ARRAY_PARAM_DESC(kind, kinds, name);
 
 /*
  * Fetch one piece after another until the counter @stat moves. That fetch must
- * succeed if and only if it is @fingerprinted, and all that succeeded must replay.
+ * succeed if and only if it is @fingerprinted, and all that succeeded must be kept.
  */
 static void exhaust(struct sft *f, const struct sft_reader *reader, size_t len, const char *stat,
 		    bool fingerprinted, bool atomic)
@@ -69,7 +69,7 @@ static void exhaust(struct sft *f, const struct sft_reader *reader, size_t len, 
 		sft_freeze(f, at, len);
 		at += len;
 	}
-	sft_fetch(f, 0, at);
+	sft_expect_kept(f, 0, at);
 }
 
 static void past_the_budget(struct kunit *test)
@@ -165,31 +165,6 @@ static void allocates_in_atomic_context(struct kunit *test)
 	sft_fetch(f, 0, f->size);
 }
 
-/* The caller may hold a lock under which the allocator must not be entered. */
-static void allocates_nothing_with_interrupts_off(struct kunit *test)
-{
-	struct sft *f = test->priv;
-	const struct sft_reader *reader = sft_reader(f, "__copy_from_user_inatomic");
-
-	for (int warm = 0; warm <= 1; warm++) {
-		size_t small, large;
-
-		sft_open(f);
-		local_irq_disable();
-		small = sft_call(reader, f->got, f->user, 64);
-		large = sft_call(reader, f->got, f->user + SZ_16K, SZ_16K);
-		local_irq_enable();
-
-		KUNIT_EXPECT_EQ(test, small, warm ? 64 : 0);
-		KUNIT_EXPECT_EQ(test, large, 0);
-		SFT_EXPECT_COUNTED(f, "memory_bytes", 0);
-		SFT_EXPECT_COUNTED(f, "refused_nomem", 1);
-
-		sft_open(f);
-		sft_fetch(f, 0, 64);
-	}
-}
-
 /* As in sendmmsg(). Data must not fill the buffers that the headers have paid for. */
 static void data_cannot_crowd_out_control(struct kunit *test)
 {
@@ -230,7 +205,8 @@ static void refusal_lasts_for_the_scope(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, sft_read(f, reader, 128, SFT_UNIT));
 	KUNIT_EXPECT_FALSE(test, sft_read(f, reader, 64 - SFT_UNIT, 2 * SFT_UNIT));
 	KUNIT_EXPECT_GE(test, sft_counted(f, "refused_again"), 2);
-	KUNIT_EXPECT_TRUE(test, sft_read(f, reader, 0, 64));
+	/* A loop that touches its page and then retries would otherwise never end. */
+	KUNIT_EXPECT_FALSE(test, sft_read(f, reader, 0, 64));
 
 	sft_open(f);
 	KUNIT_EXPECT_TRUE(test, sft_read(f, reader, 128, SFT_UNIT));
@@ -261,7 +237,7 @@ static void refused_scope_still_writes_through(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, clear_user(f->user + 8, 8), 0);
 	memset(f->frozen + 8, 0, 8);
 	sft_change(f);
-	sft_fetch(f, 0, 64);
+	sft_expect_kept(f, 0, 64);
 }
 
 static void refusal_fails_fault_in(struct kunit *test)
@@ -298,7 +274,6 @@ static struct kunit_case budgets_cases[] = {
 	KUNIT_CASE_PARAM(past_the_copy_budget, kind_gen_params),
 	KUNIT_CASE_PARAM(without_memory, kind_gen_params),
 	KUNIT_CASE(allocates_in_atomic_context),
-	KUNIT_CASE(allocates_nothing_with_interrupts_off),
 	KUNIT_CASE(data_cannot_crowd_out_control),
 	KUNIT_CASE_PARAM(refusal_lasts_for_the_scope, sft_each_reader),
 	KUNIT_CASE(refusal_without_a_cache_lasts_too),

@@ -238,7 +238,7 @@ static void own_write_is_no_change(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, seen.reports, 0);
 }
 
-static void absent_page_is_not_faulted_in(struct kunit *test)
+static void absent_page_is_faulted_in_and_compared(struct kunit *test)
 {
 	struct sft *f = watch(test, "all");
 
@@ -246,7 +246,7 @@ static void absent_page_is_not_faulted_in(struct kunit *test)
 	sft_mmap(f, f->user, PAGE_SIZE, PROT_READ);
 	f->live[PAGE_SIZE]++;
 	detect_case_use(f, PAGE_SIZE - 3, 8);
-	KUNIT_EXPECT_TRUE(test, logged_range(f, PAGE_SIZE - 3, 8, 1, 3));
+	KUNIT_EXPECT_TRUE(test, logged_range(f, PAGE_SIZE - 3, 8, 4, 0));
 }
 
 static void long_overlap_is_traced_whole(struct kunit *test)
@@ -435,7 +435,7 @@ static struct kunit_case detect_cases[] = {
 	KUNIT_CASE(neighbours_keep_their_own_stacks),
 	KUNIT_CASE(changed_needs_a_difference_in_the_overlap),
 	KUNIT_CASE(own_write_is_no_change),
-	KUNIT_CASE(absent_page_is_not_faulted_in),
+	KUNIT_CASE(absent_page_is_faulted_in_and_compared),
 	KUNIT_CASE(long_overlap_is_traced_whole),
 	KUNIT_CASE(fingerprinted_overlap_is_reported),
 	KUNIT_CASE(changed_fingerprint_is_reported_whole),

@@ -176,6 +176,34 @@ static void absent_page_with_faults_disabled(struct kunit *test)
 	sft_fetch(f, at, 50);
 }
 
+/* A driver touches its source, copies it with faults off, and retries if a page has gone. */
+static void replay_faults_its_pages_in(struct kunit *test)
+{
+	const struct sft_reader *reader = test->param_value;
+	struct sft *f = test->priv;
+	u8 __user *from = f->user + PAGE_SIZE - SFT_UNIT;
+
+	if (reader->extent == SFT_ZEROS)
+		memset(f->live, 0, 2 * PAGE_SIZE);
+	sft_open(f);
+	KUNIT_ASSERT_EQ(test, sft_call(reader, f->got, from, 2 * SFT_UNIT), 2 * SFT_UNIT);
+
+	for (int compare = 0; compare <= 1; compare++) {
+		const bool faults = !strstr(reader->name, "atomic") || strstr(reader->name, "temporal");
+
+		sft_set(f, "compare", compare ? "Y" : "N");
+		sft_mmap(f, f->user, 2 * PAGE_SIZE, PROT_READ);
+		KUNIT_EXPECT_EQ(test, sft_call(reader, f->got, from, 2 * SFT_UNIT),
+				faults * 2 * SFT_UNIT);
+		KUNIT_EXPECT_EQ(test, !copy_from_user_nofault(f->got, f->user, 2 * PAGE_SIZE), faults);
+
+		/* Only a failure ends that loop if the page cannot come back. */
+		sft_mmap(f, f->user, 2 * PAGE_SIZE, PROT_NONE);
+		KUNIT_EXPECT_EQ(test, sft_call(reader, f->got, from, SFT_UNIT), 0);
+		KUNIT_EXPECT_FALSE(test, safefetch_refused());
+	}
+}
+
 /* In a scope this holds even for the primitives that leave the check to their caller. */
 static void kernel_address_faults(struct kunit *test)
 {
@@ -238,6 +266,7 @@ static struct kunit_case faults_cases[] = {
 	KUNIT_CASE_PARAM(bytes_before_a_fault_are_frozen, sft_each_form),
 	KUNIT_CASE_PARAM(hole_between_cached_ranges, sft_each_form),
 	KUNIT_CASE(absent_page_with_faults_disabled),
+	KUNIT_CASE_PARAM(replay_faults_its_pages_in, sft_each_reader),
 	KUNIT_CASE_PARAM(kernel_address_faults, sft_each_reader),
 	KUNIT_CASE(bad_iovec_length_precedes_fault),
 	{}

@@ -166,7 +166,7 @@ static void copies_among_fingerprints_still_replay(struct kunit *test)
 
 		sft_fetch(f, SZ_4K, 100);
 		sft_expect_changed(f, SZ_4K, 101);
-		sft_fetch(f, SZ_4K, 100);
+		sft_expect_kept(f, SZ_4K, 100);
 	}
 }
 

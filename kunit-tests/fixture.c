@@ -209,6 +209,15 @@ void sft_fetch(struct sft *f, size_t at, size_t len)
 	sft_change(f);
 }
 
+/* The same for bytes that are cached. Once the scope is refused, only a probe can have them. */
+void sft_expect_kept(struct sft *f, size_t at, size_t len)
+{
+	if (safefetch_refused())
+		safefetch_probe(sft_fetch(f, at, len));
+	else
+		sft_fetch(f, at, len);
+}
+
 /* A copy that must be refused at a fingerprint, having delivered no wrong byte. */
 void sft_expect_changed(struct sft *f, size_t at, size_t len)
 {

@@ -13,6 +13,7 @@
 #include <linux/mm.h>
 #include <linux/mman.h>
 #include <linux/safefetch_iter.h>
+#include <linux/safefetch_probe.h>
 #include <linux/safefetch_scope.h>
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
@@ -86,6 +87,7 @@ void sft_freeze(struct sft *f, size_t at, size_t len);
 void sft_forget(struct sft *f);
 void sft_fetch_calmly(struct sft *f, size_t at, size_t len);
 void sft_fetch(struct sft *f, size_t at, size_t len);
+void sft_expect_kept(struct sft *f, size_t at, size_t len);
 void sft_expect_changed(struct sft *f, size_t at, size_t len);
 
 /* Counters. */

@@ -118,9 +118,13 @@ static size_t fetch_scattered(struct sft *f)
 	}
 	KUNIT_ASSERT_EQ(f->test, sft_check(f).bytes, done);
 
+	/* The scope may be refused, and then only a probe can have its bytes. */
 	sft_change(f);
 	for (size_t i = 0; i < done; i += 17) {
-		KUNIT_ASSERT_EQ(f->test, get_user(byte, f->user + scattered(i)), 0);
+		int error;
+
+		safefetch_probe(error = get_user(byte, f->user + scattered(i)));
+		KUNIT_ASSERT_EQ(f->test, error, 0);
 		sft_verify(f, scattered(i), &byte, 1);
 	}
 	return done;

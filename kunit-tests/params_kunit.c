@@ -66,6 +66,7 @@ static void sizes_take_suffixes(struct kunit *test)
 {
 	static const char *const good[][2] = {
 		{ "4k", "4096" }, { "2M\n", "2097152" }, { "1G", GIB }, { "0x1e00", "7680" },
+		{ "010", "10" }, { "0090K \r\n", "92160" }, { "00", "0" },
 	};
 	/* The last four wrap around to a value that is within bounds. */
 	static const char *const bad[] = {
@@ -79,6 +80,26 @@ static void sizes_take_suffixes(struct kunit *test)
 	}
 	for (int i = 0; i < ARRAY_SIZE(bad); i++)
 		expect_rejected(f, "bulk_budget", bad[i]);
+}
+
+static void flags_take_whole_words(struct kunit *test)
+{
+	static const char *const good[][2] = {
+		{ "0", "N" }, { "1\n", "Y" }, { "n", "N" }, { "Y", "Y" }, { "No", "N" }, { "yes", "Y" },
+		{ "OFF\r\n", "N" }, { "on ", "Y" }, { "false", "N" }, { "True", "Y" },
+	};
+	static const char *const bad[] = {
+		"full", "none", "of", "never", "ten", "only", "10", "01", "disable", "y n",
+	};
+	static const char *const flags[] = { "compare", "strict", "elide", "pin", "snapshot" };
+	struct sft *f = test->priv;
+
+	for (int i = 0; i < ARRAY_SIZE(good); i++) {
+		sft_set(f, "compare", good[i][0]);
+		KUNIT_EXPECT_STREQ(test, sft_get(f, "compare"), good[i][1]);
+	}
+	for (int i = 0; i < ARRAY_SIZE(flags) * ARRAY_SIZE(bad); i++)
+		expect_rejected(f, flags[i / ARRAY_SIZE(bad)], bad[i % ARRAY_SIZE(bad)]);
 }
 
 static void exempt_takes_known_names(struct kunit *test)
@@ -156,7 +177,7 @@ static struct outcome run_scope(struct sft *f, const char *name, const char *val
 	/* Whatever the parameters, what was cached is still there. */
 	sft_change(f);
 	for (int i = 0; i < 8; i++)
-		sft_fetch(f, i * 8, 4);
+		sft_expect_kept(f, i * 8, 4);
 	safefetch_close();
 	return outcome;
 }
@@ -219,13 +240,13 @@ static void cap_applies_at_once(struct kunit *test)
 	KUNIT_EXPECT_NE(test, copy_from_user(f->got, f->user, SZ_16K), 0);
 	KUNIT_EXPECT_GT(test, sft_counted(f, cap->stat), 0);
 	SFT_EXPECT_COUNTED(f, "refused_nomem", 1);
-	KUNIT_EXPECT_EQ(test, copy_from_user(f->got, user, PAGE_SIZE), 0);
 }
 
 static struct kunit_case params_cases[] = {
 	KUNIT_CASE_PARAM(bounds_are_exact, param_gen_params),
 	KUNIT_CASE(threshold_ends_at_the_capacity),
 	KUNIT_CASE(sizes_take_suffixes),
+	KUNIT_CASE(flags_take_whole_words),
 	KUNIT_CASE(exempt_takes_known_names),
 	KUNIT_CASE_PARAM(disabled_scope_reads_live, sft_each_reader),
 	KUNIT_CASE_PARAM(change_waits_for_the_next_scope, param_gen_params),

@@ -95,6 +95,20 @@ static void end_of_the_scope_thaws(struct kunit *test)
 	expect_fetch(f, user, SIZE, OLD);
 }
 
+/* Its owner may be a thread of lower priority, which has been preempted. */
+static void thaw_does_not_wait_for_mmap_lock(struct kunit *test)
+{
+	struct sft *f = test->priv;
+	u8 __user *user = set_up(f, "32K");
+
+	expect_fetch(f, user, SIZE, OLD);
+	SFT_EXPECT_COUNTED(f, "frozen_pages", PAGES);
+	mmap_write_lock(current->mm);
+	safefetch_close();
+	mmap_write_unlock(current->mm);
+	KUNIT_EXPECT_NOT_NULL(test, writable_page(user));
+}
+
 static void a_segment_is_frozen_ahead_but_stays_live(struct kunit *test)
 {
 	struct sft *f = test->priv;
@@ -159,6 +173,7 @@ static void fetch_without_faults(struct sft *f, u8 __user *user)
 static void fetch_under_the_lock(struct sft *f, u8 __user *user)
 {
 	mmap_write_lock(current->mm);
+	vma_start_write(vma_lookup(current->mm, (unsigned long)user));
 	fetch_plainly(f, user);
 	mmap_write_unlock(current->mm);
 }
@@ -295,6 +310,7 @@ static void notifiers_are_told(struct kunit *test)
 static struct kunit_case snapshots_cases[] = {
 	KUNIT_CASE_PARAM(every_reader_freezes_and_replays, sft_each_reader),
 	KUNIT_CASE(end_of_the_scope_thaws),
+	KUNIT_CASE(thaw_does_not_wait_for_mmap_lock),
 	KUNIT_CASE(a_segment_is_frozen_ahead_but_stays_live),
 	KUNIT_CASE(own_writes_are_read_back),
 	KUNIT_CASE(a_write_without_memory_loses_its_page),

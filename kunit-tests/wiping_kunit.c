@@ -168,7 +168,7 @@ static void approved(struct sft *f)
 {
 	for (size_t len = 100; len < f->size; len *= 100)
 		safefetch_scope_approve(f->got, len, safefetch_addr(f->user),
-					false, safefetch_current());
+					false, f->live, len, safefetch_current());
 }
 
 static void load_tracers(void *any)
@@ -186,7 +186,7 @@ static void peeked(struct sft *f)
 	f->live[5000] = '\0';
 	for (int string = 0; string <= 1; string++)
 		safefetch_scope_peek(f->got, 5000, safefetch_addr(f->user + string * 5000), string,
-				     safefetch_current());
+				     false, safefetch_current());
 }
 #endif
 

@@ -268,6 +268,7 @@ static void partial_write(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, call(f, f->user + at, bytes, len), stock);
 	memcpy(f->frozen + at, f->live + at, good);
+	sft_mmap(f, f->user + PAGE_SIZE, PAGE_SIZE, PROT_READ);
 	sft_change(f);
 	sft_fetch(f, at, len);
 }

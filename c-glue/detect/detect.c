@@ -146,7 +146,7 @@ static struct safefetch_stack stack_of(u32 tag)
 	return (struct safefetch_stack){ frames + helpers, depth - helpers };
 }
 
-/* A replay takes no page fault, so neither may this: it skips absent pages. */
+/* The replay has just read these pages. One that has gone since is skipped. */
 static noinline_for_stack void compare(struct safefetch_double_fetch *found,
 				       const u8 *cached)
 {

@@ -7,7 +7,7 @@ enum safefetch_status {
 	SAFEFETCH_FOUND,	/* the last byte done is a string's NUL */
 	SAFEFETCH_STOPPED,	/* at the end of the buffer, or at a fault */
 	SAFEFETCH_NO_SCOPE,	/* nothing was read */
-	SAFEFETCH_NO_ROOM,	/* the scope has been refused */
+	SAFEFETCH_NO_ROOM,	/* nothing more can be approved */
 };
 
 struct safefetch_answer {
@@ -15,12 +15,14 @@ struct safefetch_answer {
 	enum safefetch_status status;
 };
 
+/* @live is @len bytes that do not change, apart from those at @to. */
 struct safefetch_answer safefetch_scope_approve(void *to, size_t n, u64 from, bool string,
-						SAFEFETCH_SELF());
+						const u8 *live, size_t len, SAFEFETCH_SELF());
 void safefetch_scope_rewrite(u64 to, const void *from, size_t n, SAFEFETCH_SELF());
+bool safefetch_scope_overlay(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+void safefetch_scope_refuse_pages(SAFEFETCH_SELF());
 struct safefetch_answer safefetch_scope_peek(void *to, size_t n, u64 from, bool string,
-					     SAFEFETCH_SELF());
-bool safefetch_scope_copy_for_tracer(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+					     bool sleeps, SAFEFETCH_SELF());
 void safefetch_scope_admit_tracers(bool executes, SAFEFETCH_SELF());
 void safefetch_scope_start(SAFEFETCH_SELF());
 void safefetch_scope_write_unseen(u64 to, size_t len, SAFEFETCH_SELF());

@@ -2,19 +2,21 @@
 /*
  * Reads by BPF programs, through the cache of the system call that they watch.
  *
- * A program can run in any context, so its reads are peeks: they replay, and
- * record only into room that the task reserved when it entered the call.
+ * A program must not make the call fail, so its reads are peeks: they replay,
+ * and record only into room of their own.
  */
 
 #include "../internal.h"
 
+#include <linux/bpf.h>
+#include <linux/btf.h>
 #include <linux/cleanup.h>
+#include <linux/fault-inject-usercopy.h>
 #include <linux/moduleparam.h>
 #include <linux/mutex.h>
 #include <linux/safefetch_monitor.h>
 #include <linux/xarray.h>
 #include <trace/events/syscalls.h>
-#include <uapi/linux/bpf.h>
 
 #include "../compat.h"
 
@@ -27,9 +29,23 @@ static unsigned long reader_index(const struct bpf_prog_aux *aux)
 	return (unsigned long)aux / sizeof(long);
 }
 
-static bool reads_user_memory(u32 helper)
+/* The verifier has checked @id. The forms that take a task read past any cache. */
+static bool kfunc_reads_user_memory(u32 id)
 {
-	switch (helper) {
+	const struct btf *btf = bpf_get_btf_vmlinux();
+	const char *name = btf_name_by_offset(btf, btf_type_by_id(btf, id)->name_off);
+
+	return strstarts(name, "bpf_probe_read_user") ||
+	       (strstarts(name, "bpf_copy_from_user") && !strstr(name, "_task"));
+}
+
+static bool reads_user_memory(const struct bpf_insn *call)
+{
+	/* An offset names a module. */
+	if (call->src_reg == BPF_PSEUDO_KFUNC_CALL)
+		return !call->off && call->imm && kfunc_reads_user_memory(call->imm);
+
+	switch (call->imm) {
 	case BPF_FUNC_probe_read:
 	case BPF_FUNC_probe_read_str:
 	case BPF_FUNC_probe_read_user:
@@ -54,18 +70,18 @@ static void set_watching(bool on)
 }
 
 /**
- * safefetch_bpf_uses() - note that a verified program calls a helper
+ * safefetch_bpf_uses() - note that a verified program calls a helper or a kfunc
  * @aux: the program, which is passed to safefetch_bpf_free() in the end
- * @helper: the helper's number
+ * @call: the instruction
  *
  * Return: Zero, or an error if the program must not be loaded.
  */
-int safefetch_bpf_uses(const struct bpf_prog_aux *aux, u32 helper)
+int safefetch_bpf_uses(const struct bpf_prog_aux *aux, const struct bpf_insn *call)
 {
 	bool first;
 	int err;
 
-	if (!static_key_enabled(&safefetch_key) || !reads_user_memory(helper))
+	if (!static_key_enabled(&safefetch_key) || !reads_user_memory(call))
 		return 0;
 
 	guard(mutex)(&readers_lock);
@@ -118,7 +134,7 @@ static struct safefetch_answer peek(void *to, const void __user *from, size_t n,
 
 	pagefault_disable();
 	answer = safefetch_scope_peek(to, n, unsafe ? U64_MAX : safefetch_addr(from), string,
-				      safefetch_current());
+				      false, safefetch_current());
 	pagefault_enable();
 	return unsafe ? (struct safefetch_answer){ .status = SAFEFETCH_NO_SCOPE } : answer;
 }
@@ -149,12 +165,33 @@ long safefetch_peek_string(char *to, const void __user *from, long count)
 	return answer.done;
 }
 
-/* bpf_copy_from_user() can sleep, and zeroes the buffer itself after a fault. */
-unsigned long safefetch_copy_for_bpf(void *to, const void __user *from, unsigned long n)
+/* Like peek(), with the checks of the primitives that can sleep. */
+static struct safefetch_answer peek_and_fault(void *to, const void __user *from, size_t n,
+					      bool string)
 {
 	might_fault();
-	if (!check_copy_size(to, n, false))
-		return n;
-	return safefetch_scope_copy_for_tracer(to, n, safefetch_addr(from),
-					       safefetch_current()) ? 0 : n;
+	if (should_fail_usercopy() || !check_copy_size(to, n, false))
+		return (struct safefetch_answer){ .status = SAFEFETCH_STOPPED };
+	return safefetch_scope_peek(to, n, safefetch_addr(from), string, true, safefetch_current());
+}
+
+unsigned long safefetch_copy_for_bpf(void *to, const void __user *from, unsigned long n)
+{
+	struct safefetch_answer answer = peek_and_fault(to, from, n, false);
+
+	if (answer.status == SAFEFETCH_NO_SCOPE)
+		return safefetch_fresh(copy_from_user(to, from, n));
+	memset(to + answer.done, 0, n - answer.done);
+	return n - answer.done;
+}
+
+long safefetch_strncpy_for_bpf(char *to, const char __user *from, long count)
+{
+	struct safefetch_answer answer = peek_and_fault(to, from, count, true);
+
+	if (answer.status == SAFEFETCH_NO_SCOPE)
+		return safefetch_fresh(strncpy_from_user(to, from, count));
+	if (answer.status == SAFEFETCH_FOUND)
+		return answer.done - 1;
+	return answer.done < count ? -EFAULT : count;
 }

@@ -6,12 +6,17 @@
  * A cache has one owner, so the target makes the fetch. User space can stall
  * that for as long as it likes. It is therefore made without notify_lock, into
  * a request that either side may be the last to hold.
+ *
+ * Neither ioctl may do more than its caller could do without it. So the target
+ * reaches its memory as process_vm_readv() would, not as its call will.
  */
 
 #include "../internal.h"
 
 #include <linux/completion.h>
+#include <linux/highmem.h>
 #include <linux/kref.h>
+#include <linux/mm.h>
 #include <linux/mutex.h>
 #include <linux/ptrace.h>
 #include <linux/safefetch_monitor.h>
@@ -27,8 +32,9 @@
  * @done: completed once @result is set
  * @args: what the supervisor asked for
  * @write: whether @bytes are the supervisor's
+ * @gup_flags: if not zero, the access that the target must also have to its own
  * @result: the number of bytes in @bytes, or an error
- * @bytes: room for @args.len bytes
+ * @bytes: room for @args.len bytes, and then as many of live memory
  */
 struct read_request {
 	struct kref ref;
@@ -36,6 +42,7 @@ struct read_request {
 	struct completion done;
 	struct seccomp_notif_read args;
 	bool write;
+	unsigned int gup_flags;
 	long result;
 	u8 bytes[];
 };
@@ -44,30 +51,50 @@ static void free_request(struct kref *ref)
 {
 	struct read_request *request = container_of(ref, struct read_request, ref);
 
-	kvfree_sensitive(request, struct_size(request, bytes, request->args.len));
+	kvfree_sensitive(request, struct_size(request, bytes, 2 * request->args.len));
+}
+
+/* Copies @n bytes within a page of the current task, if it has this access to that. */
+static bool copy_page_part(void *to, u64 addr, size_t n, unsigned int gup_flags)
+{
+	struct page *page;
+
+	if (safefetch_fresh(get_user_pages_unlocked(addr, 1, &page, gup_flags)) != 1)
+		return false;
+	memcpy_from_page(to, page, offset_in_page(addr), n);
+	put_page(page);
+	return true;
 }
 
 static long fetch(struct read_request *request)
 {
-	const void __user *from = u64_to_user_ptr(request->args.addr);
+	const u64 start = safefetch_addr(u64_to_user_ptr(request->args.addr));
 	const bool string = request->args.flags & SECCOMP_READ_FLAG_STRING;
-	struct safefetch_answer answer;
+	const size_t len = request->args.len;
+	u8 *const live = request->bytes + len;
 
-	answer = safefetch_scope_approve(request->write ? NULL : request->bytes, request->args.len,
-					 safefetch_addr(from), string, safefetch_current());
-	/* An emulated vsyscall meets seccomp outside any scope. */
-	if (answer.status == SAFEFETCH_NO_SCOPE)
-		return -ENODATA;
-	if (answer.status == SAFEFETCH_NO_ROOM)
-		return -ENOBUFS;
-	if (answer.status == SAFEFETCH_FOUND)
-		return answer.done;
-	if (answer.done < request->args.len)
-		return fatal_signal_pending(current) ? -ESRCH : -EFAULT;
+	for (size_t done = 0, part; done < len; done += part) {
+		const u64 addr = start + done;
+		struct safefetch_answer answer;
+
+		part = min(len - done, PAGE_SIZE - offset_in_page(addr));
+		if (!copy_page_part(live, addr, part, 0))
+			return fatal_signal_pending(current) ? -ESRCH : -EFAULT;
+		if (request->gup_flags && !copy_page_part(live, addr, part, request->gup_flags))
+			return -EPERM;
+		answer = safefetch_scope_approve(request->write ? NULL : request->bytes + done, part,
+						 addr, string, live, part, safefetch_current());
+		/* An emulated vsyscall meets seccomp outside any scope. */
+		if (answer.status == SAFEFETCH_NO_SCOPE)
+			return -ENODATA;
+		if (answer.status == SAFEFETCH_FOUND)
+			return done + answer.done;
+		if (answer.done < part)
+			return -ENOBUFS;
+	}
 	if (request->write)
-		safefetch_scope_rewrite(safefetch_addr(from), request->bytes, request->args.len,
-					safefetch_current());
-	return string ? -ENAMETOOLONG : answer.done;
+		safefetch_scope_rewrite(start, request->bytes, len, safefetch_current());
+	return string ? -ENAMETOOLONG : len;
 }
 
 /**
@@ -131,6 +158,36 @@ static int check_access(struct task_struct *task)
 	return 0;
 }
 
+/* Whether @task is under a policy other than that of the listener's own @filter. */
+static bool is_confined(struct task_struct *task, struct seccomp_filter *filter)
+{
+	return task->ptrace || atomic_read(&task->seccomp.filter_count) >
+			       (READ_ONCE(task->seccomp.filter) == filter);
+}
+
+/*
+ * Another filter may have allowed the call because its argument cannot change,
+ * and a tracer because of what that held. Only someone who is free to use
+ * ptrace can overrule them. Anyone else can replace no more than the target can
+ * write, and nothing once another process has seen the call as its tracer.
+ */
+static int limit_write(struct read_request *request, struct task_struct *task,
+		       struct seccomp_filter *filter)
+{
+	struct task_struct *tracer;
+
+	if (!request->write || !is_confined(task, filter))
+		return 0;
+	request->gup_flags = FOLL_WRITE;
+	if (!is_confined(current, filter)) {
+		request->gup_flags |= FOLL_FORCE;
+		return 0;
+	}
+	guard(rcu)();
+	tracer = ptrace_parent(task);
+	return tracer && !same_thread_group(tracer, current) ? -EPERM : 0;
+}
+
 static int submit(struct seccomp_filter *filter, struct mutex *lock,
 		  safefetch_find_t find, struct read_request *request)
 {
@@ -144,7 +201,7 @@ static int submit(struct seccomp_filter *filter, struct mutex *lock,
 	task = get_task_struct(target->task);
 	mutex_unlock(lock);
 
-	err = check_access(task);
+	err = check_access(task) ?: limit_write(request, task, filter);
 	put_task_struct(task);
 	if (err)
 		return err;
@@ -203,13 +260,14 @@ long safefetch_notif_ioctl(struct seccomp_filter *filter, struct mutex *lock,
 	if (args.len > SECCOMP_READ_MAX)
 		return -E2BIG;
 
-	request = kvmalloc(struct_size(request, bytes, args.len), GFP_KERNEL_ACCOUNT);
+	request = kvmalloc(struct_size(request, bytes, 2 * args.len), GFP_KERNEL_ACCOUNT);
 	if (!request)
 		return -ENOMEM;
 	kref_init(&request->ref);
 	init_completion(&request->done);
 	request->args = args;
 	request->write = write;
+	request->gup_flags = 0;
 
 	if (write && copy_from_user(request->bytes, u64_to_user_ptr(args.buf), args.len))
 		ret = -EFAULT;

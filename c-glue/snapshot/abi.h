@@ -16,14 +16,12 @@ enum safefetch_declined {
 
 /**
  * struct safefetch_frozen - the result of safefetch_freeze()
- * @held: the bytes of the folios that the frozen pages lie in
+ * @held: the bytes of the frozen pages
  * @declined: each reason for which a page was left out
- * @huge: whether all of a huge page has been write-protected
  */
 struct safefetch_frozen {
 	size_t held;
 	u32 declined;
-	bool huge;
 };
 
 /* Defined in Rust. The core's Scope type describes it. */
@@ -37,6 +35,9 @@ void safefetch_scope_expect(u64 from, size_t len, SAFEFETCH_SELF());
  */
 struct safefetch_frozen safefetch_freeze(void **pages, size_t n, u64 start);
 
+/* Copies @n bytes from within such a page or its copy. Returns false after a memory error. */
+bool safefetch_read_frozen(void *to, const void *from, size_t n);
+
 /* Returns whether a read of user memory at @addr would reach @page, whatever those are. */
 bool safefetch_maps(u64 addr, const void *page);
 
@@ -44,6 +45,6 @@ bool safefetch_maps(u64 addr, const void *page);
 void *safefetch_unshare(void *page);
 
 /* Gives up each page that @pages point into, and thaws what safefetch_freeze() froze at @start. */
-void safefetch_release(void *const *pages, size_t n, u64 start, bool huge);
+void safefetch_release(void *const *pages, size_t n, u64 start);
 
 #endif /* _SAFEFETCH_SNAPSHOT_ABI_H */

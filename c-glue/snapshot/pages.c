@@ -5,6 +5,18 @@
 
 #include <linux/mm.h>
 
+bool safefetch_read_frozen(void *to, const void *from, size_t n)
+{
+	struct page *page = virt_to_page(from);
+
+	if (PageHWPoison(page))
+		return false;
+	if (!copy_mc_to_kernel(to, from, n))
+		return true;
+	memory_failure_queue(page_to_pfn(page), 0);
+	return false;
+}
+
 bool safefetch_maps(u64 addr, const void *page)
 {
 	struct page *mapped;
@@ -30,13 +42,16 @@ void *safefetch_unshare(void *page)
 	/* Where nothing can be allocated, it may not be safe to free either. */
 	if (!copy)
 		return NULL;
-	safefetch_copy(copy, page, PAGE_SIZE);
+	if (!safefetch_read_frozen(copy, page, PAGE_SIZE)) {
+		safefetch_free(copy, PAGE_SIZE, PAGE_SIZE);
+		return NULL;
+	}
 	safefetch_add(SAFEFETCH_FROZEN_PAGES, -1);
 	folio_put(folio);
 	return copy;
 }
 
-void safefetch_release(void *const *pages, size_t n, u64 start, bool huge)
+void safefetch_release(void *const *pages, size_t n, u64 start)
 {
 	for (size_t i = 0; i < n; i++) {
 		struct folio *folio = pages[i] ? virt_to_folio(pages[i]) : NULL;
@@ -48,5 +63,5 @@ void safefetch_release(void *const *pages, size_t n, u64 start, bool huge)
 			folio_put(folio);
 		}
 	}
-	safefetch_thaw(start, n, huge);
+	safefetch_thaw(start, n);
 }

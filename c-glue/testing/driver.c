@@ -7,6 +7,8 @@
 #include <linux/capability.h>
 #include <linux/debugfs.h>
 #include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/random.h>
 #include <linux/safefetch.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -56,6 +58,22 @@ static long scatter(u8 *to, const u8 __user *from, size_t count)
 	return 0;
 }
 
+/* The shape of x86's check of a shadow stack's token, which is trusted for where it lies. */
+static long get_trusted(u64 *to, const u64 __user *from)
+{
+	struct vm_area_struct *vma;
+	bool trusted;
+
+	mmap_read_lock(current->mm);
+	vma = vma_lookup(current->mm, (unsigned long)from);
+	trusted = vma && !(vma->vm_flags & VM_WRITE);
+	mmap_read_unlock(current->mm);
+	return trusted ? safefetch_fresh(get_user(*to, from)) : -EINVAL;
+}
+
+/* A word of the hash key, if that was first used before the generator was seeded. */
+static u64 unseeded_word __ro_after_init;
+
 static long run_step(const struct step *step, void *bytes)
 {
 	void __user *addr = u64_to_user_ptr(step->addr);
@@ -86,6 +104,10 @@ static long run_step(const struct step *step, void *bytes)
 	case STEP_FAIL:
 		safefetch_test_fail_after(len);
 		return 0;
+	case STEP_TRUSTED:
+		return len == sizeof(u64) ? get_trusted(bytes, addr) : -EINVAL;
+	case STEP_REKEYED:
+		return unseeded_word ? *safefetch_hash_key() != unseeded_word : -EAGAIN;
 	}
 	return -EINVAL;
 }
@@ -143,6 +165,9 @@ static const struct file_operations driver_fops = {
 
 static int __init safefetch_driver_init(void)
 {
+	if (!rng_is_initialized())
+		unseeded_word = *safefetch_hash_key();
+
 	/* The file is never removed, and debugfs's proxy has no compat_ioctl. */
 	debugfs_create_file_unsafe("driver", 0600, safefetch_debugfs, NULL, &driver_fops);
 	return 0;

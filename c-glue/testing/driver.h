@@ -19,6 +19,8 @@ enum step_op {
 	STEP_WRITE,	/* copy_to_user() of the bytes at @data */
 	STEP_PAUSE,	/* touch @addr, which userfaultfd may hold, unrecorded */
 	STEP_FAIL,	/* let only @len more of the cache's allocations succeed */
+	STEP_TRUSTED,	/* read a word only from read-only memory, or give -EINVAL */
+	STEP_REKEYED,	/* whether the hash key has changed, or -EAGAIN if it had no cause to */
 };
 
 #define STEP_MAX_LEN (64 << 20)

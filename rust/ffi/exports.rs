@@ -51,6 +51,11 @@ export! {
         scope.fetch_left(to, from, Kind::Sparing)
     }
 
+    fn safefetch_scope_mapped(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>, sparing: bool, filled: u64, source: u64) -> usize {
+        let kind = if sparing { Kind::Sparing } else { Kind::Iter };
+        scope.fetch_into_mapped(to, from, kind, (filled, Some(source).filter(|&name| name != 0)))
+    }
+
     fn safefetch_scope_word(from: u64, size: usize, scope + irq: Scope<Current>) -> abi::safefetch_word {
         let (value, error) = scope.fetch_word(from, size).map_or((0, FAULT), |word| (word, 0));
         abi::safefetch_word { value, error }

@@ -153,9 +153,10 @@ impl Platform for Kernel {
     }
 
     #[inline(always)]
-    fn differs(addr: u64, bytes: &[u8]) -> bool {
+    fn differs(addr: u64, bytes: &[u8]) -> Option<bool> {
         // SAFETY: The helper takes any user address, and only reads the slice.
-        unsafe { abi::safefetch_differs(bytes.as_ptr().cast(), addr, bytes.len()) }
+        let differs = unsafe { abi::safefetch_differs(bytes.as_ptr().cast(), addr, bytes.len()) };
+        (differs >= 0).then_some(differs != 0)
     }
 
     #[inline(always)]

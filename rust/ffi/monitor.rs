@@ -26,10 +26,10 @@ fn answer(fetched: Result<Fetched, abi::safefetch_status>) -> abi::safefetch_ans
 }
 
 export! {
-    fn safefetch_scope_approve(to + n: Destination<'_>, from: u64, string: bool, scope + irq: Scope<Current>) -> abi::safefetch_answer {
-        answer(scope.approve(to, from, kind(string)).map_err(|why| match why {
+    fn safefetch_scope_approve(to + n: Destination<'_>, from: u64, string: bool, live + len: &[u8], scope + irq: Scope<Current>) -> abi::safefetch_answer {
+        answer(scope.approve(to, from, kind(string), live).map_err(|why| match why {
             Unapproved::NoScope => abi::SAFEFETCH_NO_SCOPE,
-            Unapproved::Refused => abi::SAFEFETCH_NO_ROOM,
+            Unapproved::NoRoom => abi::SAFEFETCH_NO_ROOM,
         }))
     }
 
@@ -37,12 +37,16 @@ export! {
         scope.rewrite(to, from);
     }
 
-    fn safefetch_scope_peek(to + n: Destination<'_>, from: u64, string: bool, scope + irq: Scope<Current>) -> abi::safefetch_answer {
-        answer(scope.peek(to, from, kind(string)).ok_or(abi::SAFEFETCH_NO_SCOPE))
+    fn safefetch_scope_peek(to + n: Destination<'_>, from: u64, string: bool, sleeps: bool, scope + irq: Scope<Current>) -> abi::safefetch_answer {
+        answer(scope.peek(to, from, kind(string), sleeps).ok_or(abi::SAFEFETCH_NO_SCOPE))
     }
 
-    fn safefetch_scope_copy_for_tracer(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> bool {
-        scope.fetch_for_tracer(to, from)
+    fn safefetch_scope_overlay(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> bool {
+        scope.overlay(to, from)
+    }
+
+    fn safefetch_scope_refuse_pages(scope + irq: Scope<Current>) {
+        scope.refuse_pages();
     }
 
     fn safefetch_scope_admit_tracers(executes: bool, scope + irq: Scope<Current>) {

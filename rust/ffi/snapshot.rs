@@ -7,6 +7,7 @@ use crate::{
     kernel::Kernel,
     memory::Block,
     task::Current,
+    user::{within, Destination},
 };
 use core::{ffi::c_void, mem::size_of_val, ptr};
 use safefetch::{Counter, Need, Platform, Scope, PAGE_SIZE};
@@ -44,7 +45,6 @@ fn is_lost(page: *mut c_void) -> bool {
 pub(crate) struct Frozen {
     pages: Block<[*mut c_void]>,
     start: u64,
-    huge: bool,
 }
 
 impl Frozen {
@@ -60,18 +60,30 @@ impl Frozen {
             Kernel::count(*counter);
         }
         let list = size_of_val(&*pages).checked_next_power_of_two();
-        let (held, huge) = (found.held.saturating_add(list.unwrap_or(0)), found.huge);
+        let held = found.held.saturating_add(list.unwrap_or(0));
         // INVARIANT: The helper has put a frozen page in each element that it has changed.
-        (found.held != 0).then(|| (Self { pages, start, huge }, held))
+        (found.held != 0).then(|| (Self { pages, start }, held))
+    }
+
+    #[inline(always)]
+    fn page(&self, number: usize) -> Option<*mut c_void> {
+        (self.pages.get(number).copied()).filter(|&page| !page.is_null() && !is_lost(page))
     }
 }
 
-impl safefetch::Frozen for Frozen {
+impl safefetch::Frozen<Kernel> for Frozen {
     #[inline(always)]
-    fn page(&self, number: usize) -> Option<&Page> {
-        let page = self.pages.get(number).filter(|&&page| !is_lost(page))?;
-        // SAFETY: By the type invariant the pointer is null, or the page is alive and unchanging.
-        unsafe { page.cast::<Page>().as_ref() }
+    fn has(&self, number: usize) -> bool {
+        self.page(number).is_some()
+    }
+
+    #[inline(always)]
+    fn read(&self, offset: usize, len: usize, to: &mut Destination<'_>, at: usize) -> Option<bool> {
+        let from = within(self.page(offset / PAGE_SIZE)?, PAGE_SIZE, offset % PAGE_SIZE, len)?;
+        let to = to.at(at, len)?;
+        // SAFETY: By the checks and the invariants of both types, the bytes lie in a page that is
+        // alive, and `to` has room for them elsewhere.
+        Some(unsafe { abi::safefetch_read_frozen(to.cast(), from.cast(), len) })
     }
 
     fn page_mut(&mut self, number: usize) -> Option<&mut Page> {
@@ -101,6 +113,6 @@ impl Drop for Frozen {
     fn drop(&mut self) {
         let (pages, count) = (self.pages.as_ptr(), self.pages.len());
         // SAFETY: By the type invariant the pages are ours to give up, and they are not used again.
-        unsafe { abi::safefetch_release(pages, count, self.start, self.huge) };
+        unsafe { abi::safefetch_release(pages, count, self.start) };
     }
 }

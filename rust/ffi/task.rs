@@ -18,6 +18,8 @@ use core::{
 };
 use safefetch::{Gates, Obstacle, Scope, Task, Workspace};
 
+const PROBE: usize = abi::SAFEFETCH_PROBE as usize;
+
 type Home = Option<Block<Workspace<Kernel>>>;
 
 /// The start of `struct safefetch_task`.
@@ -84,6 +86,7 @@ impl Task for Current {
     fn enter(&self) -> Result<Guard, Obstacle> {
         match self.interrupted {
             0 => self.intrude().ok_or(Obstacle::Busy),
+            PROBE => Err(Obstacle::Probe),
             _ => Err(Obstacle::Interrupt),
         }
     }

@@ -22,7 +22,7 @@ pub(crate) unsafe fn read_user(to: *mut u8, addr: u64, len: usize) -> usize {
 
 /// Returns `start + offset`, if the `count` bytes from there lie within the `len` at `start`.
 #[inline(always)]
-fn within(start: *mut c_void, len: usize, offset: usize, count: usize) -> Option<*mut u8> {
+pub(crate) fn within(start: *mut c_void, len: usize, offset: usize, count: usize) -> Option<*mut u8> {
     let fits = offset <= len && count <= len.wrapping_sub(offset);
     fits.then(|| start.cast::<u8>().wrapping_add(offset))
 }
@@ -88,8 +88,9 @@ impl<'a> From<&'a mut [u8]> for Destination<'a> {
 }
 
 impl Destination<'_> {
+    /// Returns where `count` bytes at `offset` go, unless they do not fit or are discarded.
     #[inline(always)]
-    fn at(&self, offset: usize, count: usize) -> Option<*mut u8> {
+    pub(crate) fn at(&self, offset: usize, count: usize) -> Option<*mut u8> {
         within(self.to, self.len, offset, count).filter(|_| !self.to.is_null())
     }
 }
@@ -238,8 +239,8 @@ impl Source for Written {
     }
 }
 
-impl FromC for &[abi::safefetch_bytes] {
-    type Raw = *const abi::safefetch_bytes;
+impl<T> FromC for &[T] {
+    type Raw = *const T;
 
     /// # Safety
     ///

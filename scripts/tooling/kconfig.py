@@ -31,6 +31,7 @@ NEWER = frozenset[str]().union(
     ("IPV6", "NETDEVICES", "NET_CORE", "PACKET", "TLS", "TUN"),
     ("DEBUG_RSEQ", "DEBUG_VM", "MEM_SOFT_DIRTY", "NUMA_EMU", "SLUB_DEBUG"),
     ("PAGE_TABLE_CHECK", "PAGE_TABLE_CHECK_ENFORCED"),
+    ("KPROBES", "MEMORY_FAILURE", "SECRETMEM", "X86_MCE"),
 )
 
 # Options that rule out Rust when all of them are on, and what to say of the first.

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <fcntl.h>
+#include <linux/tls.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -31,6 +33,14 @@ static void open_inet(int fds[2], int type)
 	close(server);
 }
 
+static void start_tls(int fd, int direction)
+{
+	struct tls12_crypto_info_aes_gcm_128 key = { { TLS_1_2_VERSION, TLS_CIPHER_AES_GCM_128 } };
+
+	must(setsockopt(fd, SOL_TCP, TCP_ULP, "tls", sizeof("tls")));
+	must(setsockopt(fd, SOL_TLS, direction, &key, sizeof(key)));
+}
+
 struct sink open_sink(enum sink_kind kind)
 {
 	int fds[2] = { -1, -1 };
@@ -51,6 +61,11 @@ struct sink open_sink(enum sink_kind kind)
 	case SINK_TCP:
 	case SINK_UDP:
 		open_inet(fds, kind == SINK_TCP ? SOCK_STREAM : SOCK_DGRAM);
+		break;
+	case SINK_TLS:
+		open_inet(fds, SOCK_STREAM);
+		start_tls(fds[0], TLS_RX);
+		start_tls(fds[1], TLS_TX);
 		break;
 	}
 	return (struct sink){ fds[0], fds[1] };

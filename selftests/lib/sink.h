@@ -11,6 +11,7 @@ enum sink_kind {
 	SINK_UNIX_DGRAM,
 	SINK_TCP,
 	SINK_UDP,
+	SINK_TLS,
 };
 
 struct sink {

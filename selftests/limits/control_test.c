@@ -79,16 +79,15 @@ TEST_F_TIMEOUT(control, million_scattered_bytes, 900)
 	EXPECT_LE(counter("peak_scope_bytes"), budget);
 }
 
-/* A refusal lasts for the scope, and spares what is cached. */
+/* A refusal lasts for the scope, and takes in what is cached, so that no retry goes on for ever. */
 TEST_F(control, refusal)
 {
-	char *bytes = memset(map_low(MIB), 'o', MIB), written = 'w', seen[2];
+	char *bytes = memset(map_low(MIB), 'o', MIB);
 	struct step steps[] = {
 		STEP(GET, bytes, 2, NULL),
 		STEP(STRNLEN, bytes + PAGE, MIB - PAGE, NULL),
 		STEP(GET, bytes + 2, 1, NULL),
-		STEP(WRITE, bytes, 1, &written),
-		STEP(GET, bytes, 2, seen),
+		STEP(GET, bytes, 2, NULL),
 		{}
 	};
 
@@ -96,7 +95,7 @@ TEST_F(control, refusal)
 	run_steps(ABI_NATIVE, steps);
 	EXPECT_EQ(-EFAULT, steps[1].result);
 	EXPECT_EQ(-EFAULT, steps[2].result);
-	EXPECT_EQ(0, memcmp(seen, "wo", 2));
+	EXPECT_EQ(-EFAULT, steps[3].result);
 	EXPECT_EQ(PROBE_PROTECTED, probe(ABI_NATIVE));
 }
 

@@ -9,15 +9,14 @@
 
 TEST(is_copied_and_not_held)
 {
-	param_set("snapshot_min", "64K");
-	for (enum backing backing = BASE_PAGES; backing <= HUGE_PAGES; backing++) {
-		long declined = counter("snapshot_declined_movable");
-		struct refetch *call = refetch_begin(map_backed(backing, 'o'), 64 * KIB);
+	long declined = counter("snapshot_declined_movable");
+	struct refetch *call;
 
-		EXPECT_TRUE(refetch_end(call));
-		EXPECT_EQ(0, call->frozen);
-		EXPECT_GT(counter("snapshot_declined_movable"), declined);
-	}
+	freeze_from("64K");
+	call = refetch_begin(map_backed(BASE_PAGES, 'o'), 64 * KIB);
+	EXPECT_TRUE(refetch_end(call));
+	EXPECT_EQ(0, call->frozen);
+	EXPECT_GT(counter("snapshot_declined_movable"), declined);
 }
 
 TEST_HARNESS_MAIN

@@ -60,6 +60,11 @@ TEST(says_what_was_wrong)
 	EXPECT_FALSE(klog_has("ignoring safefetch.iter_budget"));
 }
 
+TEST(snapshots_are_off_by_default)
+{
+	EXPECT_STREQ("N", param_get("snapshot"));
+}
+
 TEST(good_size)
 {
 	EXPECT_STREQ("1048576", param_get("iter_budget"));

@@ -13,17 +13,6 @@
 
 #define NOBODY 65534
 
-static long write_target(const struct target *target, const void *to, const void *from,
-			 size_t len, __u32 flags)
-{
-	struct seccomp_notif_write request = {
-		target->id, (unsigned long)to, (unsigned long)from, len, flags
-	};
-
-	return abi_syscall(ABI_NATIVE, SYS_ioctl, target->listener, SECCOMP_IOCTL_NOTIF_WRITE,
-			   (long)&request);
-}
-
 /* The target is about to make a directory of the name at @path, before an unmapped page. */
 FIXTURE(rewritten) {
 	struct target target;

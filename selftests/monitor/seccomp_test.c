@@ -225,7 +225,7 @@ TEST_F(call, checks_lengths_and_flags)
 	EXPECT_EQ(4, finish(&self->target));
 }
 
-TEST_F(call, past_the_budget_is_refused)
+TEST_F(call, past_the_budget_fails_and_leaves_the_call_alone)
 {
 	char *large = map_low(2 * SECCOMP_READ_MAX), *copy = map_low(SECCOMP_READ_MAX);
 
@@ -235,7 +235,7 @@ TEST_F(call, past_the_budget_is_refused)
 	ASSERT_EQ(PAGE * 16, read_target(&self->target, copy, large, PAGE * 16, 0));
 	EXPECT_EQ(-ENOBUFS, read_target(&self->target, copy, large + SECCOMP_READ_MAX,
 					SECCOMP_READ_MAX, 0));
-	EXPECT_EQ(-ENOBUFS, read_at(self, self->page + 64, 4, 0));
+	EXPECT_EQ(4, read_at(self, self->page + 64, 4, 0));
 	EXPECT_STREQ("old", swap_and_finish(self));
 }
 

@@ -103,6 +103,17 @@ static inline long read_target(const struct target *target, void *to, const void
 			   (long)&request);
 }
 
+static inline long write_target(const struct target *target, const void *to, const void *from,
+				size_t len, __u32 flags)
+{
+	struct seccomp_notif_write request = {
+		target->id, (unsigned long)to, (unsigned long)from, len, flags
+	};
+
+	return abi_syscall(ABI_NATIVE, SYS_ioctl, target->listener, SECCOMP_IOCTL_NOTIF_WRITE,
+			   (long)&request);
+}
+
 static inline void let_continue(const struct target *target)
 {
 	struct seccomp_notif_resp reply = { target->id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };

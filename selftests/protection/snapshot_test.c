@@ -17,6 +17,11 @@
 #define OLD	'o'
 #define NEW	'n'
 #define SIZE	HUGE_PAGE
+/* Older headers lack this. */
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
 #define KSM	"/sys/kernel/mm/ksm/"
 
 /* @buffer is where the program has its pages now, and @expected is what it should find there. */
@@ -25,19 +30,11 @@ FIXTURE(held) {
 	char *buffer, expected;
 };
 
-FIXTURE_VARIANT(held) {
-	enum backing backing;
-};
-
-FIXTURE_VARIANT_ADD(held, base_pages) { BASE_PAGES };
-FIXTURE_VARIANT_ADD(held, huge_page) { HUGE_PAGES };
-FIXTURE_VARIANT_ADD(held, split_mapping) { SPLIT_MAPPING };
-
 FIXTURE_SETUP(held)
 {
-	param_set("snapshot_min", "2M");
+	freeze_from("2M");
 	self->expected = OLD;
-	self->buffer = map_backed(variant->backing, OLD);
+	self->buffer = map_backed(BASE_PAGES, OLD);
 	self->call = refetch_begin(self->buffer, SIZE);
 }
 
@@ -93,8 +90,11 @@ TEST_F(held, mprotect)
 
 TEST_F(held, mremap)
 {
+	char *old = self->buffer;
+
 	self->buffer = must(mremap(self->buffer, SIZE, SIZE, MREMAP_MAYMOVE | MREMAP_FIXED,
 				   map_backed(BASE_PAGES, 0)));
+	must(mmap(old, SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
 	write_and_end(_metadata, self);
 }
 
@@ -123,8 +123,7 @@ TEST_F(held, debugger)
 TEST_F(held, swap)
 {
 	must(madvise(self->buffer, SIZE, MADV_PAGEOUT));
-	/* A large folio may have to be split first, which our references forbid. */
-	ASSERT_TRUE(variant->backing != BASE_PAGES || (pagemap_entry(self->buffer) & PAGEMAP_SWAPPED));
+	ASSERT_TRUE(pagemap_entry(self->buffer) & PAGEMAP_SWAPPED);
 	write_and_end(_metadata, self);
 }
 
@@ -178,13 +177,11 @@ TEST_F_TIMEOUT(held, ksm, 120)
 	EXPECT_TRUE(all_bytes_are(twin, OLD, SIZE));
 }
 
-/* MADV_COLD tries to split a folio that it covers in part. */
-TEST_F(held, split)
+/* khugepaged would copy the pages into a huge one, which is writable. */
+TEST_F(held, collapse)
 {
-	must(madvise(self->buffer, PAGE, MADV_COLD));
-	must(madvise(self->buffer + PAGE, PAGE, MADV_DONTNEED));
-	memset(self->buffer + PAGE, OLD, PAGE);
-	must(write_text("/sys/kernel/debug/split_huge_pages", "1"));
+	must(madvise(self->buffer, SIZE, MADV_HUGEPAGE));
+	madvise(self->buffer, SIZE, MADV_COLLAPSE);
 	write_and_end(_metadata, self);
 }
 

@@ -96,11 +96,14 @@ static void move_over(struct _test_data_vector *self)
 static void unmap(struct _test_data_vector *self)
 {
 	must(munmap(self->page, PAGE));
+	map_page(self->page, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+	store(self);
 }
 
 static void truncate_file(struct _test_data_vector *self)
 {
 	must(ftruncate(self->file, 0));
+	write_file(self);
 }
 
 static void swap_out_and_store(struct _test_data_vector *self)
@@ -114,7 +117,6 @@ static void swap_out_and_store(struct _test_data_vector *self)
 FIXTURE_VARIANT(vector) {
 	void (*change)(struct _test_data_vector *self);
 	bool shared;
-	int result_after;
 };
 
 FIXTURE_VARIANT_ADD(vector, sibling_thread) { store };
@@ -126,8 +128,8 @@ FIXTURE_VARIANT_ADD(vector, direct_read) { read_directly };
 FIXTURE_VARIANT_ADD(vector, mapping_created) { store_in_new_mapping, .shared = true };
 FIXTURE_VARIANT_ADD(vector, mapping_replaced) { map_over };
 FIXTURE_VARIANT_ADD(vector, mapping_moved_over) { move_over };
-FIXTURE_VARIANT_ADD(vector, unmapped) { unmap, .result_after = -EFAULT };
-FIXTURE_VARIANT_ADD(vector, truncated) { truncate_file, .shared = true, .result_after = -EFAULT };
+FIXTURE_VARIANT_ADD(vector, unmapped) { unmap };
+FIXTURE_VARIANT_ADD(vector, truncated) { truncate_file, .shared = true };
 FIXTURE_VARIANT_ADD(vector, paged_out) { swap_out_and_store };
 
 FIXTURE_SETUP(vector)
@@ -165,8 +167,8 @@ static void expect_replay(struct __test_metadata *_metadata, struct _test_data_v
 	ASSERT_TRUE(all_bytes_are(first, OLD, SIZE));
 
 	/* The bytes next to the cached ones show that the change took place. */
-	ASSERT_EQ(variant->result_after, steps[3].result);
-	ASSERT_TRUE(variant->result_after || all_bytes_are(fresh, NEW, sizeof(fresh)));
+	ASSERT_EQ(0, steps[3].result);
+	ASSERT_TRUE(all_bytes_are(fresh, NEW, sizeof(fresh)));
 
 	EXPECT_PROTECTED(!steps[2].result && all_bytes_are(second, OLD, SIZE));
 }
@@ -183,7 +185,7 @@ TEST_F(vector, replays_a_snapshot)
 	const char *way = variant->shared ? "snapshot_declined_mapping" : "snapshots";
 	long before;
 
-	param_set("snapshot_min", "4000");
+	freeze_from("4000");
 	before = counter(way);
 	expect_replay(_metadata, self, variant);
 	EXPECT_GT(counter(way), before);

@@ -36,6 +36,7 @@ static struct scene *set_up(enum fetch fetch)
 {
 	struct scene *scene = map_low(sizeof(*scene));
 
+	tune("snapshot", "1");
 	tune("snapshot_min", "4K");
 	scene->fetch = has_safefetch() ? fetch : NO_FETCH;
 	scene->a = map_low(PAGE);

@@ -6,11 +6,9 @@
 #include <linux/if_packet.h>
 #include <linux/if_tun.h>
 #include <linux/netlink.h>
-#include <linux/tls.h>
 #include <net/if.h>
 #include <netinet/icmp6.h>
 #include <netinet/ip_icmp.h>
-#include <netinet/tcp.h>
 #include <pty.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -97,21 +95,9 @@ static struct sink open_tun(int unused)
 	return (struct sink){ packet_socket(request.ifr_name), tun };
 }
 
-static void start_tls(int fd, int direction)
-{
-	struct tls12_crypto_info_aes_gcm_128 key = { { TLS_1_2_VERSION, TLS_CIPHER_AES_GCM_128 } };
-
-	must(setsockopt(fd, SOL_TCP, TCP_ULP, "tls", sizeof("tls")));
-	must(setsockopt(fd, SOL_TLS, direction, &key, sizeof(key)));
-}
-
 static struct sink open_tls(int unused)
 {
-	struct sink sink = open_sink(SINK_TCP);
-
-	start_tls(sink.writer, TLS_TX);
-	start_tls(sink.reader, TLS_RX);
-	return sink;
+	return open_sink(SINK_TLS);
 }
 
 static struct sink open_terminal(int unused)

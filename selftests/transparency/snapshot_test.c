@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A program cannot tell that its pages are frozen, or have been. These need the test driver. */
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 
@@ -20,18 +21,10 @@ FIXTURE(frozen) {
 	char *buffer, *seen;
 };
 
-FIXTURE_VARIANT(frozen) {
-	enum backing backing;
-};
-
-FIXTURE_VARIANT_ADD(frozen, base_pages) { BASE_PAGES };
-FIXTURE_VARIANT_ADD(frozen, huge_page) { HUGE_PAGES };
-FIXTURE_VARIANT_ADD(frozen, split_mapping) { SPLIT_MAPPING };
-
 FIXTURE_SETUP(frozen)
 {
-	param_set("snapshot_min", "64K");
-	self->buffer = map_backed(variant->backing, OLD);
+	freeze_from("64K");
+	self->buffer = map_backed(BASE_PAGES, OLD);
 	self->seen = map_backed(BASE_PAGES, 0);
 	settle_pages();
 }
@@ -66,11 +59,10 @@ TEST_F(frozen, reuse_takes_no_fault_for_each_page)
 
 	ASSERT_EQ(0, fetch(self->buffer, SIZE));
 	ASSERT_EQ(snapshots + 1, counter("snapshots"));
-	EXPECT_LE(faults_of_filling(self->buffer, SIZE), variant->backing == HUGE_PAGES);
+	EXPECT_EQ(0, faults_of_filling(self->buffer, SIZE));
 	EXPECT_EQ(frame, pagemap_entry(self->buffer) & PAGEMAP_FRAME);
 }
 
-/* The write splits the mapping of a huge page, most of which was never fetched. */
 TEST_F(frozen, a_write_costs_the_other_pages_nothing)
 {
 	struct refetch *call = refetch_begin(self->buffer, 64 * KIB);
@@ -79,6 +71,59 @@ TEST_F(frozen, a_write_costs_the_other_pages_nothing)
 	ASSERT_TRUE(refetch_end(call));
 	ASSERT_EQ(16, call->frozen);
 	EXPECT_EQ(0, faults_of_filling(self->buffer, SIZE));
+}
+
+static long smaps(const char *key)
+{
+	return read_keyed("/proc/self/smaps_rollup", key);
+}
+
+/* A write to any part would split its mapping for good, and the call would hold all of it. */
+TEST_F(frozen, a_huge_page_is_left_alone)
+{
+	for (enum backing backing = HUGE_PAGES; backing <= SPLIT_MAPPING; backing++) {
+		char *huge = map_backed(backing, OLD);
+		long before = smaps("AnonHugePages:"), declined = counter("snapshot_declined_mapping");
+		struct refetch *call = refetch_begin(huge, 256 * KIB);
+
+		EXPECT_EQ(0, faults_of_filling(huge, SIZE));
+		EXPECT_TRUE(refetch_end(call));
+		EXPECT_EQ(0, call->frozen);
+		EXPECT_EQ(before, smaps("AnonHugePages:"));
+		EXPECT_GT(counter("snapshot_declined_mapping"), declined);
+	}
+}
+
+/* Reclaim, and whatever measures a working set, go by this mark. */
+TEST_F(frozen, the_pages_count_as_used)
+{
+	long snapshots = counter("snapshots");
+
+	must(write_text("/proc/self/clear_refs", "1"));
+	ASSERT_LT(smaps("Referenced:"), SIZE / KIB);
+	ASSERT_EQ(0, fetch(self->buffer, SIZE));
+	ASSERT_EQ(snapshots + 1, counter("snapshots"));
+	EXPECT_GE(smaps("Referenced:"), SIZE / KIB);
+}
+
+static void ignore(int signal)
+{
+}
+
+/* The emulator raises no machine check, so the page is only marked as a real error marks it. */
+TEST_F(frozen, a_memory_error_fails_the_call)
+{
+	struct refetch *call = refetch_begin(self->buffer, SIZE);
+	long refused = counter("refused_poisoned");
+
+	ASSERT_EQ(SIZE / PAGE, call->frozen);
+	signal(SIGBUS, ignore);
+	must(madvise(self->buffer + PAGE, PAGE, MADV_HWPOISON));
+	/* The program recovers with a new page, so only the call has the bad one. */
+	must(madvise(self->buffer + PAGE, PAGE, MADV_DONTNEED));
+	EXPECT_FALSE(refetch_end(call));
+	EXPECT_EQ(-EFAULT, call->steps[2].result);
+	EXPECT_EQ(refused + 1, counter("refused_poisoned"));
 }
 
 TEST_F(frozen, a_child_keeps_its_bytes_after_the_thaw)

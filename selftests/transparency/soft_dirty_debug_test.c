@@ -3,6 +3,7 @@
 
 #include "kselftest_harness.h"
 #include "lib/pages.h"
+#include "lib/params.h"
 #include "lib/refetch.h"
 
 #define CLEAR_SOFT_DIRTY "4"
@@ -17,6 +18,7 @@ TEST(a_thawed_page_is_dirty_only_once_it_is_written)
 	char *buffer = map_backed(BASE_PAGES, 0);
 	struct refetch *call;
 
+	freeze_from("1M");
 	must(write_text("/proc/self/clear_refs", CLEAR_SOFT_DIRTY));
 	/* The thaw then meets a page that may be writable before those that may not. */
 	buffer[0] = 1;

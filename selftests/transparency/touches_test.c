@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "lib/hold.h"
 #include "lib/sink.h"
 #include "meter.h"
 
@@ -25,6 +26,14 @@ static int open_event(struct perf_event_attr attr)
 	attr.size = sizeof(attr);
 	attr.exclude_user = 1;
 	return must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+}
+
+static int open_faults(void)
+{
+	return open_event((struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_PAGE_FAULTS,
+	});
 }
 
 static long read_event(int event)
@@ -71,10 +80,7 @@ FIXTURE_SETUP(bad_page)
 	self->page = memset(map_low(2 * PAGE), variant->filler, PAGE) + PAGE;
 	must(mprotect(self->page, PAGE, PROT_NONE));
 	self->socket = open_sink(SINK_UNIX_DGRAM).writer;
-	self->faults = open_event((struct perf_event_attr){
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_PAGE_FAULTS,
-	});
+	self->faults = open_faults();
 }
 
 FIXTURE_TEARDOWN(bad_page)
@@ -104,6 +110,32 @@ TEST_F(bad_page, is_touched_twice_at_most)
 		EXPECT_TRUE(touches == 1 || touches == 2)
 			TH_LOG("%ld touches after %zu good bytes", touches, goods[i]);
 	}
+}
+
+static void make_bad(void *page)
+{
+	must(mprotect(page, PAGE, PROT_NONE));
+}
+
+/* Every message but the second names one byte, whose page is bad after that. */
+TEST(replay_of_a_bad_page_ends_the_call)
+{
+	struct iovec vectors[] = { { memset(map_low(PAGE), 1, PAGE), 1 }, { map_low(PAGE), 1 } };
+	struct sink sink = open_sink(SINK_UNIX_STREAM);
+	struct mmsghdr messages[30] = {};
+	int faults = open_faults();
+	struct hold hold;
+	long touches;
+
+	for (int i = 0; i < ARRAY_SIZE(messages); i++)
+		messages[i].msg_hdr = (struct msghdr){ NULL, 0, &vectors[i == 1], 1 };
+	hold_page(&hold, vectors[1].iov_base, make_bad, vectors[0].iov_base);
+	touches = -read_event(faults);
+	EXPECT_EQ(2, sendmmsg(sink.writer, messages, ARRAY_SIZE(messages), 0));
+	touches += read_event(faults);
+	ASSERT_TRUE(hold_end(&hold));
+	/* One is for the page that was held. */
+	EXPECT_LE(touches, 3);
 }
 
 TEST(long_path_is_read_once)

@@ -33,6 +33,7 @@ void safefetch_copy(void *to, const void *from, size_t n)
 {
 #define copy_as(type, offset) __builtin_memcpy(to + (offset), from + (offset), sizeof(type))
 #define copy_word(offset) copy_as(u64, offset)
+	kasan_check_write(to, n);
 	if (n >= 8 && n <= 32) {
 		move_words(copy_word, n);
 	} else if (n > 32 && n <= 64) {
@@ -90,6 +91,7 @@ fault:
 	n = PAGE_SIZE - from % PAGE_SIZE;
 bytes:
 	user_access_end();
+	kasan_check_write(to, n);
 	n -= copy_user_generic(to, (__force const void *)src, n);
 	if (also)
 		safefetch_copy(also, to, n);
@@ -120,8 +122,8 @@ out:
 	return done;
 }
 
-/* A replay takes no page fault, so neither may this. It reads upwards, into the guard page. */
-__always_inline __flatten bool safefetch_differs(const void *bytes, u64 from, size_t n)
+/* This must read upwards, so that it meets the guard page before any kernel address. */
+__always_inline __flatten int safefetch_differs(const void *bytes, u64 from, size_t n)
 {
 	const void __user *src;
 	u64 difference = 0;
@@ -130,11 +132,10 @@ __always_inline __flatten bool safefetch_differs(const void *bytes, u64 from, si
 do {									\
 	type word;							\
 									\
-	unsafe_get_user(word, (type __user *)(src + (offset)), out);	\
+	unsafe_get_user(word, (type __user *)(src + (offset)), fault);	\
 	difference |= word ^ *(type *)(bytes + (offset));		\
 } while (0)
 #define compare_word(offset) compare_as(u64, offset)
-	pagefault_disable();
 	src = masked_user_access_begin((const void __user *)from);
 	for (; n > 32; n -= 32, src += 32, bytes += 32)
 		move_words(compare_word, 32);
@@ -145,10 +146,11 @@ do {									\
 	else
 		for (size_t done = 0; done < n; done++)
 			compare_as(u8, done);
-out:
 	user_access_end();
-	pagefault_enable();
-	return difference;
+	return difference != 0;
+fault:
+	user_access_end();
+	return -EFAULT;
 }
 
 __always_inline __flatten unsigned int safefetch_current_call(void)

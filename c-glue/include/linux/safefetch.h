@@ -20,8 +20,9 @@ bool __safefetch_set_once(bool once);
  * safefetch_fresh() - read live user memory
  * @fetch: one call of a read primitive, such as get_user(val, uaddr)
  *
- * For code that waits for user memory to change, and for reads that are not
- * made on behalf of the system call. The cache is neither searched nor changed.
+ * For code that waits for user memory to change, or that reads it again in order
+ * to validate it, and for reads that are not made on behalf of the system call.
+ * The cache is neither searched nor changed.
  *
  * Context: Any, NMI included.
  * Return: The value of @fetch.
@@ -57,7 +58,7 @@ bool __safefetch_set_once(bool once);
 	__sf_ret;							\
 })
 
-/* True if every fetch of uncached bytes will fail until the scope closes. */
+/* True if every fetch will fail until the scope closes. */
 static __always_inline bool safefetch_refused(void)
 {
 	return unlikely(safefetch_state(SAFEFETCH_REFUSED));

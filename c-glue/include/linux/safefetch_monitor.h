@@ -7,29 +7,32 @@
 #include <linux/uaccess.h>
 #include <uapi/linux/safefetch_monitor.h>
 
+struct bpf_insn;
 struct bpf_prog_aux;
 struct completion;
 struct mutex;
+struct page;
 struct seccomp_filter;
 
 #if defined(CONFIG_SAFEFETCH_MONITOR) && defined(CONFIG_BPF_EVENTS)
 
 /* From the first to the last, a program that reads user memory has tasks reserve. */
-int safefetch_bpf_uses(const struct bpf_prog_aux *aux, u32 helper);
+int safefetch_bpf_uses(const struct bpf_prog_aux *aux, const struct bpf_insn *call);
 void safefetch_bpf_free(const struct bpf_prog_aux *aux);
 
 /* These come before and after the sys_enter tracepoint. */
 void safefetch_reserve_for_bpf(void);
 void safefetch_start_call(void);
 
-/* These stand in for the two nofault reads and for copy_from_user(). */
+/* These stand in for the two nofault reads, copy_from_user() and strncpy_from_user(). */
 long safefetch_peek(void *to, const void __user *from, size_t n);
 long safefetch_peek_string(char *to, const void __user *from, long count);
 unsigned long safefetch_copy_for_bpf(void *to, const void __user *from, unsigned long n);
+long safefetch_strncpy_for_bpf(char *to, const char __user *from, long count);
 
 #else
 
-static inline int safefetch_bpf_uses(const struct bpf_prog_aux *aux, u32 helper)
+static inline int safefetch_bpf_uses(const struct bpf_prog_aux *aux, const struct bpf_insn *call)
 {
 	return 0;
 }
@@ -38,11 +41,27 @@ static inline void safefetch_bpf_free(const struct bpf_prog_aux *aux) { }
 static inline void safefetch_reserve_for_bpf(void) { }
 static inline void safefetch_start_call(void) { }
 
-#define safefetch_peek		copy_from_user_nofault
-#define safefetch_peek_string	strncpy_from_user_nofault
-#define safefetch_copy_for_bpf	copy_from_user
+#define safefetch_peek			copy_from_user_nofault
+#define safefetch_peek_string		strncpy_from_user_nofault
+#define safefetch_copy_for_bpf		copy_from_user
+#define safefetch_strncpy_for_bpf	strncpy_from_user
 
 #endif
+
+bool __safefetch_approves(unsigned long start, unsigned long nr_pages);
+
+/* True if these user pages hold bytes that a supervisor has approved for the call. */
+static __always_inline bool safefetch_approves(unsigned long start, unsigned long nr_pages)
+{
+	return IS_ENABLED(CONFIG_SAFEFETCH_MONITOR) &&
+	       unlikely(safefetch_state(SAFEFETCH_CAREFUL)) &&
+	       __safefetch_approves(start, nr_pages);
+}
+
+/* Behind that gate, one of these stands in for taking the pages to read from them. */
+int safefetch_approved_pages(unsigned long addr, size_t len, int nr_pages,
+			     unsigned int gup_flags, struct page **pages, bool pin);
+int safefetch_refuse_pages(void);
 
 /**
  * struct safefetch_target - a task that waits for its seccomp supervisor

@@ -9,7 +9,7 @@
 #define SAFEFETCH_OPEN		0x1	/* reads go through the scope */
 #define SAFEFETCH_FILLED	0x2	/* writes must be reported */
 #define SAFEFETCH_CAREFUL	0x4	/* and announced beforehand */
-#define SAFEFETCH_REFUSED	0x8	/* every fetch of uncached bytes fails */
+#define SAFEFETCH_REFUSED	0x8	/* every fetch fails */
 
 /* The bits of iov_iter::safefetch. */
 #define SAFEFETCH_ITER_GRANTED	0x1
@@ -25,6 +25,7 @@
  * @watch_len: how many there are, which may wrap around
  * @workspace: Rust's own
  * @busy: Rust's own
+ * @probes: how many calls of safefetch_probe() are running
  * @charged: what the task holds beyond its allowance
  * @user: who is charged, while @charged is not zero
  * @test_allocs: if not zero, one more than the allocations that may succeed
@@ -38,6 +39,7 @@ struct safefetch_task {
 	u64 watch_start, watch_len;
 	void *workspace;
 	bool busy;
+	u32 probes;
 	size_t charged;
 	struct user_struct *user;
 #ifdef CONFIG_SAFEFETCH_TEST

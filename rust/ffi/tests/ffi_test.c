@@ -10,7 +10,7 @@
 #define BUDGET		(1 << 20)
 #define PARAMS(...)	__VA_ARGS__
 #define IN_TASK		PARAMS(&task, false)
-#define IN_INTERRUPT	PARAMS(&task, true)
+#define IN_INTERRUPT	PARAMS(&task, ~SAFEFETCH_PROBE)
 
 static struct safefetch_task task;
 
@@ -169,7 +169,7 @@ TEST_F(ffi, random_calls)
 {
 	static const char *const wanted[] = {
 		"hits", "partial_hits", "conversions", "iter_pinned", "pins_ended",
-		"write_throughs", "streamed_budget", "refused_nomem", "refused_changed",
+		"write_throughs", "streamed_budget", "refused_nomem", "refused_changed", "refused_poisoned",
 		"snapshots", "snapshot_declined_atomic", "snapshot_declined_locked",
 		"snapshot_declined_mapping", "snapshot_declined_absent", "snapshot_declined_pinned",
 		"snapshot_declined_shared", "snapshot_declined_no_room", "snapshot_declined_changed",
@@ -206,8 +206,9 @@ TEST_F(ffi, a_read_ends_at_each_fault)
 		new_scope();
 		mock.fault = fault;
 		ASSERT_EQ(fault, fetch(_metadata, 0, n, COPY));
-		mock.fault = 0;
 		ASSERT_EQ(fault, fetch(_metadata, 0, n, COPY));
+		mock.fault = 0;
+		ASSERT_EQ(0, fetch(_metadata, 0, n, COPY));
 	}
 }
 
@@ -297,9 +298,9 @@ static void reenter(void)
 
 	assert(task.busy);
 	assert(!safefetch_scope_copy(&word, 8, USER + PAGE, IN_TASK));
-	assert(safefetch_scope_peek(&word, 8, USER, false, IN_INTERRUPT).status ==
+	assert(safefetch_scope_peek(&word, 8, USER, false, false, IN_INTERRUPT).status ==
 	       SAFEFETCH_NO_SCOPE);
-	assert(safefetch_scope_approve(&word, 8, USER, false, IN_TASK).status ==
+	assert(safefetch_scope_approve(&word, 8, USER, false, mock.user, 8, IN_TASK).status ==
 	       SAFEFETCH_NO_SCOPE);
 	safefetch_scope_wrote(USER, NULL, 8, IN_TASK);
 	assert(task.busy);
@@ -332,7 +333,7 @@ TEST_F(ffi, an_interrupt_only_peeks)
 	set(SAFEFETCH_MONITOR, true);
 	safefetch_scope_admit_tracers(true, IN_TASK);
 	live = mock.live;
-	ASSERT_EQ(64, safefetch_scope_peek(to, 64, USER, false, IN_INTERRUPT).done);
+	ASSERT_EQ(64, safefetch_scope_peek(to, 64, USER, false, false, IN_INTERRUPT).done);
 	EXPECT_EQ(live, mock.live);
 	memcpy(seen, to, 64);
 	safefetch_scope_start(IN_TASK);

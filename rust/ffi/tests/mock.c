@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -150,6 +151,13 @@ struct safefetch_frozen safefetch_freeze(void **pages, size_t n, u64 start)
 	return found;
 }
 
+/* Now and then there is a memory error. */
+bool safefetch_read_frozen(void *to, const void *from, size_t n)
+{
+	memcpy(to, from, n);
+	return random() % 64;
+}
+
 bool safefetch_maps(u64 addr, const void *page)
 {
 	return addr - USER + PAGE <= mock.fault && !memcmp(page, mock.user + (addr - USER), PAGE);
@@ -175,7 +183,7 @@ void *safefetch_unshare(void *page)
 	return copy;
 }
 
-void safefetch_release(void *const *pages, size_t n, u64 start, bool huge)
+void safefetch_release(void *const *pages, size_t n, u64 start)
 {
 	for (size_t i = 0; i < n; i++) {
 		if (pages[i]) {
@@ -216,10 +224,10 @@ void safefetch_refusal(const char *why)
 }
 
 /* Either answer must be safe. */
-bool safefetch_differs(const void *bytes, u64 from, size_t n)
+int safefetch_differs(const void *bytes, u64 from, size_t n)
 {
 	assert(!memchr(bytes, POISON, n));
-	return random() % 2;
+	return from - USER + n > mock.fault ? -EFAULT : random() % 2;
 }
 
 void safefetch_prevented(u64 addr, size_t n)

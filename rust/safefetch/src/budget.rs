@@ -19,9 +19,6 @@ const MODEST: usize = 64;
 /// What snapshots leave to the fingerprints of data that is too large for them.
 const SLACK: usize = 64 << 10;
 
-/// What a strict scope's snapshot may hold beyond its bytes: far less than a huge page.
-const OVERHANG: usize = 64 << 10;
-
 /// What memory is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -135,12 +132,8 @@ impl<P: Platform> Budget<P> {
 
     /// Charges a snapshot that stands for `len` bytes and holds `size`, if the scope can afford it.
     pub(crate) fn freeze(&mut self, class: Class, len: usize, size: usize) -> Result {
-        // A huge page must not use up a budget whose end means refusal.
-        if self.limits.strict && size.saturating_sub(len) > OVERHANG {
-            return Err(Error::Budget);
-        }
         self.spend_exactly(class, Purpose::Snapshots, size, |_| Some(()))?;
-        self.frozen = self.frozen.saturating_add(len.min(size));
+        self.frozen = self.frozen.saturating_add(len);
         Ok(())
     }
 

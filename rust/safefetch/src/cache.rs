@@ -198,7 +198,7 @@ impl<P: Platform> Cache<P> {
         };
         let (place, len) = extent.tail::<P>(addr);
         match self.region.leading(place, len) {
-            Err(Error::Memory) => Ok(Piece::Folded(extent.end())),
+            Err(Error::Memory | Error::Poisoned) => Ok(Piece::Folded(extent.end())),
             found => found.map(Piece::Kept),
         }
     }

@@ -53,6 +53,10 @@ counters! {
     SkippedBusy = c"skipped_busy",
     /// An exempt call fetched.
     SkippedExempt = c"skipped_exempt",
+    /// A probe fetched, or code that has interrupts off.
+    SkippedProbe = c"skipped_probe",
+    /// Iterator data was read live from a page that the same iterator has been written to.
+    SkippedOverwritten = c"skipped_overwritten",
     /// A scope was refused because the control budget was spent.
     RefusedControl = c"refused_control",
     /// A scope was refused because the bulk budget was spent.
@@ -63,6 +67,10 @@ counters! {
     RefusedNomem = c"refused_nomem",
     /// A scope was refused because fingerprinted bytes had changed.
     RefusedChanged = c"refused_changed",
+    /// A scope was refused because a frozen page has a memory error.
+    RefusedPoisoned = c"refused_poisoned",
+    /// A scope was refused because a driver wanted the pages of approved bytes.
+    RefusedApproved = c"refused_approved",
     /// A fetch failed because its scope had been refused before.
     RefusedAgain = c"refused_again",
     /// An invariant does not hold.
@@ -91,9 +99,9 @@ counters! {
     Snapshot = c"snapshots",
     /// Pages were not frozen because the fetch could not sleep.
     DeclinedAtomic = c"snapshot_declined_atomic",
-    /// Pages were not frozen because their address space was being changed.
+    /// Pages were not frozen because their mapping was being changed, or there is none.
     DeclinedLocked = c"snapshot_declined_locked",
-    /// Pages were not frozen because they are not private anonymous memory.
+    /// Pages were not frozen because they are huge, or not private anonymous memory.
     DeclinedMapping = c"snapshot_declined_mapping",
     /// Pages were not frozen because they were unreadable, or had no memory of their own.
     DeclinedAbsent = c"snapshot_declined_absent",
@@ -118,7 +126,7 @@ impl Counter {
             (Error::Budget, Class::Iter) => Self::RefusedIter,
             (Error::Memory, _) => Self::RefusedNomem,
             (Error::Changed, _) => Self::RefusedChanged,
-            (Error::Refused, _) => Self::RefusedAgain,
+            (Error::Poisoned, _) => Self::RefusedPoisoned,
             (Error::Broken, _) => Self::Broken,
         }
     }
@@ -133,6 +141,8 @@ impl Counter {
                 c"out of memory, or safefetch.user_percent or total_percent is spent"
             }
             Self::RefusedChanged => c"bytes beyond safefetch.copy_budget have changed",
+            Self::RefusedPoisoned => c"a frozen page has a memory error",
+            Self::RefusedApproved => c"a driver would read past what a supervisor has approved",
             _ => return None,
         })
     }

@@ -70,12 +70,11 @@ impl<'a> Defragmenter<'a> {
         {
             return Ok(());
         }
-        P::copy(
-            bytes,
-            region
-                .bytes(tiny.place(), tiny.len())
-                .ok_or(Error::Broken)?,
-        );
+        // A frozen one stays where it is.
+        let Some(kept) = region.bytes(tiny.place(), tiny.len()) else {
+            return Ok(());
+        };
+        P::copy(bytes, kept);
         region.put(place, bytes).ok_or(Error::Broken)?;
         bytes.fill(0);
         black_box(bytes);

@@ -2,7 +2,7 @@
 
 //! The progress of a fetch that is done in pieces.
 
-use crate::{Destination, Error, Kind, Platform, Result};
+use crate::{replay::touch, Destination, Error, Frozen, Kind, Platform, Result};
 use core::hint::black_box;
 
 /// How much is read at a time of bytes that are looked at, but not kept.
@@ -93,13 +93,28 @@ impl<'a, P: Platform> Delivery<'a, P> {
         }
     }
 
+    /// Prepares to replay `bytes`: [touches](touch) what is wanted of them, and stops at a fault.
+    ///
+    /// Returns those that can be delivered, and whether they were seen to have changed.
+    #[inline(always)]
+    pub(crate) fn touch<'b>(&mut self, bytes: &'b [u8], compare: bool) -> (&'b [u8], bool) {
+        let bytes = bytes.get(..self.left()).unwrap_or(bytes);
+        let bytes = self.kind.ending(bytes).unwrap_or(bytes);
+        let seen = touch::<P>(self.addr(), bytes, compare);
+        if seen.readable < bytes.len() {
+            self.len = self.done.wrapping_add(seen.readable);
+        }
+        (bytes.get(..seen.readable).unwrap_or(bytes), seen.changed)
+    }
+
     /// Delivers what is wanted of `bytes`, and returns that.
     #[inline(always)]
     pub(crate) fn put<'b>(&mut self, bytes: &'b [u8]) -> Result<&'b [u8]> {
         let bytes = bytes.get(..self.left()).unwrap_or(bytes);
         let ending = self.kind.ending(bytes);
         let bytes = ending.unwrap_or(bytes);
-        self.put_plain(bytes)?;
+        self.to.put(self.done, bytes).ok_or(Error::Broken)?;
+        self.done = self.done.wrapping_add(bytes.len());
         if ending.is_some() {
             self.found = true;
             self.stop();
@@ -107,24 +122,23 @@ impl<'a, P: Platform> Delivery<'a, P> {
         Ok(bytes)
     }
 
-    /// Like [`put`](Self::put), but not for a scan, or for more bytes than are left.
+    /// Delivers the `len` bytes at `offset` in a page of `pages`. It is not for a scan.
     #[inline(always)]
-    pub(crate) fn put_plain(&mut self, bytes: &[u8]) -> Result {
-        self.to.put(self.done, bytes).ok_or(Error::Broken)?;
-        self.done = self.done.wrapping_add(bytes.len());
+    pub(crate) fn put_frozen(&mut self, pages: &P::Frozen, offset: usize, len: usize) -> Result {
+        let whole = pages.read(offset, len, &mut self.to, self.done);
+        (whole.ok_or(Error::Broken)?.then_some(())).ok_or(Error::Poisoned)?;
+        self.done = self.done.wrapping_add(len);
         Ok(())
     }
 
-    /// Returns what [`put`](Self::put) would deliver, and delivers live memory in its place.
+    /// Delivers the next `len` bytes from live memory, or fewer if a scan ends.
     #[inline(always)]
-    pub(crate) fn put_live<'b>(&mut self, bytes: &'b [u8]) -> Result<&'b [u8]> {
-        let bytes = bytes.get(..self.left()).unwrap_or(bytes);
-        let bytes = self.kind.ending(bytes).unwrap_or(bytes);
-        let end = self.addr().wrapping_add(bytes.len() as u64);
+    pub(crate) fn pass_all(&mut self, len: usize) -> Result {
+        let end = self.addr().wrapping_add(len as u64);
         while self.left_before(end) != 0 {
             self.pass(self.left_before(end))?;
         }
-        Ok(bytes)
+        Ok(())
     }
 
     /// Like [`put`](Self::put) for what `arrived` of a read of `len` bytes. Stops after a fault.

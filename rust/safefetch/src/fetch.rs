@@ -11,9 +11,9 @@ use crate::{
     delivery::Delivery,
     index::{Extent, Store},
     monitor::{Fixed, Monitors},
-    snapshot::{deliver, Cover},
+    snapshot::Cover,
     spans::Spans,
-    Class, Counter, Error, Fetched, Metric, Overlap, Param, Platform, Result, PAGE_SIZE,
+    Class, Counter, Error, Fetched, Metric, Overlap, Platform, Result, PAGE_SIZE,
 };
 
 /// What a walk does with bytes that are not cached.
@@ -26,7 +26,11 @@ pub(crate) enum Gaps<'a, Promise> {
     RecordOnly(&'a Spans),
     /// Passes them on, under the opt-out for single reads. Scans never do.
     Pass,
-    Refuse,
+    /// Passes them on for a probe, which may take no memory.
+    Look,
+    /// Records these, which stand for all of the fetch, and touches no user memory.
+    #[cfg(feature = "monitor")]
+    Supply(&'a [u8]),
 }
 
 /// How a walk has dealt with its bytes.
@@ -35,7 +39,7 @@ struct Tally {
     replayed: usize,
     /// A piece, fetched before, that user memory no longer holds.
     changed: Option<(u64, usize)>,
-    /// Whether the bytes go to a supervisor, so that a replay stops no race.
+    /// Whether the bytes go to a supervisor, so that a replay is no read by the call.
     supervisor: bool,
     copied: bool,
     passed: bool,
@@ -44,26 +48,22 @@ struct Tally {
 }
 
 impl Tally {
+    /// Does [`Delivery::touch`] for the call, and notes the first change.
     #[inline(always)]
-    fn compare<P: Platform>(&mut self, addr: u64, bytes: &[u8]) {
-        if self.changed.is_none() && !self.supervisor && has_changed::<P>(addr, bytes) {
-            self.changed = Some((addr, bytes.len()));
+    fn touch<'b, P: Platform>(
+        &mut self,
+        delivery: &mut Delivery<'_, P>,
+        bytes: &'b [u8],
+        compare: bool,
+    ) -> &'b [u8] {
+        if self.supervisor {
+            return bytes;
         }
-    }
-}
-
-/// Returns whether `bytes`, which are being replayed, are seen to differ from those at `addr`.
-#[inline(always)]
-fn has_changed<P: Platform>(addr: u64, bytes: &[u8]) -> bool {
-    Param::Compare.is_set::<P>() && P::differs(addr, bytes)
-}
-
-/// Counts a fetch that was replayed whole, and any race that this has stopped.
-#[inline(never)]
-pub(crate) fn count_hit<P: Platform>(addr: u64, bytes: &[u8]) {
-    P::count(Counter::Hit);
-    if has_changed::<P>(addr, bytes) {
-        P::prevented(addr, bytes.len());
+        let (bytes, changed) = delivery.touch(bytes, compare && self.changed.is_none());
+        if changed {
+            self.changed = Some((delivery.addr(), bytes.len()));
+        }
+        bytes
     }
 }
 
@@ -115,11 +115,11 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         }
     }
 
-    /// Marks a fetch that is not the call's own.
+    /// Makes this a supervisor's fetch, with `live` in place of user memory.
     #[cfg(feature = "monitor")]
     #[inline(always)]
-    pub(crate) fn for_supervisor(mut self) -> Self {
-        self.tally.supervisor = true;
+    pub(crate) fn for_supervisor(mut self, live: &'a [u8]) -> Self {
+        (self.gaps, self.tally.supervisor) = (Gaps::Supply(live), true);
         self
     }
 
@@ -161,13 +161,14 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 return self.load(extent);
             };
             let (place, len) = extent.tail::<P>(addr);
-            let bytes = region.leading(place, len)?;
+            let bytes = region.leading(place, len.min(self.delivery.left()))?;
+            let bytes = self.tally.touch(&mut self.delivery, bytes, true);
             let done = self.delivery.result().done;
             let bytes = match budget.limits.observe {
-                true => self.delivery.put_live(bytes)?,
+                true => self.delivery.pass_all(bytes.len()).map(|()| bytes)?,
                 false => self.delivery.put(bytes)?,
             };
-            if self.tag != 0 && extent.tag() != 0 {
+            if self.tag != 0 && extent.tag() != 0 && !bytes.is_empty() {
                 let overlap = Overlap {
                     addr,
                     len: bytes.len(),
@@ -177,9 +178,8 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 };
                 P::fetched_again(overlap, Some(bytes));
             }
-            self.tally.compare::<P>(addr, bytes);
             self.tally.replayed = self.tally.replayed.wrapping_add(bytes.len());
-            if done != 0 && bytes.len() == extent.len() {
+            if done != 0 && bytes.len() == extent.len() && !matches!(self.gaps, Gaps::Look) {
                 Defragmenter::new(slot, self.tag).absorb(region, self.class)?;
             }
             return Ok(());
@@ -190,14 +190,13 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         if let Some(monitors) = &mut self.monitors {
             match monitors.fixed(addr)? {
                 Fixed::Approved { bytes, diverged } => {
-                    let bytes = self.delivery.put(bytes.get(..gap).unwrap_or(bytes))?;
-                    if !diverged {
-                        self.tally.compare::<P>(addr, bytes);
-                    }
+                    let bytes = bytes.get(..gap).unwrap_or(bytes);
+                    let bytes = self.tally.touch(&mut self.delivery, bytes, !diverged);
+                    self.delivery.put(bytes)?;
                     self.tally.replayed = self.tally.replayed.wrapping_add(bytes.len());
                     return Ok(());
                 }
-                Fixed::Peeked(bytes) => (gap, peeked) = (gap.min(bytes.len()), Some(bytes)),
+                Fixed::Peeked { bytes, .. } => (gap, peeked) = (gap.min(bytes.len()), Some(bytes)),
                 Fixed::Nothing(end) => gap = gap.min(self.delivery.left_before(end)),
             }
         }
@@ -209,15 +208,23 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 gap = gap.min(self.delivery.left_before(end));
                 inside
             }
-            Gaps::Pass => false,
-            Gaps::Refuse => return Err(Error::Refused),
+            Gaps::Pass | Gaps::Look => false,
+            #[cfg(feature = "monitor")]
+            Gaps::Supply(live) => {
+                let rest = live.get(self.delivery.result().done..);
+                peeked = Some(rest.ok_or(Error::Broken)?);
+                true
+            }
         };
         if !record {
             self.tally.passed = true;
             return match peeked {
-                Some(bytes) => (self.delivery.put(bytes.get(..gap).unwrap_or(bytes)))
-                    .map(|bytes| self.tally.compare::<P>(addr, bytes)),
-                None => self.delivery.stream(gap),
+                Some(bytes) => {
+                    let bytes = bytes.get(..gap).unwrap_or(bytes);
+                    let bytes = self.tally.touch(&mut self.delivery, bytes, true);
+                    self.delivery.put(bytes).map(drop)
+                }
+                None => self.delivery.pass(gap),
             };
         }
 
@@ -256,16 +263,12 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         // Read.
         let arrived = match peeked {
             Some(bytes) => (bytes.get(..len))
-                .and_then(|bytes| region.put(place, bytes))
-                .and_then(|()| region.bytes(place, len)),
+                .map(|bytes| self.tally.touch(&mut self.delivery, bytes, true))
+                .and_then(|bytes| region.put(place, bytes).map(|()| bytes)),
             None => region.read(place, addr, len),
         };
         let arrived = arrived.ok_or(Error::Broken)?;
-        let delivered = self.delivery.put_read(arrived, len)?;
-        if peeked.is_some() {
-            self.tally.compare::<P>(addr, delivered);
-        }
-        let count = delivered.len();
+        let count = self.delivery.put_read(arrived, len)?.len();
         if count == 0 {
             return Ok(());
         }
@@ -285,7 +288,9 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
     #[inline(always)]
     fn vacate_window(&mut self) -> Result {
         let cache = &mut *self.cache;
-        (cache.windows).grow(&mut cache.region, &mut cache.budget, self.class)?;
+        if !matches!(self.gaps, Gaps::Look) {
+            (cache.windows).grow(&mut cache.region, &mut cache.budget, self.class)?;
+        }
         let vacant = cache
             .windows
             .vacate(&mut cache.index, &cache.region, None)?;
@@ -295,9 +300,6 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
     /// Brings back the bytes of an extent that is not kept.
     #[inline(always)]
     fn load(&mut self, extent: Extent) -> Result {
-        if let Gaps::Refuse = self.gaps {
-            return Err(Error::Refused);
-        }
         if extent.store() == Store::Lost {
             return Err(Error::Changed);
         }
@@ -345,9 +347,10 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
                 return Ok(());
             }
         };
-        let pages = region.frozen(place).ok_or(Error::Broken)?;
-        let done = deliver(pages, place.offset(), len, &mut self.delivery)?;
-        Defragmenter::new(slot, self.tag).record(place, done)
+        let snapshot = region.frozen(place).ok_or(Error::Broken)?;
+        let delivered = snapshot.deliver(place.offset(), len, &mut self.delivery);
+        let done = self.delivery.addr().wrapping_sub(addr) as usize;
+        (Defragmenter::new(slot, self.tag).record(place, done)).and(delivered)
     }
 
     /// Records a fetch of one uncached page by keeping its destination, or leaves it to be copied.
@@ -422,11 +425,8 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
 /// Does a fetch from live memory, for a caller that has no cache.
 #[inline(never)]
 pub(crate) fn bypass<P: Platform>(mut delivery: Delivery<'_, P>) -> Fetched {
-    while delivery.left() != 0 {
-        if delivery.pass(delivery.left()).is_err() {
-            P::report(Counter::Broken);
-            break;
-        }
+    if delivery.pass_all(delivery.left()).is_err() {
+        P::report(Counter::Broken);
     }
     delivery.result()
 }

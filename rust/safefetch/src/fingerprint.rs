@@ -15,6 +15,7 @@ use crate::{
     spans::rest_of_page,
     Class, Error, Platform, Result, PAGE_SIZE,
 };
+use core::num::NonZeroU64;
 
 /// The windows of a scope: enough for a few interleaved passes, and for both ends of a write.
 const WINDOWS: usize = 4;
@@ -109,9 +110,16 @@ impl<'a> Hasher<'a> {
 
 #[derive(Clone, Copy)]
 struct Window {
-    place: Place,
+    /// Never the head, whose place is zero.
+    place: NonZeroU64,
     /// The start of the extent that was last put here.
     start: u64,
+}
+
+impl Window {
+    fn place(self) -> Place {
+        Place(self.place.get())
+    }
 }
 
 /// The windows of a scope.
@@ -119,7 +127,8 @@ struct Window {
 /// # Invariants
 ///
 /// - An extent that is kept in a window starts at its place, and has its `start`.
-/// - `key` is set if there is a window. Getting it can take a lock, which a write may not.
+/// - `key` is set with the first window, and then stays. Getting it can take a lock, which a write
+///   may not.
 pub(crate) struct Windows {
     windows: [Option<Window>; WINDOWS],
     /// The one to reuse next.
@@ -167,7 +176,7 @@ impl Windows {
             .and_then(|extent| {
                 let place = extent.place().plus(extent.len());
                 let mut windows = self.windows.iter().flatten();
-                let windowed = windows.any(|window| window.place == extent.place());
+                let windowed = windows.any(|window| window.place() == extent.place());
                 (windowed && extent.continues(addr, place, tag)).then_some(place)
             });
         Some((joined.or(self.vacant)?, len))
@@ -179,7 +188,7 @@ impl Windows {
         if self.vacant == Some(place) {
             self.vacant = None;
             let mut windows = self.windows.iter_mut().flatten();
-            if let Some(window) = windows.find(|window| window.place == place) {
+            if let Some(window) = windows.find(|window| window.place() == place) {
                 window.start = start;
             }
         }
@@ -227,8 +236,9 @@ impl Windows {
             return Ok(false);
         };
         let place = region.add_window(budget, class)?;
-        *unused = Some(Window { place, start: 0 });
-        (self.vacant, self.key) = (Some(place), Some(P::key()));
+        *unused = NonZeroU64::new(place.0).map(|place| Window { place, start: 0 });
+        self.vacant = Some(place);
+        self.key.get_or_insert_with(P::key);
         Ok(true)
     }
 
@@ -245,17 +255,17 @@ impl Windows {
             }
             let window = self.windows.get(self.turn % WINDOWS).copied().flatten();
             self.turn = self.turn.wrapping_add(1);
-            let Some(window) = window.filter(|window| Some(window.place) != spare) else {
+            let Some(window) = window.filter(|window| Some(window.place()) != spare) else {
                 continue;
             };
             // The extent is gone if it was tiny, and has been moved.
             let mut slot = index.seek(window.start)?;
-            if let Some(extent) = slot.covering().filter(|e| e.place() == window.place) {
-                let bytes = region.bytes(window.place, extent.len());
+            if let Some(extent) = slot.covering().filter(|e| e.place() == window.place()) {
+                let bytes = region.bytes(window.place(), extent.len());
                 let fingerprint = Fingerprint::of(self.key()?, bytes.ok_or(Error::Broken)?);
                 slot.set_store(Store::Hashed(fingerprint))?;
             }
-            self.vacant = Some(window.place);
+            self.vacant = Some(window.place());
         }
         Ok(self.vacant)
     }

@@ -39,6 +39,7 @@ mod monitor;
 mod phase;
 mod platform;
 mod region;
+mod replay;
 mod request;
 mod scope;
 mod snapshot;
@@ -75,8 +76,8 @@ enum Error {
     Memory,
     /// The bytes that a fingerprint stands for can no longer be had.
     Changed,
-    /// The scope was refused before.
-    Refused,
+    /// A frozen page has a memory error.
+    Poisoned,
     /// An invariant does not hold.
     Broken,
 }

@@ -21,7 +21,7 @@ pub mod gate {
     pub const FILLED: u32 = 0x2;
     /// Writes must also be announced beforehand.
     pub const CAREFUL: u32 = 0x4;
-    /// Every fetch of uncached bytes fails.
+    /// Every fetch fails.
     pub const REFUSED: u32 = 0x8;
 }
 
@@ -47,7 +47,7 @@ pub enum Phase {
     Plain,
     /// The same, but it has fingerprints or someone is watching, so they may not.
     Careful,
-    /// Something could not be recorded. Kept bytes still replay, and no others are read.
+    /// Something could not be recorded. Even a replay fails, so that a loop which retries ends.
     Refused,
 }
 

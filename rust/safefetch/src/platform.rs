@@ -48,7 +48,7 @@ pub trait Platform: Sized {
     type Promise: Copy;
 
     /// A run of user pages that do not change, given back when dropped.
-    type Frozen: Frozen;
+    type Frozen: Frozen<Self>;
 
     /// Where a fetch goes.
     type Destination<'a>: Destination<Self> + From<&'a mut [u8]>;
@@ -77,8 +77,10 @@ pub trait Platform: Sized {
     /// the result keeps alive. It takes no page fault.
     fn freeze(start: u64, pages: usize) -> Option<(Self::Frozen, usize)>;
 
-    /// Returns whether live user memory at `addr` differs from `bytes`, as far as it is resident.
-    fn differs(addr: u64, bytes: &[u8]) -> bool;
+    /// Returns whether live user memory at `addr` differs from `bytes`, which lie within one page.
+    ///
+    /// It faults as [`read`](Self::read) does, and returns `None` where that would fail.
+    fn differs(addr: u64, bytes: &[u8]) -> Option<bool>;
 
     /// Copies as many bytes as both slices have.
     fn copy(to: &mut [u8], from: &[u8]);
@@ -86,7 +88,7 @@ pub trait Platform: Sized {
     /// Returns `value`, about which the compiler then knows nothing.
     fn hide(value: u64) -> u64;
 
-    /// Returns the secret for fingerprints, which is the same every time.
+    /// Returns the secret for fingerprints. A better one may take its place for later scopes.
     fn key() -> &'static Key;
 
     /// Returns a parameter. No later read returns a value that is older than this one.
@@ -148,9 +150,21 @@ pub trait Buffer: DerefMut<Target = [u8]> {
 }
 
 /// User pages as they were when they were [frozen](Platform::freeze), numbered from zero.
-pub trait Frozen {
-    /// Returns a page, unless it was not frozen or has been lost.
-    fn page(&self, number: usize) -> Option<&[u8; PAGE_SIZE]>;
+///
+/// They are copied out and never lent, so that a memory error can be survived.
+pub trait Frozen<P: Platform> {
+    /// Returns whether a page was frozen, and has not been lost.
+    fn has(&self, number: usize) -> bool;
+
+    /// Puts the `len` bytes at `offset`, which lie in a page that it [`has`](Self::has), at `at` in
+    /// `to`. Returns `Some(false)` after a memory error.
+    fn read(
+        &self,
+        offset: usize,
+        len: usize,
+        to: &mut P::Destination<'_>,
+        at: usize,
+    ) -> Option<bool>;
 
     /// Replaces a page with a copy that can be changed, or loses it for lack of memory. Never sleeps.
     fn page_mut(&mut self, number: usize) -> Option<&mut [u8; PAGE_SIZE]>;
@@ -160,8 +174,12 @@ pub trait Frozen {
 }
 
 /// For a platform that never freezes.
-impl Frozen for Infallible {
-    fn page(&self, _: usize) -> Option<&[u8; PAGE_SIZE]> {
+impl<P: Platform> Frozen<P> for Infallible {
+    fn has(&self, _: usize) -> bool {
+        match *self {}
+    }
+
+    fn read(&self, _: usize, _: usize, _: &mut P::Destination<'_>, _: usize) -> Option<bool> {
         match *self {}
     }
 
@@ -239,6 +257,8 @@ pub trait Account {
 pub enum Obstacle {
     /// The caller has interrupted the task.
     Interrupt,
+    /// The caller is a probe, or has interrupts off.
+    Probe,
     /// The caller runs under another use of the workspace, as its page fault does.
     Busy,
 }

@@ -10,9 +10,9 @@
 use crate::{
     budget::Budget,
     delivery::Delivery,
-    region::{within_page, Place, Region},
+    region::{Place, Region},
     spans::{rest_of_page, span, Span},
-    Class, Counter, Error, Frozen, Platform, Result, PAGE_SIZE,
+    Class, Counter, Error, Frozen, Need, Platform, Result, PAGE_SIZE,
 };
 
 /// The bytes that one page table maps. A snapshot lies within one, so it needs one lock.
@@ -24,6 +24,18 @@ const IN_TABLE: u64 = SNAPSHOT_SPAN as u64 - 1;
 
 /// A scope gives up after this many fruitless attempts in a row. Each takes locks, and stops devices.
 const ATTEMPTS: u8 = 32;
+
+/// What a [`Snapshot`] takes beside its pages.
+const SNAPSHOT_SIZE: usize = 512;
+
+/// How much is copied out at a time of frozen bytes that have to be looked at.
+const BOUNCE: usize = SNAPSHOT_SIZE - 64;
+
+/// Frozen pages, and room to look at their bytes.
+pub(crate) struct Snapshot<P: Platform> {
+    pub(crate) pages: P::Frozen,
+    bounce: [u8; BOUNCE],
+}
 
 /// How the start of a gap is to be recorded.
 pub(crate) enum Cover {
@@ -48,29 +60,36 @@ fn holds(span: Span, addr: u64) -> bool {
     span.0 <= addr && addr < span.1
 }
 
-/// Delivers `len` bytes from `offset` on in `pages`, unless a scan ends, and returns how many.
-#[inline(never)]
-pub(crate) fn deliver<P: Platform>(
-    pages: &P::Frozen,
-    offset: usize,
-    len: usize,
-    delivery: &mut Delivery<'_, P>,
-) -> Result<usize> {
-    let page = |at: usize| pages.page(at / PAGE_SIZE).ok_or(Error::Broken);
-    let part = |at: usize, len: usize| within_page(page(at)?, at, len);
-    // A scan has no more than this first part.
-    let mut done = delivery.put(part(offset, len)?)?.len();
-    if !delivery.kind().is_scan() {
-        for _ in 0..len.wrapping_sub(done) / PAGE_SIZE {
-            delivery.put_plain(page(offset.wrapping_add(done))?)?;
-            done = done.wrapping_add(PAGE_SIZE);
-        }
-        if done != len {
-            delivery.put_plain(part(offset.wrapping_add(done), len.wrapping_sub(done))?)?;
-        }
-        done = len;
+impl<P: Platform> Snapshot<P> {
+    /// Returns the first of the `len` bytes at `offset`, or [`Error::Memory`] if they are lost.
+    #[inline(never)]
+    pub(crate) fn leading(&mut self, offset: usize, len: usize) -> Result<&[u8]> {
+        (self.pages.has(offset / PAGE_SIZE).then_some(())).ok_or(Error::Memory)?;
+        let len = len.min(rest_of_page(offset)).min(BOUNCE);
+        let bytes = self.bounce.get_mut(..len).ok_or(Error::Broken)?;
+        let whole = self.pages.read(offset, len, &mut (&mut *bytes).into(), 0);
+        (whole.ok_or(Error::Broken)?.then_some(&*bytes)).ok_or(Error::Poisoned)
     }
-    Ok(done)
+
+    /// Delivers the `len` bytes from `offset` on, or for a scan the first of them.
+    #[inline(never)]
+    pub(crate) fn deliver(
+        &mut self,
+        mut offset: usize,
+        len: usize,
+        delivery: &mut Delivery<'_, P>,
+    ) -> Result {
+        if delivery.kind().is_scan() {
+            return delivery.put(self.leading(offset, len)?).map(drop);
+        }
+        let end = offset.wrapping_add(len);
+        while offset < end {
+            let part = rest_of_page(offset).min(end.wrapping_sub(offset));
+            delivery.put_frozen(&self.pages, offset, part)?;
+            offset = offset.wrapping_add(part);
+        }
+        Ok(())
+    }
 }
 
 impl Snapshots {
@@ -138,15 +157,15 @@ impl Snapshots {
         };
         let gap = gap.min(reach);
 
-        let frozen = region.frozen(start).ok_or(Error::Broken)?;
+        let frozen = &region.frozen(start).ok_or(Error::Broken)?.pages;
         let offset = ahead.0.wrapping_sub(self.tried.0) as usize;
         let (first, end) = (offset / PAGE_SIZE, offset.wrapping_add(gap));
         let last = end.wrapping_sub(1) / PAGE_SIZE;
         let mut next = first;
-        while next <= last && frozen.page(next).is_some() && (fresh || frozen.is_mapped(next)) {
+        while next <= last && frozen.has(next) && (fresh || frozen.is_mapped(next)) {
             next = next.wrapping_add(1);
         }
-        if next == first && frozen.page(first).is_some() {
+        if next == first && frozen.has(first) {
             P::count(Counter::DeclinedChanged);
         }
         Ok(
@@ -174,14 +193,20 @@ impl Snapshots {
         let last = addr.wrapping_add(len.checked_sub(1).ok_or(Error::Budget)? as u64);
         let last = last.min(addr | IN_TABLE) | IN_PAGE;
         let start = addr & !IN_PAGE;
-        let pages = (last.wrapping_sub(start) as usize / PAGE_SIZE).wrapping_add(1);
+        let count = (last.wrapping_sub(start) as usize / PAGE_SIZE).wrapping_add(1);
 
         self.tried = (start, last.saturating_add(1));
         self.newest = Err(self.newest.err().unwrap_or(0).saturating_add(1));
-        if let Some((frozen, held)) = P::freeze(start, pages) {
+        if let Some((pages, held)) = P::freeze(start, count) {
             region.reserve_buffer(budget, class)?;
-            budget.freeze(payer, self.tried.1.wrapping_sub(addr) as usize, held)?;
-            self.newest = Ok(region.add_frozen(frozen)?);
+            let snapshot = P::boxed(Need::Optional, || Snapshot {
+                pages,
+                bounce: [0; BOUNCE],
+            });
+            let snapshot = snapshot.ok_or(Error::Memory)?;
+            let len = self.tried.1.wrapping_sub(addr) as usize;
+            budget.freeze(payer, len.min(held), held.saturating_add(SNAPSHOT_SIZE))?;
+            self.newest = Ok(region.add_frozen(snapshot)?);
             P::count(Counter::Snapshot);
         }
         Ok(())

@@ -59,6 +59,11 @@ impl Spans {
         if self.covers(new) {
             return;
         }
+        let last = self.spans.get_mut(self.len.wrapping_sub(1));
+        if let Some(last) = last.filter(|last| last.1 == new.0) {
+            last.1 = new.1;
+            return;
+        }
         if let Some(unused) = self.spans.get_mut(self.len) {
             *unused = new;
             self.len = self.len.wrapping_add(1);

@@ -30,6 +30,8 @@ pub struct Workspace<P: Platform> {
     pub(crate) cache: Cache<P>,
     /// The bytes that must be recorded of the iterator that is elided in part, if there is one.
     shared: Spans,
+    /// The names of the pages, of those that programs can map, which iterator data has gone to.
+    filled: Spans,
     pub(crate) monitors: Monitors<P>,
 }
 
@@ -39,6 +41,7 @@ impl<P: Platform> Workspace<P> {
         generation: 0,
         cache: Cache::EMPTY,
         shared: Spans::EMPTY,
+        filled: Spans::EMPTY,
         monitors: Monitors::NONE,
     };
 
@@ -110,6 +113,7 @@ impl<P: Platform> Workspace<P> {
         crate::check::profile(&self.cache);
         self.cache.release();
         self.shared.clear();
+        self.filled.clear();
         if self.monitors.are_present() {
             self.monitors.restart();
         }
@@ -156,10 +160,18 @@ impl<P: Platform> Workspace<P> {
         let tag = if limits.detect { P::tag() } else { 0 };
         let monitors = self.monitors.are_present().then_some(&mut self.monitors);
         let walked = Walk::new(&mut self.cache, monitors, delivery, gaps, tag).run();
-        if walked.passed && self.monitors.are_present() {
+        if walked.passed && !matches!(gaps, Gaps::Look) && self.monitors.are_present() {
             self.monitors.note_unrecorded();
         }
         walked
+    }
+
+    /// Notes that the call fills a page, and returns whether the bytes `from` in the page `source`
+    /// are its own write. Approved bytes never are.
+    pub(crate) fn fill(&mut self, page: u64, source: Option<u64>, from: Span) -> bool {
+        self.filled.add(span(page, 1));
+        let own = source.is_some_and(|source| self.filled.covers(span(source, 1)));
+        own && !(self.monitors.are_present() && self.monitors.is_approved(from))
     }
 
     /// Applies the call's own write, and returns what [`write::apply`] does.

@@ -61,8 +61,9 @@ pub(crate) fn apply<P: Platform>(
         let offset = at.wrapping_sub(span.0) as usize;
         if let Some(bytes) = cache.region.bytes_mut(place, len) {
             source.get(offset, bytes).ok_or(Error::Broken)?;
-        } else if let Some(pages) = cache.region.frozen(place) {
-            amend(pages, place.offset(), len, source, offset).ok_or(Error::Broken)?;
+        } else if let Some(snapshot) = cache.region.frozen(place) {
+            amend::<P>(&mut snapshot.pages, place.offset(), len, source, offset)
+                .ok_or(Error::Broken)?;
         } else if cache.region.is_pinned(place) {
             // The page belongs to its sink, and must not change.
             let old = cache.region.bytes(extent.place(), extent.len());
@@ -89,8 +90,8 @@ pub(crate) fn apply<P: Platform>(
 
 /// Puts `len` bytes of `source` from `offset` on at `start` in a snapshot, where it is not lost.
 #[cold]
-fn amend(
-    pages: &mut impl Frozen,
+fn amend<P: Platform>(
+    pages: &mut P::Frozen,
     start: usize,
     len: usize,
     source: &impl Source,

@@ -15,7 +15,7 @@ RACER = BUILD / "selftests/tracing/racer"
 
 
 def setUpModule():
-    build(["tracing/racer"])
+    build(["tracing/racer", "tracing/kfunc"])
 
 
 def guest(command, *options):
@@ -50,6 +50,12 @@ class BpftraceTest(unittest.TestCase):
 
 
 class KernelTest(unittest.TestCase):
+    def test_a_program_that_reads_only_by_a_kfunc_is_tied(self):
+        dump = ["bpftool", "btf", "dump", "file", output("tracing") / "vmlinux"]
+        types = subprocess.run(dump, capture_output=True, text=True, check=True).stdout
+        [number] = re.findall(r"^\[(\d+)\] FUNC 'bpf_copy_from_user_str'", types, re.M)
+        self.assertEqual(guest(f"{RACER.with_name('kfunc')} {number}").strip(), "1")
+
     def test_pahole_is_quiet(self):
         log = (output("tracing") / "build.log").read_text()
         self.assertEqual(re.findall(r".*(?:WARN|couldn't find|tag__recode).*", log)[:3], [])

@@ -141,8 +141,8 @@ impl Platform for Host {
         None
     }
 
-    fn differs(_: u64, _: &[u8]) -> bool {
-        false
+    fn differs(_: u64, _: &[u8]) -> Option<bool> {
+        Some(false)
     }
 
     fn prevented(_: u64, _: usize) {}

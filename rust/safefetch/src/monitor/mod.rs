@@ -6,7 +6,8 @@
 //! live memory. A supervisor's *approved* bytes hold for the whole call, whatever it writes and
 //! however many requests it makes. A tracer's *peeked* bytes only wait for the call to fetch them.
 //! Until then the call may fill that memory in ways that no hook sees, so once it has started,
-//! another peek reads live memory and merely compares.
+//! another peek reads live memory and merely compares. Only a tracer that sleeps, and so can be
+//! held while the bytes are changed, has them replayed.
 
 mod room;
 mod rooms;
@@ -18,8 +19,8 @@ use crate::{
     cache::{Cache, Piece},
     delivery::Delivery,
     limits::Limits,
-    spans::{Span, Spans},
-    write, Counter, Error, Need, Platform, Result, Source,
+    spans::{span, Span, Spans},
+    write, Counter, Destination, Error, Need, Platform, Result, Source,
 };
 use rooms::Rooms;
 
@@ -28,18 +29,16 @@ use rooms::Rooms;
 pub enum Unapproved {
     /// The call has no cache.
     NoScope,
-    /// The bytes could not be recorded, and the scope is refused.
-    Refused,
+    /// The bytes could not be recorded. That takes nothing from the call.
+    NoRoom,
 }
 
 /// What monitors have fixed at an address.
 pub(crate) enum Fixed<'a> {
     /// `diverged` says that user memory may hold other bytes without any race.
-    Approved {
-        bytes: &'a [u8],
-        diverged: bool,
-    },
-    Peeked(&'a [u8]),
+    Approved { bytes: &'a [u8], diverged: bool },
+    /// `firm` says that a tracer that sleeps has read them.
+    Peeked { bytes: &'a [u8], firm: bool },
     /// Nothing, up to this address.
     Nothing(u64),
 }
@@ -189,7 +188,24 @@ impl<P: Platform> Monitors<P> {
         write::apply(&mut approved.cache, span, source).map(drop)
     }
 
-    fn is_approved(&mut self, (start, end): Span) -> bool {
+    /// Puts the approved bytes among those at `addr` in their places in `to`.
+    pub(crate) fn overlay(&mut self, to: &mut P::Destination<'_>, addr: u64) -> Result {
+        let (mut at, end) = span(addr, to.wanted());
+        while let Some(approved) = self.approved.as_mut().filter(|_| at < end) {
+            at = match approved.cache.piece(at)? {
+                Piece::Kept(bytes) => {
+                    let bytes = bytes.get(..end.wrapping_sub(at) as usize).unwrap_or(bytes);
+                    (to.put(at.wrapping_sub(addr) as usize, bytes)).ok_or(Error::Broken)?;
+                    at.wrapping_add(bytes.len() as u64)
+                }
+                Piece::Gap(gap_end) => gap_end,
+                Piece::Folded(_) => return Err(Error::Broken),
+            };
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_approved(&mut self, (start, end): Span) -> bool {
         (self.approved.as_mut()).is_some_and(|approved| approved.cache.index.overlaps(start, end))
     }
 
@@ -225,14 +241,7 @@ impl<P: Platform> Monitors<P> {
         let Some(tracers) = &mut self.tracers else {
             return Ok(Fixed::Nothing(end));
         };
-        Ok(match tracers.room.piece(addr)? {
-            Piece::Kept(bytes) => Fixed::Peeked(
-                bytes
-                    .get(..end.wrapping_sub(addr) as usize)
-                    .unwrap_or(bytes),
-            ),
-            Piece::Gap(gap_end) | Piece::Folded(gap_end) => Fixed::Nothing(end.min(gap_end)),
-        })
+        tracers.room.fixed(addr, end)
     }
 
     /// Applies the call's own write, which changes no approved byte.
@@ -257,28 +266,18 @@ impl<P: Platform> Monitors<P> {
         })
     }
 
-    /// Returns why a tracer's ordinary fetch of `span` would not be tied, if it would not.
-    pub(crate) fn doubt(&mut self, span: Span) -> Option<Counter> {
-        match self.tracers().map(|t| t.overwritten.overlaps(span)) {
-            None => Some(Counter::UntiedNoRoom),
-            Some(true) => Some(Counter::UntiedChanged),
-            Some(false) => {
-                (self.tracing == Tracing::Unrecorded).then_some(Counter::UntiedUnrecorded)
-            }
-        }
-    }
-
     /// Does a tracer's fetch, and returns the counter that says whether it is tied to the call.
     ///
-    /// It neither allocates nor changes `cache`, so it takes nothing from the call.
+    /// It does not change `cache`, so it takes nothing from the call. It allocates only if it `sleeps`.
     pub(crate) fn peek(
         &mut self,
         cache: &mut Cache<P>,
         delivery: &mut Delivery<'_, P>,
+        sleeps: bool,
     ) -> Result<Counter> {
         let mut verdict = Counter::Tied;
         while delivery.left() != 0 {
-            verdict = self.peek_piece(cache, delivery)?.unwrap_or(verdict);
+            verdict = self.peek_piece(cache, delivery, sleeps)?.unwrap_or(verdict);
         }
         Ok(verdict)
     }
@@ -288,6 +287,7 @@ impl<P: Platform> Monitors<P> {
         &mut self,
         cache: &mut Cache<P>,
         delivery: &mut Delivery<'_, P>,
+        sleeps: bool,
     ) -> Result<Option<Counter>> {
         let (addr, tracing) = (delivery.addr(), self.tracing);
         let live = |delivery: &mut Delivery<'_, P>, end: u64, why: Counter| {
@@ -295,6 +295,10 @@ impl<P: Platform> Monitors<P> {
         };
         let replay = |delivery: &mut Delivery<'_, P>, end: u64, bytes: &[u8]| {
             let bytes = bytes.get(..delivery.left_before(end)).unwrap_or(bytes);
+            let bytes = match sleeps {
+                true => delivery.touch(bytes, false).0,
+                false => bytes,
+            };
             delivery.put(bytes).map(|_| None)
         };
 
@@ -312,10 +316,10 @@ impl<P: Platform> Monitors<P> {
         };
         let end = match self.fixed(addr)? {
             Fixed::Approved { bytes, .. } => return replay(delivery, end, bytes),
-            Fixed::Peeked(bytes) if tracing == Tracing::Entering => {
+            Fixed::Peeked { bytes, firm } if firm || sleeps || tracing == Tracing::Entering => {
                 return replay(delivery, end, bytes);
             }
-            Fixed::Peeked(bytes) => {
+            Fixed::Peeked { bytes, .. } => {
                 let mut same = true;
                 let len = delivery.left_before(end).min(bytes.len());
                 delivery
@@ -328,7 +332,7 @@ impl<P: Platform> Monitors<P> {
             return live(delivery, end, Counter::UntiedUnrecorded);
         }
         let room = &mut self.tracers().ok_or(Error::Broken)?.room;
-        match room.record(delivery, delivery.left_before(end))? {
+        match room.record(delivery, delivery.left_before(end), sleeps)? {
             true => Ok(None),
             false => live(delivery, end, Counter::UntiedNoRoom),
         }

@@ -2,9 +2,10 @@
 
 //! Where a tracer keeps the bytes that it has read ahead of the call.
 
+use super::Fixed;
 use crate::{
-    cache::Piece, defrag::Defragmenter, delivery::Delivery, index::Run, region::Place, spans::Span,
-    Error, Platform, Result, Source,
+    defrag::Defragmenter, delivery::Delivery, index::Run, region::Place, spans::Span, Error,
+    Platform, Result, Source,
 };
 
 /// The bytes that tracers can have kept for one call.
@@ -17,7 +18,8 @@ pub const PEEK_EXTENTS: usize = 80;
 ///
 /// # Invariants
 ///
-/// `extents` are in order and lie before `used`. No user byte lies at or after `soiled`.
+/// `extents` are in order and lie before `used`. No user byte lies at or after `soiled`. The tag of
+/// an extent says whether it is firm.
 pub(super) struct Room {
     used: usize,
     soiled: usize,
@@ -42,18 +44,25 @@ impl Room {
         (self.used, self.soiled) = (0, 0);
     }
 
+    pub(super) fn is_full(&mut self) -> bool {
+        self.used == PEEK_ROOM || self.extents.seek(0, PEEK_EXTENTS).is_full()
+    }
+
     pub(super) fn overlaps(&self, (start, end): Span) -> bool {
         self.extents.any_overlap(start, end).is_some()
     }
 
-    pub(super) fn piece<P: Platform>(&mut self, addr: u64) -> Result<Piece<'_>> {
+    /// Returns what is here at `addr`, as far as `end`.
+    pub(super) fn fixed<P: Platform>(&mut self, addr: u64, end: u64) -> Result<Fixed<'_>> {
         let slot = self.extents.seek(addr, PEEK_EXTENTS);
         let Some(extent) = slot.covering() else {
-            return slot.gap_end().map(Piece::Gap);
+            return Ok(Fixed::Nothing(slot.gap_end()?.min(end)));
         };
         let (place, len) = extent.tail::<P>(addr);
+        let len = len.min(end.wrapping_sub(addr) as usize);
         let bytes = self.bytes.get(place.offset()..).and_then(|b| b.get(..len));
-        bytes.map(Piece::Kept).ok_or(Error::Broken)
+        let (bytes, firm) = (bytes.ok_or(Error::Broken)?, extent.tag() != 0);
+        Ok(Fixed::Peeked { bytes, firm })
     }
 
     /// Delivers and keeps some of a gap of `len` bytes, and returns whether there was room.
@@ -61,9 +70,11 @@ impl Room {
         &mut self,
         delivery: &mut Delivery<'_, P>,
         len: usize,
+        firm: bool,
     ) -> Result<bool> {
         let (addr, place) = (delivery.addr(), Place(self.used as u64));
-        let mut defragmenter = Defragmenter::new(self.extents.seek(addr, PEEK_EXTENTS), 0);
+        let mut defragmenter =
+            Defragmenter::new(self.extents.seek(addr, PEEK_EXTENTS), firm.into());
         let end = PEEK_ROOM.min(self.used.saturating_add(delivery.step(len)));
         let space = self.bytes.get_mut(self.used..end).ok_or(Error::Broken)?;
         if space.is_empty() || !defragmenter.has_room(place) {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The room that a traced task keeps, and those that it adds for one `execve`.
+//! The room that a traced task keeps, and those that it adds for `execve` or a tracer that sleeps.
 
-use super::room::Room;
-use crate::{cache::Piece, delivery::Delivery, spans::Span, Need, Platform, Result, Source};
+use super::{room::Room, Fixed};
+use crate::{delivery::Delivery, spans::Span, Need, Platform, Result, Source};
 use core::iter::once;
 
 /// The rooms of a call that executes a program. They hold 32 KiB of arguments and a path.
@@ -60,21 +60,31 @@ impl<P: Platform> Rooms<P> {
         self.all().any(|room| room.overlaps(span))
     }
 
-    pub(super) fn piece(&mut self, addr: u64) -> Result<Piece<'_>> {
-        let mut end = u64::MAX;
+    /// Returns what is in a room at `addr`, as far as `end`.
+    pub(super) fn fixed(&mut self, addr: u64, mut end: u64) -> Result<Fixed<'_>> {
         for room in self.all() {
-            match room.piece::<P>(addr)? {
-                Piece::Gap(gap_end) => end = end.min(gap_end),
-                piece => return Ok(piece),
+            match room.fixed::<P>(addr, end)? {
+                Fixed::Nothing(gap_end) => end = gap_end,
+                fixed => return Ok(fixed),
             }
         }
-        Ok(Piece::Gap(end))
+        Ok(Fixed::Nothing(end))
     }
 
     /// Like [`Room::record`]. The `len` bytes must be in no room.
-    pub(super) fn record(&mut self, delivery: &mut Delivery<'_, P>, len: usize) -> Result<bool> {
+    ///
+    /// A tracer that `sleeps` adds rooms when the first is full.
+    pub(super) fn record(
+        &mut self,
+        delivery: &mut Delivery<'_, P>,
+        len: usize,
+        sleeps: bool,
+    ) -> Result<bool> {
+        if sleeps && self.first.is_full() {
+            self.extend();
+        }
         for room in self.all() {
-            if room.record(delivery, len)? {
+            if room.record(delivery, len, sleeps)? {
                 return Ok(true);
             }
         }

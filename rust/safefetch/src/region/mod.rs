@@ -12,9 +12,10 @@ pub(crate) use arena::Arena;
 
 use crate::{
     budget::{Budget, Purpose},
-    Buffer, Class, Destination, Error, Frozen, PerClass, Platform, Result, MAX_BUFFER, PAGE_SIZE,
+    snapshot::Snapshot,
+    Buffer, Class, Destination, Error, PerClass, Platform, Result, MAX_BUFFER, PAGE_SIZE,
 };
-use core::mem::take;
+use core::{mem::take, num::NonZeroUsize};
 use table::Table;
 
 /// The size of the head. With the linear index, a workspace then fits in one page.
@@ -62,7 +63,7 @@ impl Place {
 enum Storage<P: Platform> {
     Owned(P::Buffer),
     Pinned(P::PinnedPage),
-    Frozen(P::Frozen),
+    Frozen(P::Boxed<Snapshot<P>>),
 }
 
 /// Where the next piece of one class goes.
@@ -92,15 +93,8 @@ pub(crate) struct Region<P: Platform> {
     head: [u8; HEAD_SIZE],
     next: PerClass<Next>,
     /// The identity of the allocation behind the newest pin.
-    last_backing: Option<usize>,
+    last_backing: Option<NonZeroUsize>,
     buffers: Table<P, Storage<P>, 4>,
-}
-
-/// Returns those of the `len` bytes at `offset` in a snapshot that lie in its `page` there.
-#[inline(always)]
-pub(crate) fn within_page(page: &[u8; PAGE_SIZE], offset: usize, len: usize) -> Result<&[u8]> {
-    let rest = page.get(offset % PAGE_SIZE..).ok_or(Error::Broken)?;
-    Ok(rest.get(..len).unwrap_or(rest))
 }
 
 impl<P: Platform> Region<P> {
@@ -291,9 +285,10 @@ impl<P: Platform> Region<P> {
         size: usize,
     ) -> Result {
         self.buffers.reserve(budget, Class::Iter)?;
-        if self.last_backing != Some(backing) {
+        let backing = NonZeroUsize::new(backing);
+        if backing.is_none() || self.last_backing != backing {
             budget.spend(Class::Iter, Purpose::Copies, size, |_| Some(()))?;
-            self.last_backing = Some(backing);
+            self.last_backing = backing;
         }
         Ok(())
     }
@@ -309,15 +304,15 @@ impl<P: Platform> Region<P> {
     }
 
     /// Adds a snapshot as a buffer that is already full.
-    pub(crate) fn add_frozen(&mut self, pages: P::Frozen) -> Result<Place> {
-        self.push(Storage::Frozen(pages))
+    pub(crate) fn add_frozen(&mut self, snapshot: P::Boxed<Snapshot<P>>) -> Result<Place> {
+        self.push(Storage::Frozen(snapshot))
     }
 
     /// Returns the snapshot in which `place` lies, if it does.
     #[inline(always)]
-    pub(crate) fn frozen(&mut self, place: Place) -> Option<&mut P::Frozen> {
+    pub(crate) fn frozen(&mut self, place: Place) -> Option<&mut Snapshot<P>> {
         match self.buffers.get_mut(place.buffer().wrapping_sub(1))? {
-            Storage::Frozen(pages) => Some(pages),
+            Storage::Frozen(snapshot) => Some(snapshot),
             _ => None,
         }
     }
@@ -397,35 +392,31 @@ impl<P: Platform> Region<P> {
         matches!(storage, Some(Storage::Pinned(_)))
     }
 
-    /// Returns the `len` bytes at `place`, or of a snapshot those that lie in the first page.
-    ///
-    /// Fails with [`Error::Memory`] if a write has lost that page.
+    /// Returns the `len` bytes at `place`, or of a snapshot what [`Snapshot::leading`] does.
     #[inline(always)]
-    pub(crate) fn leading(&self, place: Place, len: usize) -> Result<&[u8]> {
-        let offset = place.offset();
-        let buffer: &[u8] = match place.buffer() {
-            HEAD => &self.head,
-            number => match self.buffers.get(number.wrapping_sub(1)) {
-                Some(Storage::Owned(buffer)) => buffer,
-                Some(Storage::Pinned(page)) => page,
-                Some(Storage::Frozen(pages)) => {
-                    let page = pages.page(offset / PAGE_SIZE).ok_or(Error::Memory)?;
-                    return within_page(page, offset, len);
-                }
-                None => return Err(Error::Broken),
-            },
-        };
-        let bytes = buffer.get(offset..).and_then(|rest| rest.get(..len));
-        bytes.ok_or(Error::Broken)
+    pub(crate) fn leading(&mut self, place: Place, len: usize) -> Result<&[u8]> {
+        if cfg!(feature = "snapshot") && self.frozen(place).is_some() {
+            let snapshot = self.frozen(place).ok_or(Error::Broken)?;
+            return snapshot.leading(place.offset(), len);
+        }
+        self.bytes(place, len).ok_or(Error::Broken)
     }
 
-    /// Returns the `len` bytes at `place`, if they lie side by side.
+    /// Returns the `len` bytes at `place`, unless they are frozen.
     #[inline(always)]
     pub(crate) fn bytes(&self, place: Place, len: usize) -> Option<&[u8]> {
-        (self.leading(place, len).ok()).filter(|bytes| bytes.len() == len)
+        let buffer: &[u8] = match place.buffer() {
+            HEAD => &self.head,
+            number => match self.buffers.get(number.wrapping_sub(1))? {
+                Storage::Owned(buffer) => buffer,
+                Storage::Pinned(page) => page,
+                Storage::Frozen(_) => return None,
+            },
+        };
+        buffer.get(place.offset()..)?.get(..len)
     }
 
-    /// Like [`bytes`](Self::bytes), unless they are pinned or frozen.
+    /// Like [`bytes`](Self::bytes), unless they are pinned.
     #[inline(always)]
     pub(crate) fn bytes_mut(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
         let buffer: &mut [u8] = match place.buffer() {
@@ -441,7 +432,8 @@ impl<P: Platform> Region<P> {
         let end = place.plus(len);
         let before = |next: Place| next.buffer() != end.buffer() || end.0 <= next.0;
         let mut classes = [self.next.control, self.next.bulk, self.next.iter].into_iter();
-        self.leading(place, len) != Err(Error::Broken)
+        let storage = self.buffers.get(place.buffer().wrapping_sub(1));
+        (self.bytes(place, len).is_some() || matches!(storage, Some(Storage::Frozen(_))))
             && before(self.head_next())
             && classes.all(|next| !matches!(next, Next::At(next, _) if !before(next)))
     }

@@ -7,9 +7,10 @@ use crate::{
     cache::Cache,
     delivery::Delivery,
     fetch::{bypass, Gaps},
+    platform::Home,
     spans::span,
-    write, Counter, Elision, Fetched, Kind, Metric, Need, Param, Phase, Platform, Source, Task,
-    Workspace,
+    write, Counter, Destination, Elision, Fetched, Kind, Metric, Need, Obstacle, Param, Phase,
+    Platform, Source, Task, Workspace,
 };
 
 /// What else there is to know of a fetch that takes the general path.
@@ -41,9 +42,13 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         if !self.gates().get().is_open() {
             return bypass::<P>(delivery);
         }
-        let denied = match self.0.enter() {
-            Ok(mut home) => match self.begin(&mut home, Need::Essential) {
-                Ok(workspace) => return self.walk(workspace, delivery, pinnable),
+        let (entered, probe) = match self.0.enter() {
+            Err(Obstacle::Probe) => (self.0.intrude().ok_or(Obstacle::Busy), true),
+            entered => (entered, false),
+        };
+        let denied = match entered {
+            Ok(mut home) => match self.workspace_for(&mut home, probe) {
+                Ok(workspace) => return self.walk(workspace, delivery, pinnable, probe),
                 Err(denied) => denied,
             },
             Err(obstacle) => obstacle.into(),
@@ -63,21 +68,37 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         }
     }
 
+    /// A probe begins no scope.
+    #[inline(always)]
+    fn workspace_for<'a>(
+        &self,
+        home: &'a mut Home<P>,
+        probe: bool,
+    ) -> Result<&'a mut Workspace<P>, Denied> {
+        match probe {
+            true => self.own(home).ok_or(Obstacle::Probe.into()),
+            false => self.begin(home, Need::Essential),
+        }
+    }
+
     #[inline(always)]
     fn walk(
         self,
         workspace: &mut Workspace<P>,
         delivery: Delivery<'_, P>,
         pinnable: Option<(P::Promise, usize)>,
+        probe: bool,
     ) -> Fetched {
         let state = self.gates().get();
-        let gaps = match state.phase() {
-            Phase::Refused => Gaps::Refuse,
-            _ if state.is_once() && !delivery.kind().is_scan() => Gaps::Pass,
-            _ => Gaps::Record,
+        let gaps = match probe {
+            true => Gaps::Look,
+            false if state.is_once() && !delivery.kind().is_scan() => Gaps::Pass,
+            false => Gaps::Record,
         };
         let walked = workspace.fetch(delivery, gaps, pinnable);
-        if let Some(why) = walked.refusal {
+        if probe && walked.refusal != Some(Counter::Broken) {
+            P::count(Counter::SkippedProbe);
+        } else if let Some(why) = walked.refusal {
             self.refuse(why);
         } else if workspace.cache.windows.in_use() && state.phase() == Phase::Plain {
             self.move_to(Phase::Careful);
@@ -85,19 +106,46 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         walked.fetched
     }
 
+    /// Like [`fetch_left`](Self::fetch_left), for iterator data that goes to a page which programs
+    /// can map. `filled` names that page, and `source` the one that the bytes lie in.
+    ///
+    /// A page that the call has filled holds its own write, at addresses that nobody knows. It is
+    /// read live. Pages that follow each other in a file have names that do.
+    pub fn fetch_into_mapped(
+        self,
+        to: P::Destination<'_>,
+        addr: u64,
+        kind: Kind,
+        (filled, source): (u64, Option<u64>),
+    ) -> usize {
+        let len = to.wanted();
+        let live = self.advise(|workspace| workspace.fill(filled, source, span(addr, len)));
+        if live != Some(true) {
+            return self.fetch_left(to, addr, kind);
+        }
+        P::count(Counter::SkippedOverwritten);
+        len.wrapping_sub(bypass::<P>(Delivery::new(to, addr, kind)).done)
+    }
+
     /// Announces that iterator data is about to be fetched from a segment of `len` bytes at `addr`.
     ///
     /// This only guides snapshots, so it can be left out where none would be taken.
     #[inline(never)]
     pub fn expect(self, addr: u64, len: usize) {
+        self.advise(|workspace| {
+            let least = workspace.limits().snapshot_min;
+            workspace.cache.snapshots.expect(addr, len, least);
+        });
+    }
+
+    /// Runs `work` ahead of a fetch, if the scope is open and has or can get a workspace.
+    #[inline(always)]
+    fn advise<R>(self, work: impl FnOnce(&mut Workspace<P>) -> R) -> Option<R> {
         let open = self.gates().get().is_open();
-        if let Some(mut home) = self.0.enter().ok().filter(|_| open) {
-            if let Ok(workspace) = self.begin(&mut home, Need::Optional) {
-                workspace.untidy();
-                let least = workspace.limits().snapshot_min;
-                workspace.cache.snapshots.expect(addr, len, least);
-            }
-        }
+        let mut home = self.0.enter().ok().filter(|_| open)?;
+        let workspace = self.begin(&mut home, Need::Optional).ok()?;
+        workspace.untidy();
+        Some(work(workspace))
     }
 
     /// Like [`elide`](Self::elide), for one segment.
@@ -125,7 +173,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     pub fn elide(self, segments: impl ExactSizeIterator<Item = (u64, usize)> + Clone) -> Elision {
         let state = self.gates().get();
-        if !state.is_open() || state.phase() == Phase::Refused {
+        if !state.is_open() {
             return Elision::None;
         }
         let Ok(mut home) = self.0.enter() else {

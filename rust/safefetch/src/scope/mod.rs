@@ -47,6 +47,7 @@ impl From<Obstacle> for Denied {
     fn from(obstacle: Obstacle) -> Self {
         Self::Bypass(match obstacle {
             Obstacle::Interrupt => Counter::SkippedInterrupt,
+            Obstacle::Probe => Counter::SkippedProbe,
             Obstacle::Busy => Counter::SkippedBusy,
         })
     }
@@ -75,7 +76,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         match self.gates().phase() {
             Phase::Empty => self.take(home, need)?,
             Phase::Exempt => return Err(Denied::Bypass(Counter::SkippedExempt)),
-            Phase::Plain | Phase::Careful | Phase::Refused => {}
+            Phase::Refused => return Err(Denied::Refusal(Counter::RefusedAgain)),
+            Phase::Plain | Phase::Careful => {}
         }
         self.gates().watch_everything();
         (home.as_deref_mut()).ok_or(Denied::Refusal(Counter::RefusedAgain))
@@ -102,7 +104,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         Ok(())
     }
 
-    /// Fails a fetch, and with it every later one of bytes that are not kept.
+    /// Fails a fetch, and with it every later one.
     #[cold]
     fn refuse(self, reason: Counter) {
         let refused = self.gates().get().with_phase(Phase::Refused);

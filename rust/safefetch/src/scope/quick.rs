@@ -9,8 +9,7 @@
 use super::{access::More, Scope, FIRST, LATER};
 use crate::{
     cache::{Cache, Quick},
-    fetch::count_hit,
-    Class, Counter, Destination, Fetched, Kind, Platform, Task, HEAD_SIZE, PAGE_SIZE,
+    replay, Class, Counter, Destination, Fetched, Kind, Platform, Task, HEAD_SIZE, PAGE_SIZE,
 };
 
 /// Makes the compiler test for the other branches first.
@@ -143,8 +142,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         let len = to.wanted();
         match self.look_up::<IS_FIRST>(&mut home, addr, len)? {
             Quick::Hit(bytes) => {
-                to.put(0, bytes)?;
-                count_hit::<P>(addr, bytes);
+                let bytes = replay::hit::<P>(addr, bytes);
+                return to.put(0, bytes).map(|()| len.wrapping_sub(bytes.len()));
             }
             Quick::Miss(space) => {
                 if kind.class(0) == Class::Iter {
@@ -247,11 +246,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     fn word_quickly<const IS_FIRST: bool, const SIZE: usize>(self, addr: u64) -> Option<u64> {
         if let Ok(mut home) = self.0.enter() {
             match self.look_up::<IS_FIRST>(&mut home, addr, SIZE) {
-                Some(Quick::Hit(bytes)) => {
-                    count_hit::<P>(addr, bytes);
-                    P::count_fetch(SIZE);
-                    return word::<SIZE>(bytes);
-                }
+                Some(Quick::Hit(bytes)) => return word::<SIZE>(replay::hit::<P>(addr, bytes)),
                 Some(Quick::Miss(space)) => {
                     let arrived = P::read(addr, space);
                     if arrived != SIZE {

@@ -9,9 +9,8 @@ use super::{access::More, Scope, LATER};
 use crate::{
     cache::Cache,
     defrag::Defragmenter,
-    fetch::count_hit,
     region::{Place, Region},
-    Class, Counter, Destination, Fetched, Kind, Platform, Task,
+    replay, Class, Counter, Destination, Fetched, Kind, Platform, Task,
 };
 
 /// What became of a step that has not declined.
@@ -60,11 +59,10 @@ fn step<P: Platform>(
         if kind.is_scan() || len < wanted {
             return None;
         }
-        let bytes = region.bytes(place, wanted)?;
+        let bytes = replay::hit::<P>(addr, region.bytes(place, wanted)?);
         to.put(0, bytes)?;
-        count_hit::<P>(addr, bytes);
         return Some(Step::Ended(Fetched {
-            done: wanted,
+            done: bytes.len(),
             found: false,
         }));
     }
@@ -89,7 +87,10 @@ fn step<P: Platform>(
     }
     Some(match defragmenter.record(place, done) {
         Err(_) => Step::Broken,
-        Ok(()) if found || done < len || done == wanted => Step::Ended(fetched),
+        Ok(()) if found || done < len || done == wanted => {
+            P::count_fetch(done);
+            Step::Ended(fetched)
+        }
         Ok(()) => Step::Begun(done),
     })
 }
@@ -109,10 +110,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                 self.gates().watch_everything();
                 workspace.untidy();
                 match step(&mut workspace.cache, &mut to, addr, kind) {
-                    Some(Step::Ended(fetched)) => {
-                        P::count_fetch(fetched.done);
-                        return fetched;
-                    }
+                    Some(Step::Ended(fetched)) => return fetched,
                     Some(Step::Begun(done)) => begun = done,
                     Some(Step::Broken) => {
                         self.refuse(Counter::Broken);

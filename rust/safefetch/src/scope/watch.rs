@@ -5,7 +5,7 @@
 use super::{Denied, Scope};
 use crate::{
     delivery::Delivery,
-    fetch::{bypass, Gaps, Walk},
+    fetch::{Gaps, Walk},
     spans::span,
     Counter, Destination, Fetched, Kind, Need, Param, Phase, Platform, Source, Task, Unapproved,
 };
@@ -19,48 +19,67 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     }
 
     /// Fetches for a supervisor, before the call runs. The call gets these bytes or an error.
+    ///
+    /// `live` is what memory holds at `addr`, read with no more rights than the supervisor has.
     pub fn approve(
         self,
         to: P::Destination<'_>,
         addr: u64,
         kind: Kind,
+        live: &[u8],
     ) -> Result<Fetched, Unapproved> {
         let open = self.gates().get().is_open() && !Param::Observe.is_set::<P>();
         let mut home = (self.0.enter().ok().filter(|_| open)).ok_or(Unapproved::NoScope)?;
-        let refuse = |why| {
-            self.refuse(why);
-            Unapproved::Refused
-        };
         let workspace = self
             .begin(&mut home, Need::Essential)
             .map_err(|denied| match denied {
                 Denied::Bypass(_) => Unapproved::NoScope,
-                Denied::Refusal(why) => refuse(why),
+                Denied::Refusal(_) => Unapproved::NoRoom,
             })?;
         // Nothing may take precedence over what is approved.
         workspace.restart();
         workspace.untidy();
         self.take_care();
 
-        let gaps = match self.gates().phase() {
-            Phase::Refused => Gaps::Refuse,
-            _ => Gaps::Record,
-        };
         let limits = *workspace.limits();
         let approved = workspace.monitors.approved(limits);
-        let approved = approved.ok_or_else(|| refuse(Counter::RefusedNomem))?;
+        let approved = approved.ok_or(Unapproved::NoRoom)?;
         // Without a tag, the detector does not take the call's own fetch for a second one.
-        let walk = Walk::new(approved, None, Delivery::new(to, addr, kind), gaps, 0);
-        let walked = walk.for_supervisor().run();
+        let walk = Walk::new(
+            approved,
+            None,
+            Delivery::new(to, addr, kind),
+            Gaps::Record,
+            0,
+        );
+        let walked = walk.for_supervisor(live).run();
+        if walked.refusal == Some(Counter::Broken) {
+            self.refuse(Counter::Broken);
+        }
         walked
             .refusal
-            .map_or(Ok(walked.fetched), |why| Err(refuse(why)))
+            .map_or(Ok(walked.fetched), |_| Err(Unapproved::NoRoom))
     }
 
     /// Replaces the bytes at `addr`, which have all been [approved](Self::approve), for the call.
     pub fn rewrite(self, addr: u64, source: impl Source) {
         let span = span(addr, source.written());
         self.amend(|workspace| workspace.monitors.rewrite(span, &source));
+    }
+
+    /// Puts the approved bytes among those at `addr` in their places, and returns whether there are any.
+    pub fn overlay(self, mut to: P::Destination<'_>, addr: u64) -> bool {
+        let mut any = false;
+        self.amend(|workspace| {
+            any = workspace.monitors.is_approved(span(addr, to.wanted()));
+            workspace.monitors.overlay(&mut to, addr)
+        });
+        any
+    }
+
+    /// Refuses a call that would read the pages of approved bytes, where they may have changed.
+    pub fn refuse_pages(self) {
+        self.refuse(Counter::RefusedApproved);
     }
 
     /// Gives a call that is being entered room for its tracers, if any are loaded.
@@ -109,14 +128,22 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Fetches for a tracer, in any context, and counts whether the bytes are tied to the call.
     ///
     /// It changes no phase, since the task may have been interrupted while changing one. `None`
-    /// means that the tracer must read live memory itself.
-    pub fn peek(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> Option<Fetched> {
+    /// means that the tracer must read live memory itself. One that `sleeps` may fault and allocate.
+    pub fn peek(
+        self,
+        to: P::Destination<'_>,
+        addr: u64,
+        kind: Kind,
+        sleeps: bool,
+    ) -> Option<Fetched> {
         let wanted = to.wanted();
         let peeked = self.bars_tracers().map_or(Ok(()), Err).and_then(|()| {
             let mut home = self.0.intrude().ok_or(Counter::UntiedBusy)?;
             let workspace = self.own(&mut home).ok_or(Counter::UntiedNoRoom)?;
             let mut delivery = Delivery::new(to, addr, kind);
-            let verdict = workspace.monitors.peek(&mut workspace.cache, &mut delivery);
+            let verdict = workspace
+                .monitors
+                .peek(&mut workspace.cache, &mut delivery, sleeps);
             Ok((verdict.map_err(|_| Counter::Broken)?, delivery.result()))
         });
         match peeked {
@@ -127,32 +154,5 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             Ok((verdict, _)) | Err(verdict) => P::count(verdict),
         }
         peeked.ok().map(|(_, fetched)| fetched)
-    }
-
-    /// Fetches for a tracer that can sleep, and returns whether every byte arrived.
-    ///
-    /// This is an ordinary fetch of the call, unless the call has overwritten the bytes unseen.
-    pub fn fetch_for_tracer(self, to: P::Destination<'_>, addr: u64) -> bool {
-        let wanted = to.wanted();
-        let doubt = self.bars_tracers().or_else(|| match self.0.enter() {
-            Ok(mut home) => self
-                .own(&mut home)
-                .map_or(Some(Counter::UntiedNoRoom), |workspace| {
-                    workspace.monitors.doubt(span(addr, wanted))
-                }),
-            Err(_) => Some(Counter::UntiedBusy),
-        });
-        let done = match doubt {
-            Some(Counter::UntiedChanged | Counter::UntiedNoScope) => {
-                bypass::<P>(Delivery::new(to, addr, Kind::Copy)).done
-            }
-            _ => self.fetch(to, addr, Kind::Copy),
-        };
-        P::count(match doubt {
-            Some(why @ (Counter::UntiedNoScope | Counter::UntiedBusy)) => why,
-            _ if done < wanted => Counter::UntiedFault,
-            doubt => doubt.unwrap_or(Counter::Tied),
-        });
-        done == wanted
     }
 }

@@ -123,7 +123,7 @@ fn strict_can_be_turned_off_without_any_budget() {
 }
 
 #[test]
-fn a_refusal_lasts_for_the_scope_and_cached_bytes_still_replay() {
+fn a_refusal_lasts_for_the_scope_and_ends_replays_too() {
     let mut model = Model::new(&[]);
     model.fetch(copy(BASE, 16));
     machine(|m| m.ledger.failure_rate = 100);
@@ -132,10 +132,10 @@ fn a_refusal_lasts_for_the_scope_and_cached_bytes_still_replay() {
 
     for via in [Via::Plain, Via::Once] {
         let got = model.fetch(iter(BASE, 17).via(via));
-        assert!(got.done() == 16 && got.has(RefusedAgain));
+        assert!(got.done() == 0 && got.has(RefusedAgain));
     }
     assert!(model.write(BASE, &[7]).has(Wrote));
-    model.audit();
+    assert_eq!(model.probe(copy(BASE, 1)).bytes, [7]);
     model.restart();
     assert_eq!(model.fetch(copy(BASE + PAGE, 3000)).done(), 3000);
 }

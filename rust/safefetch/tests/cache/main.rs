@@ -24,3 +24,4 @@ mod random;
 mod reads;
 mod sliding;
 mod snapshots;
+mod transparency;

@@ -5,14 +5,15 @@
 use crate::common::{
     copy, iter,
     machine::machine,
-    model::Model,
+    model::{held, Model},
     request,
+    task::scope,
     uaccess::{Store, Via},
     word, BASE, NO_COPIES, PAGE,
 };
 use safefetch::{
     Counter::{self, *},
-    Elision, Kind, Param, Unapproved, HEAD_SIZE, PAGE_SIZE, PEEK_EXTENTS, PEEK_ROOM,
+    Elision, Kind, Param, Unapproved, EXEC_ROOMS, HEAD_SIZE, PAGE_SIZE, PEEK_EXTENTS, PEEK_ROOM,
 };
 
 fn traced(mut model: Model) -> Model {
@@ -88,7 +89,7 @@ fn a_tracer_sees_the_output_of_a_call_however_it_is_written() {
             let stale = fetched && store == Store::Unseen;
             let expected = if stale { UntiedChanged } else { Tied };
             assert_eq!(verdict(&mut model, BASE, 16), expected);
-            assert!(model.fetch(copy(BASE, 16).via(Via::Tracer)).has(expected));
+            assert!(model.peek(copy(BASE, 16).via(Via::Tracer)).has(expected));
         }
     }
 }
@@ -112,7 +113,7 @@ fn bytes_that_the_call_may_have_used_without_a_copy_are_not_tied() {
 
 #[test]
 fn a_tracer_that_can_sleep_is_told_why_it_is_not_tied() {
-    let verdicts = |model: &mut Model| model.fetch(copy(BASE, 8).via(Via::Tracer)).log.counters;
+    let verdicts = |model: &mut Model| model.peek(copy(BASE, 8).via(Via::Tracer)).log.counters;
     let mut model = Model::new(&[]);
     assert_eq!(verdicts(&mut model), [UntiedNoRoom]);
     model.close();
@@ -128,6 +129,45 @@ fn a_tracer_that_can_sleep_is_told_why_it_is_not_tied() {
     assert_eq!(verdicts(&mut model), [UntiedFault]);
     model.close();
     assert_eq!(verdicts(&mut model), [UntiedNoScope]);
+}
+
+#[test]
+fn a_tracer_that_can_sleep_takes_nothing_from_the_call() {
+    let mut model = traced(Model::new(&[(Param::Strict, 1), (Param::BulkBudget, 0)]));
+    model.start();
+    let all = copy(BASE, EXEC_ROOMS * PEEK_ROOM).via(Via::Tracer);
+    let first = model.peek(all);
+    assert!(first.has(Tied));
+    assert_eq!(model.peek(all).bytes, first.bytes);
+    assert_eq!(model.peek(copy(BASE, 8)).bytes, first.bytes[..8]);
+
+    let more = model.peek(copy(BASE + 100 * PAGE, 1 << 16).via(Via::Tracer));
+    assert!(more.has(UntiedNoRoom) && more.done() == 1 << 16);
+    assert_eq!(held(), 0);
+    assert_eq!(
+        model.fetch(copy(BASE, HEAD_SIZE)).bytes,
+        first.bytes[..HEAD_SIZE]
+    );
+}
+
+#[test]
+fn approved_bytes_are_laid_over_a_copy_of_their_page() {
+    let mut model = Model::new(&[]);
+    let mut expected = vec![0; 100];
+    for (at, len) in [(-4, 8), (50, 1), (98, 8)] {
+        let bytes = model.approve(copy(BASE.wrapping_add_signed(at), len));
+        for (at, byte) in (at..).zip(bytes.unwrap().bytes) {
+            expected
+                .get_mut(at as usize)
+                .into_iter()
+                .for_each(|to| *to = byte);
+        }
+    }
+    let mut page = vec![0; 100];
+    assert!(scope().overlay(page.as_mut_slice().into(), BASE));
+    assert_eq!(page, expected);
+    assert!(!scope().overlay(page[4..50].as_mut().into(), BASE + 4));
+    assert_eq!(page, expected);
 }
 
 #[test]
@@ -180,14 +220,13 @@ fn a_tracer_sees_what_the_call_has_written_over_approved_bytes() {
 }
 
 #[test]
-fn a_supervisor_gets_nothing_that_cannot_be_kept() {
+fn a_supervisor_gets_nothing_that_cannot_be_kept_and_the_call_goes_on() {
     for failing in 0..3 {
         let mut model = Model::new(&[]);
         machine(|m| m.ledger.fail_at = Some(failing));
         let refusal = model.approve(copy(BASE, 3000)).err();
-        assert_eq!(refusal, Some(Unapproved::Refused));
-        assert_eq!(model.approve(copy(BASE, 8)).err(), refusal);
-        assert_eq!(model.fetch(copy(BASE, 8)).done(), 0);
+        assert_eq!(refusal, Some(Unapproved::NoRoom));
+        assert_eq!(model.fetch(copy(BASE, 3000)).done(), 3000);
         model.close();
         assert_eq!(
             model.approve(copy(BASE, 8)).err(),

@@ -28,7 +28,8 @@ fn a_fault_at_any_byte_keeps_exactly_what_came_before() {
         let mut model = Model::new(&[]);
         model.fetch(copy(BASE + 16, 16));
         machine(|m| m.user.holes.push(BASE + fault..BASE + fault + 1));
-        let expected = if (16..32).contains(&fault) { 48 } else { fault };
+        // A replay takes all of its bytes in a page, or none.
+        let expected = if (16..32).contains(&fault) { 16 } else { fault };
         assert_eq!(model.fetch(copy(BASE, 48)).done() as u64, expected);
         machine(|m| m.user.holes.clear());
         assert_eq!(model.fetch(copy(BASE, 48)).done(), 48);

@@ -39,7 +39,10 @@ fn a_fetch_is_frozen_from_the_threshold_on() {
     assert_eq!(got.log.freezes, [(BASE, 5)]);
     assert_eq!((got.log.accesses(), got.log.lookups), (vec![], 0));
     assert!(got.has(Counter::Snapshot));
-    assert_eq!((summary().ranges, summary().spent.bulk), (1, 5 * PAGE_SIZE));
+    assert_eq!(
+        (summary().ranges, summary().spent.bulk),
+        (1, 5 * PAGE_SIZE + 512)
+    );
     model.audit();
 
     let mut model = Model::new(&with(&[(Param::Snapshot, 0)]));
@@ -161,7 +164,25 @@ fn a_write_without_memory_loses_one_page() {
     model.write(BASE + PAGE, &[1]);
     let got = model.fetch(copy(BASE, LEAST));
     assert!(got.done() == PAGE_SIZE && got.has(Counter::RefusedNomem));
-    assert_eq!(model.fetch(copy(BASE + 2 * PAGE, 8)).done(), 8);
+}
+
+#[test]
+fn a_memory_error_ends_the_call() {
+    for (kind, replay) in [
+        (Kind::Copy, false),
+        (Kind::Copy, true),
+        (Kind::String, true),
+    ] {
+        large(&[]);
+        if replay {
+            uaccess::fetch(copy(BASE, LEAST));
+        }
+        machine(|m| m.poisoned = Some(BASE + PAGE));
+        let got = uaccess::fetch(request(kind, BASE, LEAST));
+        assert_eq!(got.done(), PAGE_SIZE);
+        assert_eq!(got.log.reports, [Counter::RefusedPoisoned]);
+        assert!(uaccess::fetch(copy(BASE + PAGE, 1)).has(Counter::RefusedAgain));
+    }
 }
 
 #[test]
@@ -202,23 +223,13 @@ fn pages_that_were_not_frozen_leave_room_for_their_copies() {
 }
 
 #[test]
-fn a_strict_scope_spends_no_budget_on_the_rest_of_a_huge_page() {
-    for (strict, pages, frozen) in [(0, 512, true), (1, 20, true), (1, 21, false)] {
-        large(&[(Param::Strict, strict)]);
-        machine(|m| m.pages_per_backing = pages);
-        let got = uaccess::fetch(copy(BASE, LEAST));
-        assert_eq!(got.has(Counter::Snapshot), frozen);
-    }
-}
-
-#[test]
-fn a_snapshot_is_charged_with_its_whole_folios() {
-    for (budget, others) in [(7 * PAGE_SIZE, 0), (MIB, RAM)] {
+fn a_snapshot_that_cannot_be_charged_is_given_up() {
+    for (budget, others) in [(LEAST, 0), (MIB, RAM)] {
         let mut model = Model::new(&with(&[(Param::BulkBudget, budget)]));
-        machine(|m| (m.pages_per_backing, m.others.user) = (16, others));
-        let got = model.fetch(copy(BASE, LEAST));
+        machine(|m| m.others.user = others);
+        let got = model.fetch(copy(BASE, budget.min(16 * PAGE_SIZE)));
         assert!(got.has(Counter::DeclinedNoRoom) && !got.has(Counter::Snapshot));
         assert_eq!(machine(|m| m.ledger.frozen), 0);
-        assert_eq!(freezes(&mut model, iter(BASE + 9 * PAGE, LEAST)), []);
+        assert_eq!(freezes(&mut model, iter(BASE + 99 * PAGE, LEAST)), []);
     }
 }

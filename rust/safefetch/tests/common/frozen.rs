@@ -5,10 +5,10 @@
 use super::{
     intruder,
     machine::{machine, Machine, Read},
-    platform::Mock,
+    platform::{Destination, Mock},
     PAGE,
 };
-use safefetch::{Counter, Platform, PAGE_SIZE, SNAPSHOT_SPAN};
+use safefetch::{Counter, Destination as _, Platform, PAGE_SIZE, SNAPSHOT_SPAN};
 
 struct Page {
     bytes: Box<[u8; PAGE_SIZE]>,
@@ -60,15 +60,25 @@ pub fn freeze(start: u64, count: usize) -> Option<(Frozen, usize)> {
         Mock::count(Counter::DeclinedPinned);
     }
     (frozen != 0).then(|| {
-        let held = frozen.next_multiple_of(machine(|m| m.pages_per_backing)) * PAGE_SIZE;
+        let held = frozen * PAGE_SIZE;
         machine(|m| m.ledger.frozen += held);
         (Frozen { start, pages, held }, held)
     })
 }
 
-impl safefetch::Frozen for Frozen {
-    fn page(&self, number: usize) -> Option<&[u8; PAGE_SIZE]> {
-        Some(&self.pages[number].as_ref()?.bytes)
+impl safefetch::Frozen<Mock> for Frozen {
+    fn has(&self, number: usize) -> bool {
+        self.pages[number].is_some()
+    }
+
+    fn read(&self, offset: usize, len: usize, to: &mut Destination<'_>, at: usize) -> Option<bool> {
+        let number = offset / PAGE_SIZE;
+        if machine(|m| m.poisoned == Some(self.start + number as u64 * PAGE)) {
+            return Some(false);
+        }
+        let page = self.pages[number].as_ref().expect("not frozen");
+        to.put(at, &page.bytes[offset % PAGE_SIZE..][..len])?;
+        Some(true)
     }
 
     fn page_mut(&mut self, number: usize) -> Option<&mut [u8; PAGE_SIZE]> {

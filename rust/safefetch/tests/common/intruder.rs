@@ -9,7 +9,7 @@ use super::{
     uaccess::{self, Store, Via},
     word,
 };
-use safefetch::{Counter, Elision};
+use safefetch::{Counter, Elision, Obstacle};
 use std::ops::Range;
 
 /// It has a chance whenever the core uses the gates, enters the workspace, allocates or reads.
@@ -27,14 +27,14 @@ pub fn strike() {
         return;
     };
     if intruder.takes.contains(&intruder.chances) {
-        let (state, tag) = (uaccess::state(), machine(|m| m.tag));
+        let (state, outer) = (uaccess::state(), machine(|m| (m.context.take(), m.tag)));
         if is_busy() {
             bypass(intruder.addr, Counter::SkippedBusy);
         }
-        machine(|m| m.interrupted = true);
+        machine(|m| m.context = Some(Obstacle::Interrupt));
         bypass(intruder.addr, Counter::SkippedInterrupt);
         peek(intruder.addr);
-        machine(|m| (m.interrupted, m.tag) = (false, tag));
+        machine(|m| (m.context, m.tag) = outer);
         assert_eq!(uaccess::state(), state, "an intruder changed the state");
     }
     intruder.chances += 1;

@@ -3,7 +3,7 @@
 //! The state of the mock machine, of which each thread has one, and a log of what the core does to it.
 
 use super::{intruder::Intruder, rng::Rng, task, user::User};
-use safefetch::{Counter, Metric, Need, Param, Usage, PAGE_SIZE};
+use safefetch::{Counter, Metric, Need, Obstacle, Param, Usage, PAGE_SIZE};
 use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet},
@@ -134,6 +134,8 @@ pub struct Log {
     pub scopes: Vec<usize>,
     pub profile: Vec<(Metric, usize)>,
     pub reads: Vec<Read>,
+    /// The address of each read under replayed bytes, and whether it succeeded.
+    pub touches: Vec<(u64, bool)>,
     /// The start and the number of the pages of each attempt at a snapshot.
     pub freezes: Vec<(u64, usize)>,
     /// The pages that were frozen, or were found to be still mapped.
@@ -204,9 +206,14 @@ pub struct Machine {
     pub pages: usize,
     /// The user pages that cannot be frozen.
     pub pinned: BTreeSet<u64>,
+    /// The user page that has a memory error once it is frozen.
+    pub poisoned: Option<u64>,
+    /// Whether the secret for fingerprints is the second one.
+    pub seeded: bool,
     /// How often the workspace has been entered.
     pub entries: usize,
-    pub interrupted: bool,
+    /// What the running code is, unless it is the call's own.
+    pub context: Option<Obstacle>,
     pub intruder: Option<Intruder>,
 }
 
@@ -227,8 +234,10 @@ impl Machine {
             pages_per_backing: 1,
             pages: 0,
             pinned: BTreeSet::new(),
+            poisoned: None,
+            seeded: false,
             entries: 0,
-            interrupted: false,
+            context: None,
             intruder: None,
         }
     }

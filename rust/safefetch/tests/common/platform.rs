@@ -97,11 +97,14 @@ impl Platform for Mock {
         frozen::freeze(start, pages)
     }
 
-    fn differs(addr: u64, bytes: &[u8]) -> bool {
+    fn differs(addr: u64, bytes: &[u8]) -> Option<bool> {
+        assert!((1..=PAGE_SIZE - addr as usize % PAGE_SIZE).contains(&bytes.len()));
         intruder::strike();
-        !bytes.starts_with(&machine(|m| {
-            m.user.get(addr, m.user.reach(addr, bytes.len()))
-        }))
+        machine(|m| {
+            let readable = m.user.reach(addr, bytes.len()) == bytes.len();
+            m.log.touches.push((addr, readable));
+            readable.then(|| m.user.get(addr, bytes.len()) != bytes)
+        })
     }
 
     fn copy(to: &mut [u8], from: &[u8]) {
@@ -115,8 +118,9 @@ impl Platform for Mock {
     }
 
     fn key() -> &'static Key {
-        static KEY: OnceLock<Key> = OnceLock::new();
-        KEY.get_or_init(|| array::from_fn(|n| mix(!(n as u64))))
+        static KEYS: OnceLock<[Key; 2]> = OnceLock::new();
+        let make = |salt: u64| array::from_fn(|n| mix(!(n as u64) ^ salt << 32));
+        &KEYS.get_or_init(|| [0, 1].map(make))[usize::from(machine(|m| m.seeded))]
     }
 
     fn param(param: Param) -> u32 {
@@ -292,7 +296,7 @@ impl safefetch::Destination<Mock> for Destination<'_> {
     ) -> Option<Result<PinnedPage, usize>> {
         let backing = machine(|m| {
             (
-                m.pages / m.pages_per_backing,
+                1 + m.pages / m.pages_per_backing,
                 m.pages_per_backing * PAGE_SIZE,
             )
         });

@@ -32,7 +32,7 @@ fn shared() -> &'static Shared {
 
 #[derive(Clone, Copy)]
 pub struct Current {
-    interrupted: bool,
+    context: Option<Obstacle>,
 }
 
 impl Task for Current {
@@ -44,9 +44,9 @@ impl Task for Current {
     }
 
     fn enter(&self) -> Result<Self::Guard, Obstacle> {
-        match self.interrupted {
-            true => Err(Obstacle::Interrupt),
-            false => self.intrude().ok_or(Obstacle::Busy),
+        match self.context {
+            Some(obstacle) => Err(obstacle),
+            None => self.intrude().ok_or(Obstacle::Busy),
         }
     }
 
@@ -59,7 +59,7 @@ impl Task for Current {
 
 pub fn scope() -> Scope<Current> {
     Scope(Current {
-        interrupted: machine(|m| m.interrupted),
+        context: machine(|m| m.context),
     })
 }
 

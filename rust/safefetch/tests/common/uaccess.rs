@@ -7,7 +7,7 @@ use super::{
     platform::{read_user, Destination, Written},
     task::{gates, scope},
 };
-use safefetch::{gate, Counter, Elision, Fetched, Kind, Outer, Unapproved, PAGE_SIZE};
+use safefetch::{gate, Counter, Elision, Fetched, Kind, Obstacle, Outer, Unapproved, PAGE_SIZE};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What the caller's buffer holds before a fetch.
@@ -29,6 +29,10 @@ pub enum Via {
     Fresh,
     /// By a tracer that can sleep.
     Tracer,
+    /// By a probe.
+    Probe,
+    /// Into the page of the first name, from that of the second.
+    Mapped(u64, u64),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -132,7 +136,7 @@ fn deliver(request: Request, work: impl FnOnce(Destination<'_>) -> Fetched) -> G
     machine(|m| m.tag = request.tag);
     let (Fetched { done, found }, log) = observe(|| work(to));
     let clean = bytes[done..].iter().all(|&byte| byte == UNTOUCHED);
-    assert!(clean || request.via == Via::Tracer, "delivered too much");
+    assert!(clean, "delivered too much");
     bytes.truncate(done);
     Got { bytes, found, log }
 }
@@ -152,7 +156,6 @@ fn primitive(request: Request, to: Destination<'_>) -> Fetched {
         kind, addr, len, ..
     } = request;
     match request.via {
-        Via::Tracer => plain(len * usize::from(scope().fetch_for_tracer(to, addr))),
         _ if !is_open() => stock(request, to),
         _ if request.is_scan() => scope().scan(to, addr, kind),
         Via::Word => scope().fetch_word(addr, len).map_or(plain(0), |word| {
@@ -164,6 +167,9 @@ fn primitive(request: Request, to: Destination<'_>) -> Fetched {
             let done = to.wanted - scope().fetch_pinnable(to, addr, (), segment);
             machine(|m| m.pages += 1);
             plain(done)
+        }
+        Via::Mapped(filled, source) => {
+            plain(len - scope().fetch_into_mapped(to, addr, kind, (filled, Some(source))))
         }
         Via::Segment(segment) => {
             expect(addr, segment);
@@ -181,7 +187,11 @@ pub fn fetch(request: Request) -> Got {
     deliver(request, |to| {
         let paused = request.via == Via::Fresh && pause(Counter::SkippedFresh);
         let set = request.via == Via::Once && is_open() && !scope().set_once(true);
+        let context = (request.via == Via::Probe).then_some(Obstacle::Probe);
+        let outer = machine(|m| m.context);
+        machine(|m| m.context = context.or(outer));
         let fetched = primitive(request, to);
+        machine(|m| m.context = outer);
         if set {
             scope().set_once(false);
         }
@@ -194,7 +204,13 @@ pub fn fetch(request: Request) -> Got {
 pub fn peek(request: Request) -> Got {
     deliver(request, |to| {
         let (bytes, wanted) = (&mut *to.bytes, to.wanted);
-        let peeked = scope().peek(Destination { bytes, wanted }, request.addr, request.kind);
+        let sleeps = request.via == Via::Tracer;
+        let peeked = scope().peek(
+            Destination { bytes, wanted },
+            request.addr,
+            request.kind,
+            sleeps,
+        );
         peeked.unwrap_or_else(|| stock(request, to))
     })
 }
@@ -203,8 +219,10 @@ pub fn peek(request: Request) -> Got {
 pub fn approve(request: Request) -> (Got, Option<Unapproved>) {
     let mut failure = None;
     let got = deliver(request, |to| {
-        let (bytes, wanted) = (&mut *to.bytes, to.wanted);
-        let approved = scope().approve(Destination { bytes, wanted }, request.addr, request.kind);
+        let mut live = vec![0; to.bytes.len()];
+        let wanted = read_user(request.addr, &mut live);
+        let part = Destination::from(&mut to.bytes[..wanted]);
+        let approved = scope().approve(part, request.addr, request.kind, &live[..wanted]);
         approved.unwrap_or_else(|why| {
             failure = Some(why);
             to.bytes.fill(UNTOUCHED);

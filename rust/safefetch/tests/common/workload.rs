@@ -209,14 +209,16 @@ impl Workload {
             let bytes: Vec<u8> = (0..len).map(|_| rng.next() as u8 & mask).collect();
             model.store(store, any.addr, &bytes);
         } else if rng.percent(10) {
-            model.peek(self.request(rng, &[Kind::Control, Kind::String]));
+            let via = rng.pick(&[Via::Plain, Via::Plain, Via::Tracer]);
+            model.peek(self.request(rng, &[Kind::Control, Kind::String]).via(via));
+        } else if rng.percent(5) {
+            model.probe(any);
         } else {
             model.fetch(match rng.below(24) {
                 0..=3 => word(any.addr, rng.pick(&[1, 2, 4, 8])).tagged(any.tag),
                 4 | 5 => any.via(Via::Once),
                 6 => any.via(Via::Fresh),
-                7 => self.request(rng, &[Kind::Copy]).via(Via::Tracer),
-                8 => (self.request(rng, &[Kind::Iter])).via(Via::Segment(self.span / 4)),
+                7 => (self.request(rng, &[Kind::Iter])).via(Via::Segment(self.span / 4)),
                 _ => any,
             });
         }

@@ -78,19 +78,16 @@ impl Model {
         self.note(log);
         check_reads(log);
 
-        let tracer = request.via == Via::Tracer;
-        let disabled = !machine(|m| m.params.is_set(Param::Enabled));
-        let barred = tracer && disabled && self.scope.stage == Stage::Empty;
-        let open = self.is_open() && request.via != Via::Fresh && !barred;
+        let open = self.is_open() && request.via != Via::Fresh;
         if open {
             self.take(log);
         }
         let exempt = open && self.scope.stage == Stage::Exempt;
-        assert!(tracer || log.has(Counter::SkippedExempt) == exempt);
-        if !open || exempt || log.has(Counter::UntiedChanged) {
+        assert_eq!(log.has(Counter::SkippedExempt), exempt);
+        if !open || exempt {
             check_live(request, &got);
             assert_eq!(log.fetches, []);
-        } else if got.done() < request.len && (tracer || request.via == Via::Word) {
+        } else if got.done() < request.len && request.via == Via::Word {
             self.take_refusal(request, log);
             assert!(is_refusal(log) || faults(request.addr, request.len) || log.faulted());
             // Only the cache knows what it has recorded of bytes that the caller has not seen.
@@ -103,9 +100,30 @@ impl Model {
             self.take_bytes(request, &got);
             self.take_refusal(request, log);
         }
-        if tracer {
-            self.check_tracer(request, &got, !log.has(Counter::UntiedNoRoom));
+        self.check();
+        got
+    }
+
+    /// Fetches for a probe, which gets cached bytes or live ones, and changes nothing.
+    pub fn probe(&mut self, request: Request) -> Got {
+        let _note = OnFailure(|| format!("In a probe of {request:x?}"));
+        let before = (summary().spent, summary().ranges);
+        let got = uaccess::fetch(request.via(Via::Probe));
+        let log = &got.log;
+        self.note(log);
+        check_reads(log);
+        assert!(!log.used_allocator() && log.freezes.is_empty() && !is_refusal(log));
+        assert_eq!((summary().spent, summary().ranges), before);
+        assert_eq!(log.has(Counter::SkippedProbe), self.is_open());
+        for (addr, &byte) in (request.addr..u64::MAX).zip(&got.bytes) {
+            match self.fixed(addr) {
+                _ if !self.is_open() => assert!(log.saw(addr, byte), "{addr:#x} is not live"),
+                Some(fixed) => assert_eq!(byte, fixed, "{addr:#x} changed"),
+                None => self.check_new(addr, byte, log),
+            }
         }
+        let excuse = self.scope.folding || self.scope.lost || faults(request.addr, request.len);
+        assert!(check_end(request, &got).is_none() || excuse, "short");
         self.check();
         got
     }
@@ -115,7 +133,11 @@ impl Model {
         let (log, scope) = (&got.log, &mut self.scope);
         scope.folding |= log.has(Counter::StreamedBudget) || log.has(Counter::StreamedNomem);
         if let Some(next) = check_end(request, got) {
-            if scope.fetched.contains_key(&next) || self.call.approved.contains_key(&next) {
+            if log.touches.contains(&(next, false)) {
+                assert_eq!(log.touches.last(), Some(&(next, false)), "touched again");
+            } else if scope.stage == Stage::Refused {
+                assert!(log.has(Counter::RefusedAgain));
+            } else if scope.fetched.contains_key(&next) || self.call.approved.contains_key(&next) {
                 let cause = is_refusal(log) || log.faulted();
                 let excuse = scope.folding || scope.lost;
                 assert!(excuse && cause, "a cached byte was withheld");
@@ -124,6 +146,7 @@ impl Model {
             }
         }
         if scope.stage == Stage::Refused {
+            assert_eq!(got.done(), 0, "a refused scope fetched");
             assert_eq!(log.accesses(), [], "a refused scope read user memory");
             assert_eq!(log.freezes, [], "a refused scope froze user memory");
         }
@@ -151,6 +174,9 @@ impl Model {
         assert!(log.prevented.len() <= differs.into(), "a false alarm");
         let (mut hits, mut detected) = (0, Vec::new());
         for ((addr, &byte), live) in (request.addr..u64::MAX).zip(&got.bytes).zip(live) {
+            let touched = |&(at, readable): &(u64, bool)| readable && at / PAGE == addr / PAGE;
+            let reached = log.touches.iter().any(touched) || log.saw(addr, byte);
+            assert!(reached, "the page of {addr:#x} was not faulted in");
             if let Some(&approved) = self.call.approved.get(&addr) {
                 assert_eq!(byte, approved, "{addr:#x} is not what was approved");
                 hits += 1;
@@ -178,7 +204,7 @@ impl Model {
         assert_eq!(log.has(Counter::Hit), hits != 0 && new == 0);
         assert_eq!(log.has(Counter::PartialHit), hits != 0 && new != 0);
         let passed = log.has(Counter::SkippedOnce);
-        assert!(passed == (once && new != 0) || once && log.faulted());
+        assert!(passed == (once && new != 0) || once && check_end(request, got).is_some());
         self.scope.passed |= once && new != 0;
         if self.scope.stage == Stage::Active {
             assert_eq!(log.fetches, [got.done()]);

@@ -13,7 +13,7 @@ use super::{
     task::{self, gates, scope},
     uaccess,
 };
-use safefetch::{Counter, Outer, Param, Phase, Summary, ALLOWANCE};
+use safefetch::{Counter, Outer, Param, Phase, Summary, ALLOWANCE, EXEC_ROOMS};
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::File,
@@ -241,8 +241,9 @@ impl Model {
         let poison = [0, 0x6b][usize::from(self.limits.is_set(Param::Poison))];
         machine(|m| {
             assert_eq!((m.ledger.live(), m.ledger.charged), (0, 0), "leak");
-            // A workspace, and the room for tracers.
-            assert!(m.ledger.values.len() <= 2, "leak");
+            // A workspace, and the room for tracers, which may be larger until the call ends.
+            let more = EXEC_ROOMS * usize::from(self.call.traced);
+            assert!(m.ledger.values.len() <= 2 + more, "leak");
             for soiled in m.ledger.values.values_mut().flat_map(|v| v.soiled.take()) {
                 let left = own_memory(soiled.start, soiled.len());
                 let wiped = left.iter().all(|&byte| byte == 0 || byte == poison);

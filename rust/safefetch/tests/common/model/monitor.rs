@@ -9,12 +9,16 @@ use super::{
         platform::Written,
         rng::OnFailure,
         task::scope,
-        uaccess::{self, Got, Request},
+        uaccess::{self, Got, Request, Via},
     },
-    access::{check_end, check_reads, faults, is_refusal},
+    access::{addresses, check_end, check_reads, faults, is_refusal},
     Model, Stage,
 };
 use safefetch::{Counter, Param, Unapproved};
+
+fn is_approved(addr: u64) -> bool {
+    super::unnoticed(|| scope().overlay([0].as_mut_slice().into(), addr))
+}
 
 impl Model {
     /// Reads for a supervisor, at the very start of a call.
@@ -30,19 +34,22 @@ impl Model {
         }
         let unprotected = !self.is_open() || self.scope.stage == Stage::Exempt;
         assert_eq!(failure == Some(Unapproved::NoScope), unprotected);
-        assert_eq!(failure == Some(Unapproved::Refused), is_refusal(&got.log));
+        assert!(!is_refusal(&got.log), "a supervisor has refused the call");
         // The approved bytes have a cache of their own.
         let allocated = got.log.allocations.iter().filter(|(_, granted)| *granted);
         self.call.supervised |= allocated.count() > usize::from(!had_workspace);
         assert!(self.call.supervised || machine(|m| m.ledger.values.len()) <= values + 1);
 
-        if failure == Some(Unapproved::Refused) {
-            assert!(got.log.starved() || !got.has(Counter::RefusedNomem));
-            self.scope.stage = Stage::Refused;
-            // What was read before the refusal is approved, although nobody has seen it.
+        if failure == Some(Unapproved::NoRoom) {
+            let tight = self.limits.get(Param::ControlBudget) < 1 << 20;
+            assert!(self.scope.starved || tight, "no room for no reason");
+            // Some of what was read before the room ran out is approved, although nobody has seen it.
             for read in &got.log.reads {
-                let bytes = (read.addr..u64::MAX).zip(read.bytes.iter().copied());
-                self.call.approved.extend(bytes);
+                let span = addresses(read.addr, read.bytes.len());
+                let bytes = span.zip(read.bytes.iter().copied());
+                for (addr, byte) in bytes.filter(|&(addr, _)| is_approved(addr)) {
+                    self.call.approved.entry(addr).or_insert(byte);
+                }
             }
         } else if failure.is_none() {
             let short = check_end(request, &got);
@@ -74,7 +81,7 @@ impl Model {
         let ((), log) = self.run(|| scope().admit_tracers(executes));
         if self.is_open() && machine(|m| m.params.is_set(Param::Monitor)) {
             self.take(&log);
-            let filled = self.scope.stage != Stage::Exempt && super::task::has_workspace();
+            let filled = self.scope.stage == Stage::Active;
             self.call.traced = filled && !log.starved();
         }
         self.check();
@@ -92,12 +99,14 @@ impl Model {
         let got = super::unnoticed(|| uaccess::peek(request));
         self.note(&got.log);
         check_reads(&got.log);
-        assert!(!got.log.used_allocator(), "a peek called the allocator");
+        let sleeps = request.via == Via::Tracer;
+        assert!(sleeps || !got.log.used_allocator() && got.log.touches.is_empty());
         assert_eq!(got.log.counters.len(), 1, "a peek has one verdict");
         let short = check_end(request, &got);
-        assert!(short.map_or(true, |next| faults(next, 1)), "short");
+        let faulted = |next| faults(next, 1) || got.log.touches.contains(&(next, false));
+        assert!(short.map_or(true, faulted), "short");
         assert!(short.is_some() || !got.has(Counter::UntiedFault));
-        self.check_tracer(request, &got, true);
+        self.check_tracer(request, &got);
 
         let tied = got.has(Counter::Tied);
         for (addr, &byte) in (request.addr..u64::MAX).zip(&got.bytes) {
@@ -116,13 +125,13 @@ impl Model {
         got
     }
 
-    /// Checks any tracer's verdict, and if it is `faithful` that only a race shows it other bytes.
-    pub(super) fn check_tracer(&self, request: Request, got: &Got, faithful: bool) {
+    /// Checks a tracer's verdict, and that only a race shows it other bytes.
+    fn check_tracer(&self, request: Request, got: &Got) {
         if got.has(Counter::Tied) && request.len != 0 {
             assert!(self.call.traced && self.is_open(), "tied to nothing");
             assert!(got.found || got.done() == request.len);
         }
         let live = machine(|m| m.user.get(request.addr, got.done()));
-        assert!(self.call.raced || !faithful || got.bytes == live, "stale");
+        assert!(self.call.raced || got.bytes == live, "stale");
     }
 }

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/* BPF's kfuncs and sleepable helpers, which are called here as a program would call them. */
+
+#include "fixture.h"
+
+#include <linux/bpf.h>
+#include <linux/moduleparam.h>
+#include <linux/safefetch_monitor.h>
+
+/* No header declares a kfunc. */
+int bpf_copy_from_user_str(void *to, u32 n, const void __user *from, u64 flags);
+
+/* Each reads @n bytes, none of which is a NUL, into a buffer that has room for one more. */
+typedef bool read_t(void *to, const void __user *from, size_t n);
+
+static bool copy(void *to, const void __user *from, size_t n)
+{
+	return !bpf_copy_from_user_proto.func((u64)to, n, (__force u64)from, 0, 0);
+}
+
+static bool copy_str(void *to, const void __user *from, size_t n)
+{
+	return bpf_copy_from_user_str(to, n + 1, from, 0) == n + 1;
+}
+
+#ifdef SFT_HAS_USER_DYNPTRS
+#define DYNPTR_READER(name, extra, result)					\
+int bpf_##name(const struct bpf_dynptr *to, u64 at, u64 n, const void __user *from);	\
+static bool name(void *to, const void __user *from, size_t n)			\
+{										\
+	struct bpf_dynptr_kern dynptr;						\
+										\
+	bpf_dynptr_init(&dynptr, to, BPF_DYNPTR_TYPE_LOCAL, 0, n + 1);		\
+	return bpf_##name((void *)&dynptr, 0, n + (extra), from) == (result);	\
+}
+
+DYNPTR_READER(copy_from_user_dynptr, 0, 0)
+DYNPTR_READER(copy_from_user_str_dynptr, 1, n + 1)
+DYNPTR_READER(probe_read_user_dynptr, 0, 0)
+DYNPTR_READER(probe_read_user_str_dynptr, 1, n + 1)
+#endif
+
+static const struct helper {
+	const char *name;
+	read_t *read;
+} helpers[] = {
+	{ "copy_from_user", copy },
+	{ "copy_from_user_str", copy_str },
+#ifdef SFT_HAS_USER_DYNPTRS
+	{ "copy_from_user_dynptr", copy_from_user_dynptr },
+	{ "copy_from_user_str_dynptr", copy_from_user_str_dynptr },
+	{ "probe_read_user_dynptr", probe_read_user_dynptr },
+	{ "probe_read_user_str_dynptr", probe_read_user_str_dynptr },
+#endif
+};
+KUNIT_ARRAY_PARAM_DESC(helper, helpers, name);
+
+static void set_watching(void *on)
+{
+	kernel_param_lock(NULL);
+	safefetch_set_param(SAFEFETCH_MONITOR, !!on);
+	kernel_param_unlock(NULL);
+}
+
+/* Enter a call as a task does while a tracer is loaded. */
+static struct sft *set_up(struct kunit *test)
+{
+	struct sft *f = test->priv;
+
+	KUNIT_ASSERT_EQ(test, kunit_add_action(test, set_watching, NULL), 0);
+	set_watching(f);
+	sft_open(f);
+	safefetch_reserve_for_bpf();
+	safefetch_start_call();
+	return f;
+}
+
+static void trace(struct sft *f, size_t len)
+{
+	const struct helper *helper = f->test->param_value;
+
+	KUNIT_ASSERT_TRUE(f->test, helper->read(f->got, f->user, len));
+	sft_verify(f, 0, f->got, len);
+}
+
+static void is_tied_to_the_call(struct kunit *test)
+{
+	struct sft *f = set_up(test);
+
+	sft_fetch(f, 0, 16);
+	trace(f, 100);
+	SFT_EXPECT_COUNTED(f, "bpf_tied", 1);
+	sft_freeze(f, 0, 100);
+	sft_fetch(f, 0, 100);
+}
+
+/* As after a futex operation, or getdents(). */
+static void sees_what_the_call_has_written_unseen(struct kunit *test)
+{
+	struct sft *f = set_up(test);
+
+	sft_fetch(f, 0, 16);
+	safefetch_unseen_write(f->user, 16);
+	sft_forget(f);
+	trace(f, 16);
+	SFT_EXPECT_COUNTED(f, "bpf_untied_changed", 1);
+}
+
+static void cannot_fail_the_call(struct kunit *test)
+{
+	struct sft *f = set_up(test);
+
+	safefetch_test_fail_after(0);
+	trace(f, f->size - 1);
+	safefetch_test_fail_after(-1);
+	KUNIT_EXPECT_EQ(test, sft_check(f).bytes, 0);
+	sft_fetch(f, 0, f->size);
+}
+
+static struct kunit_case bpf_cases[] = {
+	KUNIT_CASE_PARAM(is_tied_to_the_call, helper_gen_params),
+	KUNIT_CASE_PARAM(sees_what_the_call_has_written_unseen, helper_gen_params),
+	KUNIT_CASE_PARAM(cannot_fail_the_call, helper_gen_params),
+	{}
+};
+SFT_SUITE(bpf);
