@@ -39,10 +39,10 @@ enum safefetch_param {
 extern u32 safefetch_params[SAFEFETCH_NR_PARAMS];
 
 /*
- * Two parameters of most exports, which only safefetch_current() and
- * safefetch_reader() may supply. In task context @interrupted is zero or
- * SAFEFETCH_PROBE. No export takes a structure, since clang and rustc would
- * disagree on its type and could not inline it.
+ * Two parameters of most exports, which only safefetch_in() may supply. In task
+ * context @interrupted is zero, or for a probe's fetch SAFEFETCH_PROBE. No export
+ * takes a structure, since clang and rustc would disagree on its type and could
+ * not inline it.
  */
 #define SAFEFETCH_PROBE		1
 #define SAFEFETCH_SELF()	struct safefetch_task *task, size_t interrupted

@@ -7,9 +7,7 @@
 #define pr_fmt(fmt) "safefetch: " fmt
 
 #include <linux/export.h>
-#include <linux/kprobes.h>
 #include <linux/safefetch_scope.h>
-#include <linux/trace_recursion.h>
 #include <linux/tracepoint.h>
 #include <asm/safefetch.h>
 
@@ -17,27 +15,16 @@
 
 #define safefetch_interrupted()	(in_nmi() | in_hardirq() | in_serving_softirq())
 
-/* Whether the handler of a tracepoint, a kprobe or the function tracer is running. */
-static __always_inline bool safefetch_in_probe(void)
-{
-#ifdef CONFIG_FUNCTION_TRACER
-	if (current->trace_recursion & (BIT(TRACE_BRANCH_BIT) - 1))
-		return true;
-#endif
-	return current->safefetch.probes || (!preemptible() && kprobe_running());
-}
+/* A read is surely the call's own if it may fault, and no tracepoint makes it. */
+#define safefetch_surely_own() \
+	likely(!(preempt_count() | current->pagefault_disabled | current->safefetch.probes))
 
-/* Such a handler has page faults off if it reads, as has any code with interrupts off. */
-static __always_inline size_t safefetch_context(void)
-{
-	if (likely(!(preempt_count() | current->pagefault_disabled | current->safefetch.probes)))
-		return 0;
-	return safefetch_interrupted() ?: (safefetch_in_probe() || irqs_disabled()) * SAFEFETCH_PROBE;
-}
+/* uaccess.c. Returns @interrupted of SAFEFETCH_SELF() for any other read. */
+size_t safefetch_context(void);
 
-/* The arguments of Rust's exports. Two make those of SAFEFETCH_SELF(), the second for fetches. */
-#define safefetch_current()	PARAMS(&current->safefetch, safefetch_interrupted())
-#define safefetch_reader()	PARAMS(&current->safefetch, safefetch_context())
+/* The arguments of Rust's exports. The first two make those of SAFEFETCH_SELF(). */
+#define safefetch_in(context)	PARAMS(&current->safefetch, context)
+#define safefetch_current()	safefetch_in(safefetch_interrupted())
 #define safefetch_addr(p)	((__force u64)untagged_addr(p))
 
 /* params.c. Called during boot, or with the lock of the built-in parameters held. */

@@ -23,7 +23,8 @@ int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
 
 	if (!access_ok(from, size))
 		return -EFAULT;
-	left = safefetch_scope_control(iov, size, safefetch_addr(from), safefetch_reader());
+	left = safefetch_scope_control(iov, size, safefetch_addr(from),
+				       safefetch_in(safefetch_surely_own() ? 0 : safefetch_context()));
 	arrived = (size - left) / unit;
 
 	/* Widen in place, from the end. */
@@ -40,6 +41,7 @@ int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
 	return left ? -EFAULT : 0;
 }
 
+/* This and the next step are for the call's own reads. */
 static __always_inline size_t fetch_step(void __user *from, size_t progress,
 					 size_t len, void *to, void *iter)
 {
@@ -51,27 +53,28 @@ static __always_inline size_t fetch_step(void __user *from, size_t progress,
 	to += progress;
 	instrument_copy_from_user_before(to, from, len);
 	if (i->safefetch & SAFEFETCH_ITER_SPARING)
-		left = safefetch_scope_sparing(to, len, safefetch_addr(from), safefetch_reader());
+		left = safefetch_scope_sparing(to, len, safefetch_addr(from), safefetch_in(0));
 #ifdef CONFIG_SAFEFETCH_PIN
 	else if (i->safefetch & SAFEFETCH_ITER_PIN)
-		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), safefetch_reader(), to,
+		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), safefetch_in(0), to,
 						iter_is_ubuf(i) ? i->iov_offset + i->count :
 								  iter_iov(i)->iov_len);
 #endif
 	else
-		left = safefetch_scope_iter(to, len, safefetch_addr(from), safefetch_reader());
+		left = safefetch_scope_iter(to, len, safefetch_addr(from), safefetch_in(0));
 	instrument_copy_from_user_after(to, from, len, left);
 	return left;
 }
 
-/* Names a page that programs can map by its place in its file or mapping, or else returns zero. */
-static u64 name_of(struct page *page)
+/* Names a byte that programs can map by its place in its file or mapping, or else returns zero. */
+static u64 name_of(struct page *page, size_t offset)
 {
 	struct folio *folio = page_folio(page);
 
 	if (folio_test_slab(folio) || !folio->mapping)
 		return 0;
-	return (u64)folio->mapping * GOLDEN_RATIO_64 + folio->index + folio_page_idx(folio, page);
+	return (u64)folio->mapping * GOLDEN_RATIO_64 +
+	       (folio->index + folio_page_idx(folio, page)) * PAGE_SIZE + offset;
 }
 
 static bool may_be_mapped(const void *to)
@@ -102,26 +105,36 @@ static size_t mapped_step(void __user *from, size_t progress, size_t len, void *
 		u64 source = 0;
 
 		part = min(len, PAGE_SIZE - max(offset_in_page(to), offset_in_page(from)));
-		if (fault_in_readable(from, 1))
-			break;
-		if (get_user_page_fast_only((unsigned long)from, 0, &page)) {
-			source = name_of(page);
-			put_page(page);
+		/* Migration can take a page away again, and device memory has none. */
+		for (int tries = 3; tries--;) {
+			if (get_user_page_fast_only((unsigned long)from, 0, &page)) {
+				source = name_of(page, offset_in_page(from));
+				put_page(page);
+				break;
+			}
+			if (fault_in_readable(from, 1))
+				return len;
 		}
-		left = safefetch_scope_mapped(to, part, safefetch_addr(from), safefetch_reader(),
-					      sparing, name_of(virt_to_page(to)), source);
+		left = safefetch_scope_mapped(to, part, safefetch_addr(from), safefetch_in(0), sparing,
+					      name_of(virt_to_page(to), offset_in_page(to)), source);
 	}
 	return len + left;
+}
+
+static size_t probe_step(void __user *from, size_t progress, size_t len, void *to, void *unused)
+{
+	return access_ok(from, len) ? raw_copy_from_user(to + progress, from, len) : len;
 }
 
 #ifdef CONFIG_SAFEFETCH_SNAPSHOT
 /* A sink may read a little at a time, so no fetch need show how large its segment is. */
 static __always_inline void announce_segment(const struct iov_iter *i)
 {
-	if (unlikely(i->iov_offset + i->count >= READ_ONCE(safefetch_params[SAFEFETCH_SNAPSHOT_MIN])))
+	if (unlikely(i->iov_offset + i->count >= READ_ONCE(safefetch_params[SAFEFETCH_SNAPSHOT_MIN])) &&
+	    READ_ONCE(safefetch_params[SAFEFETCH_SNAPSHOT]))
 		safefetch_scope_expect(safefetch_addr(iter_iov(i)->iov_base),
 				       i->iov_offset + iov_iter_single_seg_count(i),
-				       safefetch_reader());
+				       safefetch_in(0));
 }
 #else
 static inline void announce_segment(const struct iov_iter *i) { }
@@ -132,6 +145,8 @@ size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 	bytes = min(bytes, i->count);
 	if (!bytes)
 		return 0;
+	if (!safefetch_surely_own() && unlikely(safefetch_context()))
+		return (iter_is_ubuf(i) ? iterate_ubuf : iterate_iovec)(i, bytes, to, i, probe_step);
 	announce_segment(i);
 	if (iter_is_ubuf(i))
 		return iterate_ubuf(i, bytes, to, i, fetch_step);

@@ -3,35 +3,56 @@
 
 #include "internal.h"
 
+#include <linux/kprobes.h>
+#include <linux/trace_recursion.h>
+
 static_assert(SAFEFETCH_EFAULT == EFAULT && SAFEFETCH_PAGE_SIZE == PAGE_SIZE);
 
-__flatten size_t safefetch_copy_from_user(void *to, const void __user *from, size_t n)
+/* The handlers of tracepoints, kprobes and the function tracer are probes. */
+noinline size_t safefetch_context(void)
 {
-	return safefetch_scope_copy(to, n, safefetch_addr(from), safefetch_reader());
+	bool probe = current->safefetch.probes || (!preemptible() && kprobe_running());
+
+#ifdef CONFIG_FUNCTION_TRACER
+	probe |= current->trace_recursion & (BIT(TRACE_BRANCH_BIT) - 1);
+#endif
+	/* With interrupts off nothing can be allocated, and the reader is nearly always a probe. */
+	return safefetch_interrupted() ?: (probe || irqs_disabled()) * SAFEFETCH_PROBE;
 }
+
+/* Defines a hook that calls @export. The usual case then knows its context, and saves no register. */
+#define DEFINE_READ_HOOK(type, name, params, args, export, ...)				\
+static noinline type name##_anywhere params						\
+{											\
+	return export(__VA_ARGS__, safefetch_in(safefetch_context()));			\
+}											\
+__flatten type safefetch_##name params							\
+{											\
+	if (!safefetch_surely_own())							\
+		return name##_anywhere args;						\
+	return export(__VA_ARGS__, safefetch_in(0));					\
+}
+
+DEFINE_READ_HOOK(size_t, copy_from_user, (void *to, const void __user *from, size_t n),
+		 (to, from, n), safefetch_scope_copy, to, n, safefetch_addr(from))
 EXPORT_SYMBOL(safefetch_copy_from_user);
 
-__flatten struct safefetch_word safefetch_get_user(const void __user *from, size_t size)
-{
-	return safefetch_scope_word(safefetch_addr(from), size, safefetch_reader());
-}
+DEFINE_READ_HOOK(struct safefetch_word, get_user, (const void __user *from, size_t size),
+		 (from, size), safefetch_scope_word, safefetch_addr(from), size)
 EXPORT_SYMBOL(safefetch_get_user);
 
-__flatten long safefetch_strncpy_from_user(char *to, const char __user *from, long count)
-{
-	return safefetch_scope_strncpy(to, count, safefetch_addr(from), safefetch_reader());
-}
+DEFINE_READ_HOOK(long, strncpy_from_user, (char *to, const char __user *from, long count),
+		 (to, from, count), safefetch_scope_strncpy, to, count, safefetch_addr(from))
 
-__flatten long safefetch_strnlen_user(const char __user *from, long count)
-{
-	return safefetch_scope_strnlen(NULL, count, safefetch_addr(from), safefetch_reader());
-}
+DEFINE_READ_HOOK(long, strnlen_user, (const char __user *from, long count),
+		 (from, count), safefetch_scope_strnlen, NULL, count, safefetch_addr(from))
 
 int safefetch_check_zeroed_user(const void __user *from, size_t size)
 {
 	if (!access_ok(from, size))
 		return -EFAULT;
-	return safefetch_scope_zeros(NULL, size, safefetch_addr(from), safefetch_reader());
+	return safefetch_scope_zeros(NULL, size, safefetch_addr(from),
+				     safefetch_in(safefetch_context()));
 }
 
 void safefetch_will_write(void __user *to, size_t n)

@@ -388,7 +388,8 @@ static void sink_that_reads_elided_data_twice_is_caught(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_wrong_sink, detect_case_wrong_sink));
 }
 
-static void reports_with_interrupts_off(struct kunit *test)
+/* It may hold the scheduler's locks, and it is not the call that fetches twice. */
+static void a_probe_is_not_reported(struct kunit *test)
 {
 	struct sft *f = watch(test, "all");
 
@@ -397,6 +398,10 @@ static void reports_with_interrupts_off(struct kunit *test)
 	local_irq_disable();
 	detect_case_use(f, 0, 8);
 	local_irq_enable();
+	KUNIT_EXPECT_EQ(test, seen.events, 0);
+	SFT_EXPECT_COUNTED(f, "prevented", 0);
+
+	detect_case_use(f, 0, 8);
 	pagefault_enable();
 	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_check, detect_case_use));
 }
@@ -444,7 +449,7 @@ static struct kunit_case detect_cases[] = {
 	KUNIT_CASE(reports_are_rate_limited),
 	KUNIT_CASE(report_has_no_data_and_no_kernel_address),
 	KUNIT_CASE(sink_that_reads_elided_data_twice_is_caught),
-	KUNIT_CASE(reports_with_interrupts_off),
+	KUNIT_CASE(a_probe_is_not_reported),
 	KUNIT_CASE(switching_in_a_scope_is_safe),
 	KUNIT_CASE(bad_mode_changes_nothing),
 	{}

@@ -60,9 +60,12 @@ TEST(says_what_was_wrong)
 	EXPECT_FALSE(klog_has("ignoring safefetch.iter_budget"));
 }
 
-TEST(snapshots_are_off_by_default)
+TEST(snapshots_are_off_unless_asked_for)
 {
-	EXPECT_STREQ("N", param_get("snapshot"));
+	char line[4 * KIB];
+	bool asked = strstr(read_text("/proc/cmdline", line, sizeof(line)), "safefetch.snapshot=1");
+
+	EXPECT_STREQ(asked ? "Y" : "N", param_get("snapshot"));
 }
 
 TEST(good_size)

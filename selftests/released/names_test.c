@@ -16,6 +16,7 @@ static const char *const parameters[] = {
 	"enabled", "tree_threshold", "data_buffer", "meta_buffer", "control_budget",
 	"bulk_budget", "iter_budget", "user_percent", "strict", "elide", "pin", "pin_min",
 	"exempt", "poison", "report", "copy_budget", "total_percent",
+	"observe", "compare", "snapshot", "snapshot_min",
 };
 
 static const char *const counters[] = {
@@ -28,6 +29,10 @@ static const char *const counters[] = {
 	"bpf_untied_unrecorded", "bpf_untied_busy", "bpf_untied_no_scope",
 	"memory_bytes", "pinned_pages", "peak_scope_bytes",
 	"refused_changed", "total_capped", "bpf_untied_changed",
+	"prevented", "snapshots", "snapshot_declined_atomic", "snapshot_declined_locked",
+	"snapshot_declined_mapping", "snapshot_declined_absent", "snapshot_declined_pinned",
+	"snapshot_declined_shared", "snapshot_declined_movable", "snapshot_declined_no_room",
+	"snapshot_declined_changed",
 };
 
 static char text[64 * KIB];

@@ -26,7 +26,7 @@ pub(crate) enum Gaps<'a, Promise> {
     RecordOnly(&'a Spans),
     /// Passes them on, under the opt-out for single reads. Scans never do.
     Pass,
-    /// Passes them on for a probe, which may take no memory.
+    /// Passes them on for a probe, and fingerprinted bytes too. It changes and reports nothing.
     Look,
     /// Records these, which stand for all of the fetch, and touches no user memory.
     #[cfg(feature = "monitor")]
@@ -39,8 +39,8 @@ struct Tally {
     replayed: usize,
     /// A piece, fetched before, that user memory no longer holds.
     changed: Option<(u64, usize)>,
-    /// Whether the bytes go to a supervisor, so that a replay is no read by the call.
-    supervisor: bool,
+    /// Whether the bytes go to a probe or a supervisor, so that a replay is no read by the call.
+    onlooker: bool,
     copied: bool,
     passed: bool,
     /// Why bytes could not be copied, and were fingerprinted.
@@ -56,7 +56,7 @@ impl Tally {
         bytes: &'b [u8],
         compare: bool,
     ) -> &'b [u8] {
-        if self.supervisor {
+        if self.onlooker {
             return bytes;
         }
         let (bytes, changed) = delivery.touch(bytes, compare && self.changed.is_none());
@@ -111,7 +111,10 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
             delivery,
             gaps,
             tag,
-            tally: Tally::default(),
+            tally: Tally {
+                onlooker: matches!(gaps, Gaps::Look),
+                ..Tally::default()
+            },
         }
     }
 
@@ -119,7 +122,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
     #[cfg(feature = "monitor")]
     #[inline(always)]
     pub(crate) fn for_supervisor(mut self, live: &'a [u8]) -> Self {
-        (self.gaps, self.tally.supervisor) = (Gaps::Supply(live), true);
+        (self.gaps, self.tally.onlooker) = (Gaps::Supply(live), true);
         self
     }
 
@@ -157,9 +160,13 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
         let mut slot = index.seek(addr)?;
 
         if let Some(extent) = slot.covering() {
-            let Store::Kept(_) = extent.store() else {
-                return self.load(extent);
-            };
+            match (extent.store(), self.gaps) {
+                (Store::Kept(_), _) => {}
+                (_, Gaps::Look) => {
+                    return self.delivery.pass(self.delivery.left_before(extent.end()))
+                }
+                _ => return self.load(extent),
+            }
             let (place, len) = extent.tail::<P>(addr);
             let bytes = region.leading(place, len.min(self.delivery.left()))?;
             let bytes = self.tally.touch(&mut self.delivery, bytes, true);
@@ -288,9 +295,7 @@ impl<'a, 'b, P: Platform> Walk<'a, 'b, P> {
     #[inline(always)]
     fn vacate_window(&mut self) -> Result {
         let cache = &mut *self.cache;
-        if !matches!(self.gaps, Gaps::Look) {
-            (cache.windows).grow(&mut cache.region, &mut cache.budget, self.class)?;
-        }
+        (cache.windows).grow(&mut cache.region, &mut cache.budget, self.class)?;
         let vacant = cache
             .windows
             .vacate(&mut cache.index, &cache.region, None)?;

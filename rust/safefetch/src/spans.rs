@@ -50,6 +50,11 @@ impl Spans {
     }
 
     #[inline(always)]
+    pub(crate) fn is_full(&self) -> bool {
+        self.len == self.spans.len()
+    }
+
+    #[inline(always)]
     pub(crate) fn clear(&mut self) {
         self.len = 0;
     }

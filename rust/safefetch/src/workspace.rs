@@ -16,6 +16,9 @@ use crate::{
 /// Above any generation, so that one comparison serves where no call is exempt.
 const ANY_EXEMPT: u64 = 1 << u32::BITS;
 
+/// The names of two bytes are taken to be of one file or mapping if they are as near as this.
+const REACH: u64 = 1 << 40;
+
 /// A cache, and what else a scope has to remember.
 ///
 /// # Invariants
@@ -30,7 +33,7 @@ pub struct Workspace<P: Platform> {
     pub(crate) cache: Cache<P>,
     /// The bytes that must be recorded of the iterator that is elided in part, if there is one.
     shared: Spans,
-    /// The names of the pages, of those that programs can map, which iterator data has gone to.
+    /// The names of the bytes, of those that programs can map, which iterator data has gone to.
     filled: Spans,
     pub(crate) monitors: Monitors<P>,
 }
@@ -157,21 +160,31 @@ impl<P: Platform> Workspace<P> {
             }
             _ => gaps,
         };
-        let tag = if limits.detect { P::tag() } else { 0 };
+        let own = !matches!(gaps, Gaps::Look);
+        let tag = if limits.detect && own { P::tag() } else { 0 };
         let monitors = self.monitors.are_present().then_some(&mut self.monitors);
         let walked = Walk::new(&mut self.cache, monitors, delivery, gaps, tag).run();
-        if walked.passed && !matches!(gaps, Gaps::Look) && self.monitors.are_present() {
+        if walked.passed && own && self.monitors.are_present() {
             self.monitors.note_unrecorded();
         }
         walked
     }
 
-    /// Notes that the call fills a page, and returns whether the bytes `from` in the page `source`
-    /// are its own write. Approved bytes never are.
-    pub(crate) fn fill(&mut self, page: u64, source: Option<u64>, from: Span) -> bool {
-        self.filled.add(span(page, 1));
-        let own = source.is_some_and(|source| self.filled.covers(span(source, 1)));
-        own && !(self.monitors.are_present() && self.monitors.is_approved(from))
+    /// Notes that the call fills the bytes named `to`, and returns whether those at the addresses
+    /// `from`, named `source`, are its own write. Approved bytes never are.
+    pub(crate) fn fill(&mut self, to: Span, source: Span, from: Span) -> bool {
+        // A span that grew from one mapping to another would take in countless others.
+        let mapping = (to.0.saturating_sub(REACH), to.1.saturating_add(REACH));
+        if self.filled.is_full() && !self.filled.overlaps(mapping) {
+            self.filled.clear();
+        }
+        self.filled.add(to);
+        let watched = self.monitors.are_present();
+        let own = self.filled.overlaps(source) && !(watched && self.monitors.is_approved(from));
+        if own && watched {
+            self.monitors.note_unrecorded();
+        }
+        own
     }
 
     /// Applies the call's own write, and returns what [`write::apply`] does.

@@ -107,10 +107,10 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     }
 
     /// Like [`fetch_left`](Self::fetch_left), for iterator data that goes to a page which programs
-    /// can map. `filled` names that page, and `source` the one that the bytes lie in.
+    /// can map. `filled` names the first byte of the destination, and `source` that of the source.
     ///
-    /// A page that the call has filled holds its own write, at addresses that nobody knows. It is
-    /// read live. Pages that follow each other in a file have names that do.
+    /// What the call has filled holds its own write, at addresses that nobody knows. It is read
+    /// live. Bytes that follow each other in a file have names that do.
     pub fn fetch_into_mapped(
         self,
         to: P::Destination<'_>,
@@ -119,7 +119,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         (filled, source): (u64, Option<u64>),
     ) -> usize {
         let len = to.wanted();
-        let live = self.advise(|workspace| workspace.fill(filled, source, span(addr, len)));
+        let source = source.map_or((0, 0), |source| span(source, len));
+        let live = self.advise(|space| space.fill(span(filled, len), source, span(addr, len)));
         if live != Some(true) {
             return self.fetch_left(to, addr, kind);
         }

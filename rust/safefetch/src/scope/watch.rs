@@ -77,9 +77,9 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         any
     }
 
-    /// Refuses a call that would read the pages of approved bytes, where they may have changed.
+    /// Reports that a driver is denied the pages of approved bytes. It may still fetch them.
     pub fn refuse_pages(self) {
-        self.refuse(Counter::RefusedApproved);
+        P::report(Counter::RefusedApproved);
     }
 
     /// Gives a call that is being entered room for its tracers, if any are loaded.

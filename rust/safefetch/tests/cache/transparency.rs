@@ -7,6 +7,7 @@ use crate::common::{
     machine::{boot, machine},
     model::{held, summary, Model},
     request,
+    task::scope,
     uaccess::{self, Via},
     word, BASE, KINDS, NO_COPIES, PAGE,
 };
@@ -50,11 +51,12 @@ fn a_probe_replays_and_takes_no_room() {
 }
 
 #[test]
-fn a_probe_that_meets_a_changed_block_fails_alone() {
+fn a_probe_leaves_fingerprints_and_windows_alone() {
     let mut model = Model::new(&NO_COPIES);
-    model.fetch(copy(BASE, 8 * PAGE_SIZE));
-    assert_eq!(model.probe(copy(BASE, 8)).done(), 0);
-    assert_eq!(model.fetch(copy(BASE + 9 * PAGE, 8)).done(), 8);
+    let all = copy(BASE, 8 * PAGE_SIZE);
+    model.fetch(all);
+    assert_eq!(model.probe(all).done(), all.len);
+    assert_eq!(model.fetch(copy(BASE + 7 * PAGE, 8)).done(), 8);
 }
 
 #[test]
@@ -68,16 +70,16 @@ fn a_scope_keeps_its_key_when_a_better_one_comes() {
     assert_eq!(model.fetch(copy(BASE, 8)).done(), 8);
 }
 
-/// Fetches a page into the one named `filled`, and returns whether that gave new bytes.
+/// Fetches a byte into the one named `filled`, and returns whether it came from live memory.
 fn is_live(addr: u64, filled: u64, source: u64) -> bool {
-    let live = machine(|m| m.user.get(addr, PAGE_SIZE));
-    let got = uaccess::fetch(iter(addr, PAGE_SIZE).via(Via::Mapped(filled, source)));
-    assert_eq!(got.done(), PAGE_SIZE);
+    let live = machine(|m| m.user.get(addr, 1));
+    let got = uaccess::fetch(iter(addr, 1).via(Via::Mapped(filled, source)));
+    assert_eq!(got.done(), 1);
     got.bytes == live
 }
 
 #[test]
-fn only_a_page_that_the_call_has_filled_is_read_live() {
+fn only_what_the_call_has_filled_is_read_live() {
     boot(&[]);
     uaccess::open();
     for page in 0..100 {
@@ -90,6 +92,38 @@ fn only_a_page_that_the_call_has_filled_is_read_live() {
     uaccess::close();
     uaccess::open();
     assert!(is_live(BASE, 1, 1000) && !is_live(BASE, 2, 1000));
+}
+
+#[test]
+fn filling_many_mappings_exposes_no_other() {
+    const APART: u64 = 1 << 56;
+
+    boot(&[]);
+    uaccess::open();
+    assert!(is_live(BASE, APART, 1));
+    for mapping in 2..100 {
+        assert!(!is_live(BASE, mapping * APART, mapping * APART - APART / 2));
+        assert!(is_live(BASE, mapping * APART + 1, mapping * APART));
+    }
+}
+
+#[test]
+fn every_run_that_is_filled_in_one_mapping_is_remembered() {
+    boot(&[]);
+    uaccess::open();
+    for run in 1..100 {
+        is_live(BASE, run * 1000, 1);
+    }
+    assert!((1..100).all(|run| is_live(BASE, 1000, run * 1000)));
+}
+
+#[test]
+fn a_driver_that_is_denied_the_pages_can_fetch_them() {
+    boot(&[]);
+    uaccess::open();
+    uaccess::approve(copy(BASE, 8));
+    scope().refuse_pages();
+    assert!(uaccess::fetch(copy(BASE, 8)).has(Counter::Hit));
 }
 
 #[test]

@@ -107,22 +107,29 @@ impl Model {
     /// Fetches for a probe, which gets cached bytes or live ones, and changes nothing.
     pub fn probe(&mut self, request: Request) -> Got {
         let _note = OnFailure(|| format!("In a probe of {request:x?}"));
-        let before = (summary().spent, summary().ranges);
+        let before = (summary().spent, summary().ranges, summary().folded);
+        let folded = self.scope.folding || self.scope.lost;
         let got = uaccess::fetch(request.via(Via::Probe));
         let log = &got.log;
         self.note(log);
         check_reads(log);
         assert!(!log.used_allocator() && log.freezes.is_empty() && !is_refusal(log));
-        assert_eq!((summary().spent, summary().ranges), before);
+        assert_eq!(
+            (summary().spent, summary().ranges, summary().folded),
+            before
+        );
         assert_eq!(log.has(Counter::SkippedProbe), self.is_open());
+        // It may run under the scheduler's locks, where a report would deadlock.
+        assert!(log.prevented.is_empty() && log.again.is_empty());
         for (addr, &byte) in (request.addr..u64::MAX).zip(&got.bytes) {
             match self.fixed(addr) {
                 _ if !self.is_open() => assert!(log.saw(addr, byte), "{addr:#x} is not live"),
+                Some(_) if folded && log.saw(addr, byte) => {}
                 Some(fixed) => assert_eq!(byte, fixed, "{addr:#x} changed"),
                 None => self.check_new(addr, byte, log),
             }
         }
-        let excuse = self.scope.folding || self.scope.lost || faults(request.addr, request.len);
+        let excuse = faults(request.addr, request.len);
         assert!(check_end(request, &got).is_none() || excuse, "short");
         self.check();
         got
