@@ -21,12 +21,12 @@ noinline size_t safefetch_context(void)
 }
 
 /* Defines a hook that calls @export. The usual case then knows its context, and saves no register. */
-#define DEFINE_READ_HOOK(type, name, params, args, export, ...)				\
-static noinline type name##_anywhere params						\
+#define DEFINE_READ_HOOK(result_t, name, params, args, export, ...)			\
+static noinline result_t name##_anywhere params						\
 {											\
 	return export(__VA_ARGS__, safefetch_in(safefetch_context()));			\
 }											\
-__flatten type safefetch_##name params							\
+__flatten result_t safefetch_##name params						\
 {											\
 	if (!safefetch_surely_own())							\
 		return name##_anywhere args;						\

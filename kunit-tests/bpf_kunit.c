@@ -7,9 +7,6 @@
 #include <linux/moduleparam.h>
 #include <linux/safefetch_monitor.h>
 
-/* No header declares a kfunc. */
-int bpf_copy_from_user_str(void *to, u32 n, const void __user *from, u64 flags);
-
 /* Each reads @n bytes, none of which is a NUL, into a buffer that has room for one more. */
 typedef bool read_t(void *to, const void __user *from, size_t n);
 
@@ -24,8 +21,10 @@ static bool copy_str(void *to, const void __user *from, size_t n)
 }
 
 #ifdef SFT_HAS_USER_DYNPTRS
+typedef int sft_dynptr_kfunc(const struct bpf_dynptr *to, u64 at, u64 n, const void __user *from);
+
 #define DYNPTR_READER(name, extra, result)					\
-int bpf_##name(const struct bpf_dynptr *to, u64 at, u64 n, const void __user *from);	\
+sft_dynptr_kfunc bpf_##name;							\
 static bool name(void *to, const void __user *from, size_t n)			\
 {										\
 	struct bpf_dynptr_kern dynptr;						\

@@ -112,4 +112,7 @@ size_t sft_pin(struct sft *f, struct page *page, size_t at);
 void sft_keep_file(struct sft *f, struct file *file);
 void sft_pipe(struct sft *f, struct file *ends[2]);
 
+/* No header of the kernel declares a kfunc. */
+int bpf_copy_from_user_str(void *to, u32 n, const void __user *from, u64 flags);
+
 #endif /* _SAFEFETCH_KUNIT_FIXTURE_H */

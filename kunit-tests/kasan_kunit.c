@@ -3,11 +3,11 @@
 
 #include <linux/kasan-checks.h>
 
-static const volatile void *watched;
+static const void *watched;
 static size_t checked;
 
 /* The inline primitives of this file call this in place of KASAN, which need not be built. */
-static inline bool note_check(const volatile void *to, size_t n)
+static inline bool note_check(const void *to, size_t n)
 {
 	if (to == watched)
 		checked = n;
@@ -15,7 +15,7 @@ static inline bool note_check(const volatile void *to, size_t n)
 }
 
 #undef kasan_check_write
-#define kasan_check_write note_check
+#define kasan_check_write(to, n) note_check((const void *)(to), n)
 
 #include "fixture.h"
 

@@ -79,7 +79,8 @@ impl safefetch::Frozen<Kernel> for Frozen {
 
     #[inline(always)]
     fn read(&self, offset: usize, len: usize, to: &mut Destination<'_>, at: usize) -> Option<bool> {
-        let from = within(self.page(offset / PAGE_SIZE)?, PAGE_SIZE, offset % PAGE_SIZE, len)?;
+        let page = self.page(offset / PAGE_SIZE)?;
+        let from = within(page, PAGE_SIZE, offset % PAGE_SIZE, len)?;
         let to = to.at(at, len)?;
         // SAFETY: By the checks and the invariants of both types, the bytes lie in a page that is
         // alive, and `to` has room for them elsewhere.

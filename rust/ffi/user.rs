@@ -22,7 +22,12 @@ pub(crate) unsafe fn read_user(to: *mut u8, addr: u64, len: usize) -> usize {
 
 /// Returns `start + offset`, if the `count` bytes from there lie within the `len` at `start`.
 #[inline(always)]
-pub(crate) fn within(start: *mut c_void, len: usize, offset: usize, count: usize) -> Option<*mut u8> {
+pub(crate) fn within(
+    start: *mut c_void,
+    len: usize,
+    offset: usize,
+    count: usize,
+) -> Option<*mut u8> {
     let fits = offset <= len && count <= len.wrapping_sub(offset);
     fits.then(|| start.cast::<u8>().wrapping_add(offset))
 }
