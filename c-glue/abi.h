@@ -19,7 +19,7 @@
 #define SAFEFETCH_MAX_BUFFER	32768
 #define SAFEFETCH_PAGE_SIZE	(1 << CONFIG_PAGE_SHIFT)
 #define SAFEFETCH_KEY_WORDS	(6 + SAFEFETCH_PAGE_SIZE / 8)
-#define SAFEFETCH_NR_COUNTERS	47
+#define SAFEFETCH_NR_COUNTERS	46
 #define SAFEFETCH_EFAULT	14
 
 /* The core's Param type describes each. */
@@ -58,20 +58,20 @@ struct safefetch_bytes {
  * A pointer is to @n bytes of kernel memory outside any workspace. As @to it is
  * writable, or is NULL to discard. As @from it is readable, or is NULL for zeros.
  *
- * These six return the number of bytes that are left. The sink of @page, which
+ * These five return the number of bytes that are left. The sink of @page, which
  * is @to, has made the promise of safefetch_pinnable() for a segment of this length.
- * @filled and @source name the pages at @to and @from, and zero names none.
  */
 size_t safefetch_scope_copy(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 size_t safefetch_scope_control(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 size_t safefetch_scope_sparing(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 size_t safefetch_scope_iter(void *to, size_t n, u64 from, SAFEFETCH_SELF());
-size_t safefetch_scope_mapped(void *to, size_t n, u64 from, SAFEFETCH_SELF(),
-			      bool sparing, u64 filled, u64 source);
 #ifdef CONFIG_SAFEFETCH_PIN
 size_t safefetch_scope_pinnable(void *to, size_t n, u64 from, SAFEFETCH_SELF(),
 				const void *page, size_t segment);
 #endif
+
+/* Whether the call has itself written the bytes at @addr, named @from, that now go to @to. */
+bool safefetch_scope_fill(u64 to, u64 from, u64 addr, size_t len, SAFEFETCH_SELF());
 
 /* These return what get_user(), strncpy_from_user() and so on do. */
 struct safefetch_word safefetch_scope_word(u64 from, size_t size, SAFEFETCH_SELF());

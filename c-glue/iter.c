@@ -41,7 +41,12 @@ int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
 	return left ? -EFAULT : 0;
 }
 
-/* This and the next step are for the call's own reads. */
+static size_t plain_step(void __user *from, size_t progress, size_t len, void *to, void *unused)
+{
+	return access_ok(from, len) ? __copy_from_user_inatomic(to + progress, from, len) : len;
+}
+
+/* This is only for the call's own reads. */
 static __always_inline size_t fetch_step(void __user *from, size_t progress,
 					 size_t len, void *to, void *iter)
 {
@@ -95,11 +100,8 @@ static bool may_be_mapped(const void *to)
 /* Like fetch_step(), where @to and any later source may be the same memory. */
 static size_t mapped_step(void __user *from, size_t progress, size_t len, void *to, void *iter)
 {
-	const bool sparing = ((struct iov_iter *)iter)->safefetch & SAFEFETCH_ITER_SPARING;
 	size_t part, left = 0;
 
-	if (should_fail_usercopy() || !access_ok(from, len))
-		return len;
 	for (to += progress; len && !left; to += part, from += part, len -= part) {
 		struct page *page;
 		u64 source = 0;
@@ -115,15 +117,13 @@ static size_t mapped_step(void __user *from, size_t progress, size_t len, void *
 			if (fault_in_readable(from, 1))
 				return len;
 		}
-		left = safefetch_scope_mapped(to, part, safefetch_addr(from), safefetch_in(0), sparing,
-					      name_of(virt_to_page(to), offset_in_page(to)), source);
+		if (safefetch_scope_fill(name_of(virt_to_page(to), offset_in_page(to)), source,
+					 safefetch_addr(from), part, safefetch_in(0)))
+			left = safefetch_fresh(plain_step(from, 0, part, to, iter));
+		else
+			left = fetch_step(from, 0, part, to, iter);
 	}
 	return len + left;
-}
-
-static size_t probe_step(void __user *from, size_t progress, size_t len, void *to, void *unused)
-{
-	return access_ok(from, len) ? raw_copy_from_user(to + progress, from, len) : len;
 }
 
 #ifdef CONFIG_SAFEFETCH_SNAPSHOT
@@ -146,7 +146,7 @@ size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 	if (!bytes)
 		return 0;
 	if (!safefetch_surely_own() && unlikely(safefetch_context()))
-		return (iter_is_ubuf(i) ? iterate_ubuf : iterate_iovec)(i, bytes, to, i, probe_step);
+		return (iter_is_ubuf(i) ? iterate_ubuf : iterate_iovec)(i, bytes, to, i, plain_step);
 	announce_segment(i);
 	if (iter_is_ubuf(i))
 		return iterate_ubuf(i, bytes, to, i, fetch_step);

@@ -51,9 +51,8 @@ export! {
         scope.fetch_left(to, from, Kind::Sparing)
     }
 
-    fn safefetch_scope_mapped(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>, sparing: bool, filled: u64, source: u64) -> usize {
-        let kind = if sparing { Kind::Sparing } else { Kind::Iter };
-        scope.fetch_into_mapped(to, from, kind, (filled, Some(source).filter(|&name| name != 0)))
+    fn safefetch_scope_fill(to: u64, from: u64, addr: u64, len: usize, scope + irq: Scope<Current>) -> bool {
+        scope.fill(to, from, addr, len)
     }
 
     fn safefetch_scope_word(from: u64, size: usize, scope + irq: Scope<Current>) -> abi::safefetch_word {

@@ -55,8 +55,6 @@ counters! {
     SkippedExempt = c"skipped_exempt",
     /// A probe fetched, or code that has interrupts off.
     SkippedProbe = c"skipped_probe",
-    /// Iterator data was read live from a page that the same iterator has been written to.
-    SkippedOverwritten = c"skipped_overwritten",
     /// A scope was refused because the control budget was spent.
     RefusedControl = c"refused_control",
     /// A scope was refused because the bulk budget was spent.

@@ -9,8 +9,8 @@ use crate::{
     fetch::{bypass, Gaps},
     platform::Home,
     spans::span,
-    write, Counter, Destination, Elision, Fetched, Kind, Metric, Need, Obstacle, Param, Phase,
-    Platform, Source, Task, Workspace,
+    write, Counter, Elision, Fetched, Kind, Metric, Need, Obstacle, Param, Phase, Platform, Source,
+    Task, Workspace,
 };
 
 /// What else there is to know of a fetch that takes the general path.
@@ -106,26 +106,15 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         walked.fetched
     }
 
-    /// Like [`fetch_left`](Self::fetch_left), for iterator data that goes to a page which programs
-    /// can map. `filled` names the first byte of the destination, and `source` that of the source.
+    /// Announces that the `len` bytes at `addr` are about to go to a page which programs can map.
     ///
-    /// What the call has filled holds its own write, at addresses that nobody knows. It is read
-    /// live. Bytes that follow each other in a file have names that do.
-    pub fn fetch_into_mapped(
-        self,
-        to: P::Destination<'_>,
-        addr: u64,
-        kind: Kind,
-        (filled, source): (u64, Option<u64>),
-    ) -> usize {
-        let len = to.wanted();
-        let source = source.map_or((0, 0), |source| span(source, len));
-        let live = self.advise(|space| space.fill(span(filled, len), source, span(addr, len)));
-        if live != Some(true) {
-            return self.fetch_left(to, addr, kind);
-        }
-        P::count(Counter::SkippedOverwritten);
-        len.wrapping_sub(bypass::<P>(Delivery::new(to, addr, kind)).done)
+    /// What the call has filled holds its own write, at addresses that nobody knows. This returns
+    /// whether the bytes are such, and must be read fresh. `to` and `from` name the first byte of
+    /// each side, and zero names none. Bytes that follow each other in a file have names that do.
+    pub fn fill(self, to: u64, from: u64, addr: u64, len: usize) -> bool {
+        let source = span(from, if from == 0 { 0 } else { len });
+        self.advise(|workspace| workspace.fill(span(to, len), source, span(addr, len)))
+            == Some(true)
     }
 
     /// Announces that iterator data is about to be fetched from a segment of `len` bytes at `addr`.

@@ -3,13 +3,12 @@
 //! What code that is correct without SafeFetch depends on: faults, its own writes, and its room.
 
 use crate::common::{
-    copy, iter,
+    copy,
     machine::{boot, machine},
     model::{held, summary, Model},
     request,
     task::scope,
-    uaccess::{self, Via},
-    word, BASE, KINDS, NO_COPIES, PAGE,
+    uaccess, word, BASE, KINDS, NO_COPIES, PAGE,
 };
 use safefetch::{Counter, Kind, Param, PAGE_SIZE};
 
@@ -70,28 +69,23 @@ fn a_scope_keeps_its_key_when_a_better_one_comes() {
     assert_eq!(model.fetch(copy(BASE, 8)).done(), 8);
 }
 
-/// Fetches a byte into the one named `filled`, and returns whether it came from live memory.
-fn is_live(addr: u64, filled: u64, source: u64) -> bool {
-    let live = machine(|m| m.user.get(addr, 1));
-    let got = uaccess::fetch(iter(addr, 1).via(Via::Mapped(filled, source)));
-    assert_eq!(got.done(), 1);
-    got.bytes == live
+/// Fills the byte named `to`, and returns whether the one named `from` is the call's own write.
+fn is_own(to: u64, from: u64) -> bool {
+    scope().fill(to, from, BASE, 1)
 }
 
 #[test]
-fn only_what_the_call_has_filled_is_read_live() {
+fn only_what_the_call_has_filled_is_its_own_write() {
     boot(&[]);
     uaccess::open();
-    for page in 0..100 {
-        assert!(is_live(BASE + page * PAGE, 1000 + page, 1));
-    }
-    assert!(is_live(BASE, 5000, 1000) && is_live(BASE, 5001, 1099));
-    assert!(!is_live(BASE, 5002, 999) && !is_live(BASE, 5003, 1100));
-    assert!(is_live(BASE, 7, 7));
+    assert!((1000..1100).all(|to| !is_own(to, 1)));
+    assert!(is_own(5000, 1000) && is_own(5001, 1099));
+    assert!(!is_own(5002, 999) && !is_own(5003, 1100));
+    assert!(is_own(7, 7) && !is_own(0, 0));
 
     uaccess::close();
     uaccess::open();
-    assert!(is_live(BASE, 1, 1000) && !is_live(BASE, 2, 1000));
+    assert!(!is_own(1, 1000));
 }
 
 #[test]
@@ -100,10 +94,8 @@ fn filling_many_mappings_exposes_no_other() {
 
     boot(&[]);
     uaccess::open();
-    assert!(is_live(BASE, APART, 1));
-    for mapping in 2..100 {
-        assert!(!is_live(BASE, mapping * APART, mapping * APART - APART / 2));
-        assert!(is_live(BASE, mapping * APART + 1, mapping * APART));
+    for start in (1..100).map(|mapping| mapping * APART) {
+        assert!(!is_own(start, start - APART / 2) && is_own(start + 1, start));
     }
 }
 
@@ -111,10 +103,8 @@ fn filling_many_mappings_exposes_no_other() {
 fn every_run_that_is_filled_in_one_mapping_is_remembered() {
     boot(&[]);
     uaccess::open();
-    for run in 1..100 {
-        is_live(BASE, run * 1000, 1);
-    }
-    assert!((1..100).all(|run| is_live(BASE, 1000, run * 1000)));
+    assert!((1..100).all(|run| !is_own(run * 1000, 1)));
+    assert!((1..100).all(|run| is_own(1000, run * 1000)));
 }
 
 #[test]
@@ -131,6 +121,5 @@ fn approved_bytes_stay_although_the_call_has_filled_their_page() {
     boot(&[]);
     uaccess::open();
     uaccess::approve(copy(BASE, 8));
-    let got = uaccess::fetch(iter(BASE, 8).via(Via::Mapped(1, 1)));
-    assert!(got.has(Counter::Hit) && !got.has(Counter::SkippedOverwritten));
+    assert!(!is_own(1, 1) && scope().fill(1, 1, BASE + 8, 1));
 }

@@ -31,8 +31,6 @@ pub enum Via {
     Tracer,
     /// By a probe.
     Probe,
-    /// Into the page of the first name, from that of the second.
-    Mapped(u64, u64),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -167,9 +165,6 @@ fn primitive(request: Request, to: Destination<'_>) -> Fetched {
             let done = to.wanted - scope().fetch_pinnable(to, addr, (), segment);
             machine(|m| m.pages += 1);
             plain(done)
-        }
-        Via::Mapped(filled, source) => {
-            plain(len - scope().fetch_into_mapped(to, addr, kind, (filled, Some(source))))
         }
         Via::Segment(segment) => {
             expect(addr, segment);
