@@ -34,8 +34,8 @@ static void destinations_are_checked(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, sft_check(f).bytes, 300);
 }
 
-static struct kunit_case kasan_cases[] = {
+static struct kunit_case sanitizer_cases[] = {
 	KUNIT_CASE(destinations_are_checked),
 	{}
 };
-SFT_SUITE(kasan);
+SFT_SUITE(sanitizer);
