@@ -168,7 +168,7 @@ PARAM(ablate_regions, flag, 0644, SAFEFETCH_ABLATE_REGIONS, 0, 1);
 static int __init safefetch_setup(char *text)
 {
 	const bool observe = !strcasecmp(text, "observe");
-	const int on = observe ?: parse_flag(text);
+	const int on = observe ? 1 : parse_flag(text);
 
 	if (on < 0) {
 		pr_warn("ignoring safefetch=%s: expected on, off or observe\n", text);
