@@ -67,7 +67,7 @@ counters! {
     RefusedChanged = c"refused_changed",
     /// A scope was refused because a frozen page has a memory error.
     RefusedPoisoned = c"refused_poisoned",
-    /// A scope was refused because a driver wanted the pages of approved bytes.
+    /// A driver was denied the pages of approved bytes. The scope goes on.
     RefusedApproved = c"refused_approved",
     /// A fetch failed because its scope had been refused before.
     RefusedAgain = c"refused_again",
