@@ -11,7 +11,7 @@ from .fixtures import CommandCase, write
 
 COMMANDS = """
     scripts/setup scripts/kernel scripts/guest scripts/kunit scripts/demo scripts/lint
-    scripts/bench scripts/test-deb selftests/run scan/run conformance/run
+    scripts/bench package/test selftests/run scan/run conformance/run
     rust/safefetch/mutants/run gcc cargo
 """
 COPIED = """

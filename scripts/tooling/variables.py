@@ -86,7 +86,7 @@ def require(condition: object, complaint: str) -> None:
 
 
 def script(name: str) -> dict[str, Any]:
-    return runpy.run_path(str(CHECKOUT / "scripts" / name))
+    return runpy.run_path(str(CHECKOUT / name))
 
 
 def one_of(*choices: str) -> Check:
@@ -142,7 +142,7 @@ def kernel_arguments(use: Use) -> None:
 
 
 def guest_flags(use: Use) -> None:
-    parser = script("guest")["argument_parser"]()
+    parser = script("scripts/guest")["argument_parser"]()
     parser.error = lambda message: require(False, f"{message}: see scripts/guest --help")
     parser.parse_args(shlex.split(use.value))
 
@@ -150,7 +150,7 @@ def guest_flags(use: Use) -> None:
 def test_filter(use: Use) -> None:
     if use.target == "selftests":
         image = use.settings.get("NAME") or use.settings.get("CONFIG", "default")
-        script("selftests")["select"](use.value.split(), image)
+        script("selftests/run")["select"](use.value.split(), image)
         return
     require(len(use.value.split()) == 1, "KUnit takes one glob")
     # A kernel of the user's own may have any suite.
@@ -189,7 +189,7 @@ CHECKS: dict[str, Check] = {
     "SUITES": suite_names,
     "MODES": lambda use: some_of(plan.MODES, use),
     "IMAGES": lambda use: some_of(plan.IMAGES, use),
-    "LINTS": lambda use: some_of(script("lint")["LINTERS"], use),
+    "LINTS": lambda use: some_of(script("scripts/lint")["LINTERS"], use),
     "FILES": core_files,
     "FAIL": one_of(*verdict.RULES),
     "MODULE": lambda use: modules.check_source(expanded(use.value)),

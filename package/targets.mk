@@ -8,4 +8,4 @@ deb: ## Package the production kernel in build/deb/ [BASE_CONFIG=] [EXTRA_CONFIG
 
 test-deb: deb ## Install the packages in a new Debian system, boot it and load a module [BASE_CONFIG=]
 	@scripts/setup genext2fs mmdebstrap uidmap
-	@scripts/test-deb
+	@package/test
