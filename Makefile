@@ -5,25 +5,27 @@
 # The variables of the command line are text: make must not expand their dollar signs.
 GIVEN := $(foreach name,$(.VARIABLES),$(if $(findstring command line,$(origin $(name))),$(name)))
 $(foreach name,$(GIVEN),$(eval override export $(name) := $$(value $(name))))
+# An inner make finds them in its environment, where it need not take them all.
+MAKEOVERRIDES :=
 
 define newline
 
 
 endef
 quote = '$(subst $(newline), ,$(subst ','\'',$1))'
-TYPED := $(foreach name,$(GIVEN),$(call quote,$(name)=$(value $(name))))
 
 # These take the name of a variable, and give words for the shell. It is one value, a list,
 # a list of files unless the whole names one, a command's arguments, or 0 or 1.
 option = $(if $(value $2),$1=$(call quote,$(value $2)))
 each = $(foreach word,$(value $2),$(call quote,$1$(word)))
 files = $(if $(shell test -e $(call quote,$(value $2)) && echo one),$(option),$(call each,$1=,$2))
-arguments = $(if $(value $1),$(shell python3 -c \
-	'import shlex, sys; print(shlex.join(shlex.split(sys.argv[1])))' $(call quote,$(value $1))))
+arguments = $(if $(strip $(value $1)),$(or $(shell python3 -c 'import shlex, sys; \
+	print(shlex.join(shlex.split(sys.argv[1])))' $(call quote,$(value $1)) 2>/dev/null), \
+	$(error $1=$(value $1): a quotation is not closed)))
 flag = $(if $(filter 1,$(value $2)),$1)
 
 CONFIG_NAME = $(or $(value CONFIG),default)
-IMAGE_NAME = $(or $(value NAME),$(CONFIG_NAME))
+IMAGE_NAME = $(call quote,$(or $(value NAME),$(CONFIG_NAME)))
 RUN_MINUTES = $(or $(value MINUTES),30)
 APPEND = $(call option,--append,KERNEL_ARGS)
 BOOT_OPTIONS = --config=$(IMAGE_NAME) $(APPEND)
@@ -35,8 +37,10 @@ export PATH := $(TOOLS)/bin:$(TOOLS)/llvm/bin:$(PATH)
 
 # Some recipes change directory.
 override KERNEL_SRC := $(if $(filter-out /% ~%,$(firstword $(value KERNEL_SRC))),$(CURDIR)/)$(value KERNEL_SRC)
-export KERNEL KERNEL_SRC TOOLCHAIN
-export SLOWDOWN ?= $(if $(filter debug,$(CONFIG_NAME)),10,1)
+SELECTION := KERNEL KERNEL_SRC TOOLCHAIN RUSTC BINDGEN
+# Cargo would take an empty RUSTC for the name of a program.
+$(foreach name,$(SELECTION),$(eval $(if $(value $(name)),export,unexport) $(name)))
+export SLOWDOWN := $(or $(value SLOWDOWN),$(if $(filter debug,$(CONFIG_NAME)),10,1))
 
 # A command is passed on as typed, with its quotes and dollar signs.
 unexport CMD
@@ -45,27 +49,16 @@ export TYPED_CMD := $(value CMD)
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 
-UNITTEST = cd scripts && GUEST_CONFIG=$(call quote,$(IMAGE_NAME)) python3 -m tests
+UNITTEST = cd scripts && GUEST_CONFIG=$(IMAGE_NAME) python3 -m tests
 # For tests whose fixtures are those of the default line and compiler.
-FIXED_UNITTEST = unset KERNEL KERNEL_SRC TOOLCHAIN; $(UNITTEST)
+FIXED_UNITTEST = unset $(SELECTION); $(UNITTEST)
 
 # The stages of "make test", in order. A targets.mk may append its own.
 TEST_STAGES := lint test-tooling test-host kunit test-guest
 
 include */targets.mk selftests/*/targets.mk
 
-# scripts/tooling/variables.py lists what each target takes. Only the first make checks, since
-# it passes all of its variables on. Where Python is missing, the check follows setup.
-CHECK :=
-ifndef SAFEFETCH_CHECKED
-CHECK := scripts/check-variables --goals=$(call quote,$(or $(MAKECMDGOALS),help)) \
-	--stages='$(TEST_STAGES)' -- $(TYPED)
-ifeq ($(shell python3 -c 'import tomllib' 2>/dev/null || echo missing),)
-$(if $(shell $(CHECK) >&2 || echo bad),$(error nothing was built))
-CHECK :=
-endif
-endif
-export SAFEFETCH_CHECKED := 1
+include scripts/variables.mk
 
 .PHONY: help setup kernel shell kunit test test-host test-tooling test-guest
 .PHONY: lint patches-edit clean distclean
@@ -75,39 +68,43 @@ MAIN_TARGETS := demo shell scan deb patches bench test
 
 help: ## List the targets
 	@awk -F ':.*## ' -v main='$(MAIN_TARGETS)' -f scripts/help.awk $(MAKEFILE_LIST)
+	@printf '\n%s' '[IMAGE] stands for $(IMAGE_VARIABLES)' '[GUEST] stands for $(GUEST_VARIABLES)'
+	@printf '\n%s\n' 'Whatever uses a kernel or a compiler also takes $(addsuffix =,$(SELECTION))'
 
-setup: ## Install the tools that are missing
+setup: check-arguments ## Install the tools that are missing
 	@scripts/setup
-	@$(CHECK)
 
-kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|tracing|production] [KERNEL=7.3] [TOOLCHAIN=gcc]
+kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|tracing|production] [IMAGE] [TARGETS=]
 	@$(if $(filter tracing,$(CONFIG_NAME)),scripts/setup pahole)
-	@scripts/kernel --config=$(CONFIG_NAME) $(call option,--name,NAME) $(BUILD_OPTIONS) $(KBUILD_TARGETS)
+	@scripts/kernel $(call option,--config,CONFIG) $(call option,--name,NAME) $(BUILD_OPTIONS) $(KBUILD_TARGETS)
 
 # Any other target needs the whole image.
 KBUILD_TARGETS = $(if $(filter kernel,$(MAKECMDGOALS)),$(call arguments,TARGETS))
 
-shell: kernel ## Open a shell in a guest that sees the host's files [CMD=] [KERNEL_ARGS=]
-	@scripts/guest $(BOOT_OPTIONS) $(call arguments,GUEST_FLAGS) $${TYPED_CMD:+-- "$$TYPED_CMD"}
+RUN.shell = scripts/guest $1 $(BOOT_OPTIONS) $(call arguments,GUEST_FLAGS) $${TYPED_CMD:+-- "$$TYPED_CMD"}
+shell: kernel ## Open a shell in a guest that sees the host's files [CMD=] [GUEST_FLAGS=] [GUEST]
+	@$(RUN.shell)
 
-kunit: kernel ## Run the KUnit suites in a guest [FILTER=suite.case]
-	@scripts/kunit $(BOOT_OPTIONS) $(call each,,FILTER)
+RUN.kunit = scripts/kunit $1 $(BOOT_OPTIONS) $(call each,,FILTER)
+kunit: kernel ## Run the KUnit suites in a guest [FILTER=suite.case] [GUEST]
+	@$(RUN.kunit)
 
-test: setup ## Run the lints and every test
+test: setup ## Run the lints and every test, with the variables of any stage
 	@scripts/run-stages --check lint $(TEST_STAGES)
 
-test-host: setup ## Run the core's tests on the host
+test-host: setup ## Run the core's tests on the host [SEED=]
 	@cargo test --workspace
 
 test-tooling: setup ## Test the build scripts
 	@$(FIXED_UNITTEST) discover -s tests -t .
 
-test-guest: kernel ## Test the guest runner
+test-guest: kernel ## Test the guest runner [IMAGE] [SLOWDOWN=]
 	@$(UNITTEST) tests.boot_guest
 
-lint: ## Run rustfmt, clippy, checkpatch, shellcheck, ruff and mypy [LINTS=]
+RUN.lint = scripts/lint $1 $(call each,,LINTS)
+lint: check-arguments ## Run rustfmt, clippy, checkpatch, shellcheck, ruff and mypy [LINTS=]
 	@scripts/setup --lint
-	@scripts/lint $(call each,,LINTS)
+	@$(RUN.lint)
 
 patches-edit: setup ## Edit the series as git commits, and write it back [CMD=]
 	@scripts/edit-patches $${TYPED_CMD:+"$$TYPED_CMD"}

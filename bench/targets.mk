@@ -20,11 +20,12 @@ $(BENCH_BIN)/fast-clock.so: bench/workloads/fast-clock.c
 
 bench-programs: $(BENCH_PROGRAMS) $(BENCH_BIN)/fast-clock.so
 
-bench: ## Measure what SafeFetch costs [FULL=1] [MODES=count,kvm,host] [SUITES=cost,io] [PREBUILT=1]
+RUN.bench = scripts/bench $1 $(call flag,--full,FULL) $(call flag,--prebuilt,PREBUILT) \
+	$(call option,--modes,MODES) $(call option,--suites,SUITES) $(call option,--images,IMAGES)
+bench: check-arguments ## Measure what SafeFetch costs [FULL=1] [MODES=count,kvm,host] [SUITES=cost,io] [IMAGES=] [PREBUILT=1] [SLOWDOWN=]
 	@scripts/setup gnuplot-nox liburing-dev
 	@$(MAKE) -s bench-programs
-	@scripts/bench $(call flag,--full,FULL) $(call flag,--prebuilt,PREBUILT) \
-		$(call option,--modes,MODES) $(call option,--suites,SUITES) $(call option,--images,IMAGES)
+	@$(RUN.bench)
 
 bench-publish: ## Publish the last run in bench/results/, and its headline in the README and the manual
 	@scripts/publish-bench

@@ -2,10 +2,10 @@
 
 .PHONY: deb test-deb
 
-deb: ## Package the production kernel in build/deb/ [BASE_CONFIG=] [EXTRA_CONFIG=]
+deb: check-arguments ## Package the CONFIG=production kernel in build/deb/ [BASE_CONFIG=] [EXTRA_CONFIG=] [KEEP_GOING=1]
 	@scripts/setup build-essential debhelper kmod pahole zstd
 	@scripts/kernel --config production --deb $(BUILD_OPTIONS)
 
-test-deb: deb ## Install the packages in a new Debian system, boot it and load a module [BASE_CONFIG=]
+test-deb: deb ## Install the CONFIG=production packages in a new Debian system, boot it and load a module [BASE_CONFIG=] [EXTRA_CONFIG=] [KEEP_GOING=1] [SLOWDOWN=]
 	@scripts/setup genext2fs mmdebstrap uidmap
 	@package/test

@@ -3,22 +3,24 @@
 TEST_STAGES += test-detector
 
 SUPPRESSIONS ?= scan/harmless.supp
-SCAN = scan/run --config=$(IMAGE_NAME) $(call option,--format,FORMAT) $(call option,--fail,FAIL) \
-	$(call files,--suppressions,SUPPRESSIONS)
+SCAN = scan/run $1 --config=$(IMAGE_NAME) $(call option,--format,FORMAT) $(call option,--fail,FAIL) \
+	$(call option,--report,REPORT) $(call files,--suppressions,SUPPRESSIONS)
 SCAN_TABLES = "$$(scripts/kernel-output $(IMAGE_NAME))"/conformance$(call flag,-quick,QUICK)/tested
 
 .PHONY: scan scan-conformance test-detector
 
-scan: kernel ## List the double fetches that CMD= causes in a guest [MODULE=dir] [FAIL=new] [FORMAT=json]
-	@$(SCAN) $(APPEND) $(call option,--report,REPORT) $(call option,--guest-flags,GUEST_FLAGS) \
-		$(call option,--module,MODULE) -- "$$TYPED_CMD"
+RUN.scan = $(SCAN) $(APPEND) $(call option,--guest-flags,GUEST_FLAGS) $(call option,--module,MODULE) -- "$$TYPED_CMD"
+scan: kernel ## List the double fetches that CMD= causes in a guest [MODULE=dir] [FAIL=new] [FORMAT=json] [REPORT=changed] [SUPPRESSIONS=] [GUEST_FLAGS=] [GUEST]
+	@$(RUN.scan)
 
-scan-conformance: ## List the double fetches that the conformance suites cause [SUITES=] [QUICK=1]
+RUN.scan-conformance = $(RUN.conformance) && $(SCAN) --saved .
+scan-conformance: check-arguments ## List the double fetches that "make conformance DETECTOR=0" causes [SUITES=] [QUICK=1] [REFERENCE=off] [TIMEOUT=] [LIBURING_SRC=] [FAIL=new] [FORMAT=json] [REPORT=changed] [SUPPRESSIONS=] [GUEST]
 	@tables=$(SCAN_TABLES) && rm -rf "$$tables"
 	@$(MAKE) conformance DETECTOR=0 \
-		KERNEL_ARGS=$(call quote,safefetch.report=$(or $(REPORT),all) $(value KERNEL_ARGS)) >&2; \
+		KERNEL_ARGS=$(call quote,$(value KERNEL_ARGS) safefetch.report=$(or $(value REPORT),all)) >&2; \
 		status=$$?; $(SCAN) --saved $(SCAN_TABLES) && exit $$status
 
-test-detector: kernel ## Test the double-fetch detector and make scan
+RUN.test-detector = scan/run $1 --config=$(IMAGE_NAME) true
+test-detector: kernel ## Test the double-fetch detector and make scan [IMAGE] [SLOWDOWN=]
 	@scripts/setup linux-perf strace
 	@$(UNITTEST) discover -s tests/scan

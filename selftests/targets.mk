@@ -4,8 +4,10 @@ TEST_STAGES += demo selftests
 
 .PHONY: demo selftests
 
-demo: kernel ## Race a real double fetch with SafeFetch off, then on [ROUNDS=]
-	@scripts/demo $(BOOT_OPTIONS) $(call option,--rounds,ROUNDS)
+RUN.demo = scripts/demo $1 $(BOOT_OPTIONS) $(call option,--rounds,ROUNDS)
+demo: kernel ## Race a real double fetch with SafeFetch off, then on [ROUNDS=] [GUEST]
+	@$(RUN.demo)
 
-selftests: kernel ## Run the selftests in guests [FILTER=scope/entry] [CONFIG=]
-	@selftests/run $(BOOT_OPTIONS) $(call each,,FILTER)
+RUN.selftests = selftests/run $1 $(BOOT_OPTIONS) $(call each,,FILTER)
+selftests: kernel ## Run the selftests in guests [FILTER=scope/entry] [GUEST]
+	@$(RUN.selftests)

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """What make passes to a command reaches the kernel that it configures or boots."""
 
+import runpy
 import sys
 from unittest import mock
 
 from tooling import kconfig
+from tooling.host import CHECKOUT
 from tooling.qemu import Guest
-from tooling.variables import script
 
 from .fixtures import TreeCase, write
 
@@ -25,19 +26,19 @@ class OptionsTest(TreeCase):
         self.enterContext(mock.patch("tooling.selftests.build.build"))
         self.enterContext(mock.patch.object(Guest, "run", boot))
         self.enterContext(mock.patch.object(sys, "argv", [name, *arguments]))
-        return script(name)
+        return runpy.run_path(str(CHECKOUT / name))
 
     def test_a_boots_own_arguments_follow_the_users(self):
         for expected, *command in (
-            ("a=1 b safefetch=off", "demo"),
-            ("a=1 b safefetch=off", "selftests", "monitor/off_boot"),
-            ("a=1 b kunit.filter_glob=safefetch_words", "kunit", "words"),
+            ("a=1 b safefetch=off", "scripts/demo"),
+            ("a=1 b safefetch=off", "selftests/run", "monitor/off_boot"),
+            ("a=1 b kunit.filter_glob=safefetch_words", "scripts/kunit", "words"),
         ):
             with self.subTest(command), self.assertRaisesRegex(Booted, f"{expected}$"):
                 self.command(*command, "--append=a=1 b")["main"]()
 
     def test_a_scan_passes_the_arguments_to_its_guest(self):
-        scan = self.command("scan", "--append=a='1 b'", "ls")
+        scan = self.command("scan/run", "--append=a='1 b'", "ls")
         write(self.top / scan["TABLE"], "")
         with mock.patch("subprocess.run") as run:
             scan["run_guest"](scan["parse_arguments"](), self.top, None)
@@ -49,7 +50,7 @@ class OptionsTest(TreeCase):
         write(self.tree.defconfig, "CONFIG_MINE=m\n")
         fragment = write(self.top / "extra.config", "CONFIG_MINE=y\n")
         kernel = self.command(
-            "kernel", "--config=production", "--deb", f"--extra-config={fragment}"
+            "scripts/kernel", "--config=production", "--deb", f"--extra-config={fragment}"
         )
         kbuild = kernel["configured"](self.tree, "production", kernel["parse_arguments"]())
         self.assertEqual(kconfig.read([kbuild.objects / ".config"])["MINE"], "y")

@@ -45,11 +45,11 @@ def check_filter(given: str) -> None:
     suite, _, case = full_filter(given).partition(".")
     found, ours = matching_suites(suite), our_cases()
     if not found:
-        raise Failure(f"no suite matches: choose from {', '.join(matching_suites('*'))}")
+        raise Failure(f"no suite matches {suite}: choose from {', '.join(matching_suites('*'))}")
     if case and set(found) <= set(ours):
         cases = [name for each in found for name in ours[each]]
         if not any(fnmatchcase(name, case) for name in cases):
-            raise Failure(f"no case matches: choose from {', '.join(cases)}")
+            raise Failure(f"no case matches {case}: choose from {', '.join(cases)}")
 
 
 def extract(log: str) -> list[str]:
