@@ -41,10 +41,10 @@ $(obj)/bindings.rs: $(src)/c-glue/abi.h FORCE
 targets += bindings.rs
 
 # The two crates. Kbuild's own rule would add the kernel crate and emit no
-# metadata. Only an optimised build is free of panics, and each object is
-# checked for them as it is made.
+# metadata. Only an optimised build without assertions is free of panics, and
+# each object of such a build is checked for them as it is made.
 
-rustflags-y += -Copt-level=2 -Cdebug-assertions=n
+rustflags-y += -Copt-level=2
 core-flags := --crate-name safefetch --emit=metadata=$(obj)/libsafefetch.rmeta \
 	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"') \
 	$(if $(CONFIG_SAFEFETCH_MONITOR),--cfg 'feature="monitor"') \
@@ -58,8 +58,8 @@ quiet_cmd_crate = $(RUSTC_OR_CLIPPY_QUIET) $@
 	SAFEFETCH_PAGE_SHIFT=$(CONFIG_PAGE_SHIFT) \
 	$(RUSTC_OR_CLIPPY) $(rust_flags) $($(basename $(@F))-flags) \
 	-Zunstable-options --crate-type rlib -L $(objtree)/rust --sysroot=/dev/null --out-dir $(obj) \
-	--emit=dep-info=$(depfile),obj=$@,llvm-bc=$(@:.o=.bc) $<; \
-	$(CONFIG_SHELL) $(src)/rust/ffi/check-symbols $(NM) $@ \
+	--emit=dep-info=$(depfile),obj=$@,llvm-bc=$(@:.o=.bc) $< \
+	$(if $(CONFIG_RUST_DEBUG_ASSERTIONS),,; $(CONFIG_SHELL) $(src)/rust/ffi/check-symbols $(NM) $@) \
 	$(cmd_objtool)
 
 $(obj)/core.o: $(src)/rust/safefetch/src/lib.rs $(objtree)/rust/core.o FORCE

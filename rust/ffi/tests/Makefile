@@ -10,8 +10,8 @@ KERNEL_TREE := $(shell $(TOP)/scripts/kernel-source)
 OPTIONS := $(addprefix CONFIG_SAFEFETCH_,DETECT MONITOR PIN SNAPSHOT STATS TEST)
 CPPFLAGS := -Iinclude -I$(TOP)/c-glue -I$(TOP)/c-glue/include $(OPTIONS:%=-D%)
 CC := gcc -D_GNU_SOURCE= $(CPPFLAGS) -O1 -g -Wall -Werror
-RUSTC := rustc --edition=2021 -Copt-level=1 -Cdebug-assertions=y -L $(OUT)
-RUSTC_FFI := SAFEFETCH_BINDINGS=$(OUT)/bindings.rs $(RUSTC) $(OPTIONS:%=--cfg %) --extern safefetch
+RUST := $(or $(RUSTC),rustc) --edition=2021 -Copt-level=1 -Cdebug-assertions=y -L $(OUT)
+RUSTC_FFI := SAFEFETCH_BINDINGS=$(OUT)/bindings.rs $(RUST) $(OPTIONS:%=--cfg %) --extern safefetch
 
 HEADERS := include/linux/types.h $(TOP)/c-glue/include/linux/safefetch_types.h \
 	$(shell find $(TOP)/c-glue -name abi.h)
@@ -41,18 +41,19 @@ $(OUT)/mock.o: mock.c mock.h $(HEADERS) Makefile | $(OUT)
 	$(CC) -c -o $@ $<
 
 $(OUT)/liblink.a: link.rs $(OUT)/libsafefetch_ffi.rlib
-	$(RUSTC) -Cpanic=abort --crate-type=staticlib -o $@ $<
+	$(RUST) -Cpanic=abort --crate-type=staticlib -o $@ $<
 
 $(OUT)/libsafefetch_ffi.rlib: $(FFI)
 	$(RUSTC_FFI) --crate-type=rlib --crate-name=safefetch_ffi -o $@ ../lib.rs
 
 $(OUT)/libsafefetch.rlib: $(shell find $(TOP)/rust/safefetch/src -name '*.rs') Makefile | $(OUT)
-	$(RUSTC) --crate-type=rlib --crate-name=safefetch -o $@ $(TOP)/rust/safefetch/src/lib.rs \
+	$(RUST) --crate-type=rlib --crate-name=safefetch -o $@ $(TOP)/rust/safefetch/src/lib.rs \
 		$(foreach feature,monitor pin snapshot testing,--cfg 'feature="$(feature)"')
 
 $(OUT)/bindings.rs: $(HEADERS) Makefile | $(OUT)
-	bindgen $(TOP)/c-glue/abi.h -o $@ --rust-target 1.68 --use-core --no-prepend-enum-name \
-		--allowlist-file '.*/(abi|safefetch_types)\.h' --no-layout-tests -- $(CPPFLAGS)
+	$(or $(BINDGEN),bindgen) $(TOP)/c-glue/abi.h -o $@ --rust-target 1.68 --use-core \
+		--no-prepend-enum-name --allowlist-file '.*/(abi|safefetch_types)\.h' --no-layout-tests \
+		-- $(CPPFLAGS)
 
 $(OUT):
 	mkdir -p $@

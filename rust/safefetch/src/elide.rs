@@ -119,7 +119,8 @@ fn compare_few(
             continue;
         }
         tries = tries.checked_sub(1)?;
-        let earlier = segments.clone().take(position);
+        // With older compilers, `take()` keeps a check for overflow, and so a panic.
+        let earlier = (0..position).zip(segments.clone()).map(|(_, other)| other);
         for other in earlier.clone().filter(|&other| overlap(other, segment)) {
             last = (other.0.max(segment.0), other.1.min(segment.1));
             shared.add(last);
