@@ -5,10 +5,12 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
+from . import hunks, patches
 from .host import Failure, say
-from .tree import PARTS, apply_patch, part_of, patched_files, series, series_directory
+from .patches import PARTS, Patch, part_of
 
 BASE_TAG = "pristine"
 # What format-patch leaves of a subject in a file name.
@@ -62,15 +64,17 @@ class PatchEditor:
             return
         self.git("reset", "--hard", BASE_TAG)
         self.git("clean", "-fd")
-        for patch in series(self.checkout):
-            self.commit(patch, f"\nPart: {part_of(patch)}\n")
+        for patch in patches.read(self.checkout):
+            # What was left out here would be lost on saving.
+            patch.apply(self.repository, dispensable=())
+            paths = {hunk.path for hunk in patch.hunks}
+            self.commit(f"{patch.message}\n\nPart: {part_of(patch.name)}\n", paths)
         self.origin.write_text(self._series_text())
 
-    def commit(self, patch: Path, trailer: str = "") -> None:
-        apply_patch(patch, self.repository)
-        self.git("add", "--force", "--", *map(str, patched_files([patch])))
-        message = patch.read_text().split("\ndiff --git ")[0].removeprefix("Subject: ")
-        self.git("commit", "--file=-", text=message + trailer)
+    def commit(self, message: str, paths: Iterable[Path] = (Path(),)) -> None:
+        self.git("add", "--force", "--", *map(str, paths))
+        if self.git("diff", "--cached", "--name-only"):
+            self.git("commit", "--file=-", text=message)
 
     def save(self) -> None:
         state = self.repository / ".git"
@@ -82,19 +86,13 @@ class PatchEditor:
                 f"remove {self.origin} to discard them"
             )
         commits = self.git("rev-list", "--reverse", f"{BASE_TAG}..").split()
-        patches = dict(self._format(number, commit) for number, commit in enumerate(commits, 1))
-        for patch in series(self.checkout):
-            if patch not in patches:
-                patch.unlink()
-        for patch, text in patches.items():
-            patch.parent.mkdir(parents=True, exist_ok=True)
-            patch.write_text(text)
+        patches.write(self.checkout, [self._export(*each) for each in enumerate(commits, 1)])
         self.origin.unlink()
-        say(f"Saved {len(patches)} patches")
+        say(f"Saved {len(commits)} patches")
 
-    def _format(self, number: int, commit: str) -> tuple[Path, str]:
+    def _export(self, number: int, commit: str) -> tuple[Patch, dict[Path, list[str]]]:
+        """Return a commit's patch, and the files that it edits as it finds them."""
         slug, message = self.git("log", "-1", "--format=%f%n%B", commit).split("\n", 1)
-        diff = self.git("diff-tree", "--patch", "--abbrev=7", "--no-commit-id", commit)
         name = f"{number:04}-{slug[:SLUG_LENGTH]}.patch"
         parts = set(PART_LINE.findall(message))
         if len(parts) > 1 or not parts <= set(PARTS):
@@ -104,9 +102,20 @@ class PatchEditor:
             )
         if not parts:
             say(f'{name} has no "Part:" line, so it goes into {PARTS[0]}/')
-        patch = series_directory(self.checkout) / min(parts, default=PARTS[0]) / name
-        return patch, f"Subject: {PART_LINE.sub('', message).strip()}\n\n{diff}"
+
+        diff = list(hunks.parse(self.git("diff-tree", "--patch", "--no-commit-id", commit)))
+        old = self.git("diff-tree", "-r", "--name-only", "--diff-filter=M", commit).split()[1:]
+        sources = {Path(path): self.git("show", f"{commit}^:{path}").split("\n") for path in old}
+        for position, hunk in enumerate(diff):
+            lines = sources.get(hunk.path, [])
+            diff[position] = replace(hunk, function=hunks.definitions(hunk.path, lines)[hunk.index])
+            if diff[position].place(lines) != hunk.index:
+                raise Failure(
+                    f"the edit of {name} at {hunk.path}:{hunk.index + 1} fits more than one place "
+                    "in its function: run this again to move it"
+                )
+        path = Path(min(parts, default=PARTS[0]), name)
+        return Patch(path, PART_LINE.sub("", message).strip(), diff), sources
 
     def _series_text(self) -> str:
-        patches = series(self.checkout)
-        return "".join(part_of(patch) + patch.name + patch.read_text() for patch in patches)
+        return "".join(f"{patch.name}{patch.text()}" for patch in patches.read(self.checkout))

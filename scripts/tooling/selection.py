@@ -13,6 +13,11 @@ from .host import BUILD, Failure, expanded
 LINES = ("6.12", "7.3")
 TOOLCHAINS = ("clang", "gcc")
 
+KNOWN_RELEASES = """\
+The series is known to fit Debian's Linux 6.12.95, 6.12.117, 6.12.122 and 7.3.8. To get the first:
+  scripts/fetch-debian ~/linux bookworm-backports linux-source-6.12
+Then add KERNEL_SRC=~/linux/usr/src/linux-source-6.12.tar.xz to your command."""
+
 
 def chosen(variable: str, choices: tuple[str, ...]) -> str:
     value = os.environ.get(variable) or choices[0]

@@ -10,10 +10,10 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from . import selection
+from . import patches, selection
 from .host import CHECKOUT, Failure
 from .patch_editor import BASE_TAG, PatchEditor
-from .tree import OUR_DIR, copy_if_different, files_under, our_files, series, series_directory
+from .tree import OUR_DIR, copy_if_different, files_under, our_files
 
 DATA = CHECKOUT / "scripts/tooling/series"
 SELFTESTS = Path("tools/testing/selftests/safefetch")
@@ -59,12 +59,9 @@ def commit_all(editor: PatchEditor, plan: Table) -> int:
     checkout, steps = editor.checkout, plan["least"] + plan["rest"]
     places = {source: place for place, source in our_files(checkout).items()}
     sources = share_out(places, checkout, [s.get("files", []) for s in steps], plan["left_out"])
-    patches = share_out(
-        series(checkout),
-        series_directory(checkout),
-        [step.get("patches", []) for step in steps],
-        plan["left_out_patches"],
-    )
+    edits = {patch.name: patch for patch in patches.read(checkout)}
+    patterns = [step.get("patches", []) for step in steps]
+    names = share_out(edits, Path(), patterns, plan["left_out_patches"])
 
     least = 0
     for number, step in enumerate(steps):
@@ -82,11 +79,11 @@ def commit_all(editor: PatchEditor, plan: Table) -> int:
             if (target := editor.repository / OUR_DIR / name).exists():
                 target.write_text(without_options(checkout / name, later))
 
-        editor.git("add", "--all")
         if "message" in step:
-            editor.git("commit", "--file=-", text=step["message"])
-        for patch in patches[number]:
-            editor.commit(patch)
+            editor.commit(step["message"])
+        for path in names[number]:
+            edits[path].apply(editor.repository)
+            editor.commit(edits[path].message)
         if number < len(plan["least"]):
             least = int(editor.git("rev-list", "--count", f"{BASE_TAG}.."))
     return least

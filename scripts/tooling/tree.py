@@ -11,8 +11,9 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from . import debian, selection
+from . import debian, patches, selection
 from .host import CACHE, Failure, build_lock, say
+from .patches import patched_files, series
 
 OUR_DIR = Path("security/safefetch")
 # What Kbuild may read of the checkout.
@@ -23,8 +24,6 @@ OUR_SOURCES = (
     "kunit-tests",
     "rust",
 )
-# The directories of a line's series. The first two are the least that must be merged.
-PARTS = ("required", "opt-outs", "optional", "tests", "docs", "demo")
 
 
 def files_under(top: Path) -> Iterator[Path]:
@@ -36,38 +35,6 @@ def files_under(top: Path) -> Iterator[Path]:
         if "Cargo.toml" in files and "target" in dirs:
             dirs.remove("target")
         yield from (Path(parent, name) for name in sorted(files))
-
-
-def series_directory(checkout: Path, line: str | None = None) -> Path:
-    return checkout / "c-glue/patches" / (line or selection.line())
-
-
-def series(checkout: Path, line: str | None = None) -> list[Path]:
-    """Return the patches of every part, in the order of their numbers."""
-    return sorted(series_directory(checkout, line).rglob("*.patch"), key=lambda patch: patch.name)
-
-
-def part_of(patch: Path) -> str:
-    return patch.parent.name if patch.parent.name in PARTS else PARTS[0]
-
-
-def patched_files(patches: Iterable[Path]) -> set[Path]:
-    return {
-        Path(line[len("--- a/") :].split("\t")[0])
-        for patch in patches
-        for line in patch.read_text().splitlines()
-        if line.startswith(("--- a/", "+++ b/"))
-    }
-
-
-def apply_patch(patch: Path, directory: Path) -> None:
-    """Apply a patch to any release of its line: a hunk may move, and its outer lines differ."""
-    options = ["-p1", "--force", "--fuzz=1", "--no-backup-if-mismatch", "--reject-file=-"]
-    result = subprocess.run(
-        ["patch", *options, f"--input={patch}"], cwd=directory, capture_output=True, text=True
-    )
-    if result.returncode:
-        raise Failure(f"{patch.name} does not apply:\n{result.stdout}{result.stderr}")
 
 
 def copy_if_different(source: Path, target: Path) -> None:
@@ -157,14 +124,17 @@ class Tree:
             self._lay_over(self._patched(checkout, Path(stage)) | our_files(checkout))
 
     def _patched(self, checkout: Path, stage: Path) -> dict[Path, Path]:
-        patches = series(checkout, selection.line_of(self.source))
-        names = patched_files(patches)
+        line = selection.line_of(self.source)
+        names = patched_files(series(checkout, line))
+        self.copy_pristine(names, stage)
+        for patch in patches.read(checkout, line):
+            patch.apply(stage)
+        return {name: stage / name for name in names}
+
+    def copy_pristine(self, names: Iterable[Path], directory: Path) -> None:
         for name in names:
             if (self.pristine / name).exists():
-                copy_if_different(self.pristine / name, stage / name)
-        for patch in patches:
-            apply_patch(patch, stage)
-        return {name: stage / name for name in names}
+                copy_if_different(self.pristine / name, directory / name)
 
     def _lay_over(self, overlay: dict[Path, Path]) -> None:
         """Give each named file the content of its source, and undo earlier overlays."""

@@ -9,7 +9,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from tooling.host import Failure
-from tooling.tree import files_under, part_of, patched_files, series
+from tooling.patches import part_of, patched_files, series
+from tooling.tree import files_under
 
 LANGUAGES = {
     "safe Rust": "rust/safefetch/*.rs",
