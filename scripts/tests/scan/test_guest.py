@@ -105,6 +105,26 @@ class ScanTest(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         self.assertIn("perf_copy_attr", result.stdout)
 
+    def test_an_argument_that_blinds_the_detector_is_named(self):
+        for argument, cause in (
+            ("debugfs=off", "debugfs=off"),
+            ("stack_depot_disable=1", "stack_depot_disable="),
+            ("safefetch=off", "safefetch=off"),
+            ("initcall_blacklist=safefetch_report_init", "initcall_blacklist=.*No such file"),
+        ):
+            with self.subTest(argument):
+                result = run("scan/run", f"--append={argument}", "true")
+                self.assertEqual((result.returncode, result.stdout), (1, ""))
+                self.assertRegex(result.stderr, f"the detector is blind: .*{cause}")
+
+    def test_exempt_calls_are_named(self):
+        result = run("scan/run", "--append=safefetch.exempt=ioctl", "true")
+        self.assertIn("safefetch.exempt hides these calls: ioctl", result.stderr)
+
+    def test_a_guest_boots_without_debugfs(self):
+        result = run("scripts/guest", "--append=debugfs=off", "test ! -e /sys/kernel/debug")
+        self.assertEqual(result.returncode, 0, result.stderr)
+
 
 class ModuleTest(unittest.TestCase):
     def setUp(self):

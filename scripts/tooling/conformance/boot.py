@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tooling import kernel_log
-from tooling.host import CHECKOUT, Failure, say
+from tooling.host import CHECKOUT, Failure, say, tail
 from tooling.qemu import RETRIES, STALE_BREAKPOINT, Guest, slowdown
 from tooling.scan.pairs import Row, read_table
 
@@ -120,7 +120,7 @@ def boot(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> dict[Job, Resu
     for _ in range(1 + RETRIES):
         try:
             if guest.run():
-                say(f"The guest gave up: see {directory}/errors")
+                say(f"The guest gave up:\n{tail(read(directory / 'errors'))}")
         except Failure as failure:
             say(str(failure))
         early, *rest = MARKER.split(read(guest.log))
