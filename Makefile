@@ -66,8 +66,10 @@ include scripts/variables.mk
 # What "make help" lists first.
 MAIN_TARGETS := demo shell scan deb patches bench test
 
+HELP = awk -F ':.*\#\# ' '/^[a-z][a-z0-9.-]*:.*\#\# / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 help: ## List the targets
-	@awk -F ':.*## ' -v main='$(MAIN_TARGETS)' -f scripts/help.awk $(MAKEFILE_LIST)
+	@echo 'Start here:'; for target in $(MAIN_TARGETS); do $(HELP) | grep "^  $$target "; done
+	@printf '\nFor working on SafeFetch:\n'; $(HELP) | grep -v $(MAIN_TARGETS:%=-e '^  % ')
 	@printf '\n%s' '[IMAGE] stands for $(IMAGE_VARIABLES)' '[GUEST] stands for $(GUEST_VARIABLES)'
 	@printf '\n%s\n' 'Whatever uses a kernel or a compiler also takes $(addsuffix =,$(SELECTION))'
 

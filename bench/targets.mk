@@ -28,7 +28,7 @@ bench: check-arguments ## Measure what SafeFetch costs [FULL=1] [MODES=count,kvm
 	@$(RUN.bench)
 
 bench-publish: ## Publish the last run in bench/results/, and its headline in the README and the manual
-	@scripts/publish-bench
+	@scripts/bench --publish
 
 test-bench: ## Test the statistics and parsers of the benchmarks
 	@$(FIXED_UNITTEST) discover -s tests/bench

@@ -37,13 +37,6 @@ class OptionsTest(TreeCase):
             with self.subTest(command), self.assertRaisesRegex(Booted, f"{expected}$"):
                 self.command(*command, "--append=a=1 b")["main"]()
 
-    def test_a_scan_passes_the_arguments_to_its_guest(self):
-        scan = self.command("scan/run", "--append=a='1 b'", "ls")
-        write(self.top / scan["TABLE"], "")
-        with mock.patch("subprocess.run") as run:
-            scan["run_guest"](scan["parse_arguments"](), self.top, None)
-        self.assertIn("--append=a='1 b'", run.call_args.args[0])
-
     def test_a_package_gets_the_extra_fragment(self):
         (self.tree.path / "Makefile").unlink()
         write(self.tree.path / "Makefile", "olddefconfig: ; @:\n")

@@ -34,9 +34,16 @@ def tail(text: str, lines: int = 30) -> str:
     return "\n".join(text.splitlines()[-lines:])
 
 
-def output_of(command: Sequence[str | Path], environment: Mapping[str, str]) -> str:
+def run(*command: str | Path, env: Mapping[str, str] | None = None, cwd: Path = CHECKOUT) -> None:
+    if subprocess.run(command, env=env, cwd=cwd).returncode:
+        raise Failure(f"{command[0]} failed")
+
+
+def output_of(
+    command: Sequence[str | Path], env: Mapping[str, str] | None = None, cwd: Path | None = None
+) -> str:
     """Run a command quietly, and show the end of what it printed only if it fails."""
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    result = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
     if result.returncode:
         name = " ".join(map(str, command))
         raise Failure(f"{name} failed:\n{tail(result.stdout + result.stderr)}")

@@ -3,16 +3,12 @@
 
 import os
 import re
-import selectors
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 from . import initramfs, kernel_log
 from .host import CACHE, Failure, say, tail
@@ -142,49 +138,30 @@ class Guest:
 def run_qemu(arguments: list[str], timeout: float | None, interactive: bool) -> bool:
     """Pass on the output of the guest's command. Return False if QEMU had to be killed."""
     with ExitStack() as stack:
-        sinks = {}
-        writers = []
-        for name, sink in (("stdout", sys.stdout), ("stderr", sys.stderr)):
-            reader, writer = os.pipe()
-            stack.callback(os.close, reader)
-            sinks[reader] = sink.buffer
-            writers.append(writer)
-            arguments = arguments + port(name, Path(f"/dev/fd/{writer}"))
-        try:
+        # If QEMU opened our streams by name, it would truncate a file and fail on a socket.
+        out, err = (
+            stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=stream))
+            for stream in (1, 2)
+        )
+        assert out.stdin and err.stdin
+        with out.stdin, err.stdin:
+            pipes = {"stdout": out.stdin.fileno(), "stderr": err.stdin.fileno()}
+            ports = [word for name in pipes for word in port(name, Path(f"/dev/fd/{pipes[name]}"))]
             qemu = subprocess.Popen(
-                ["qemu-system-x86_64", *arguments],
+                ["qemu-system-x86_64", *arguments, *ports],
                 stdin=None if interactive else subprocess.DEVNULL,
-                pass_fds=writers,
+                pass_fds=list(pipes.values()),
             )
-        finally:
-            for writer in writers:
-                os.close(writer)
         stack.callback(qemu.wait)
         stack.callback(qemu.kill)
-        if not relay(sinks, timeout):
+        try:
+            if out.wait(timeout):
+                raise Failure("cannot write the output of the guest")
+        except subprocess.TimeoutExpired:
             return False
         if qemu.wait():
             raise Failure(f"QEMU failed with status {qemu.returncode}")
         return True
-
-
-def relay(sinks: dict[int, BinaryIO], timeout: float | None) -> bool:
-    """Copy each pipe to its sink. Return whether all of them closed in time."""
-    deadline = time.monotonic() + timeout if timeout else None
-    with selectors.DefaultSelector() as selector:
-        for reader in sinks:
-            selector.register(reader, selectors.EVENT_READ)
-        while selector.get_map():
-            left = deadline - time.monotonic() if deadline else None
-            if left is not None and left <= 0:
-                return False
-            for key, _ in selector.select(left):
-                if data := os.read(key.fd, 1 << 16):
-                    sinks[key.fd].write(data)
-                    sinks[key.fd].flush()
-                else:
-                    selector.unregister(key.fd)
-    return True
 
 
 def kvm_works(image: Path) -> bool:

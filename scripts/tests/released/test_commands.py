@@ -10,8 +10,6 @@ from pathlib import Path
 from unittest import mock
 
 from tooling import qemu
-from tooling.bench import plan
-from tooling.conformance import suites
 from tooling.host import CHECKOUT
 from tooling.selftests.build import build
 from tooling.tree import Tree
@@ -69,10 +67,10 @@ PAGES = """
 
 # Values that the first release's manual gives to the variables.
 SELFTEST_FILTERS = "limits/user monitor/"
-BENCH_MODES = "count profile kvm emulated host native"
-BENCH_SUITES = """
-    cost memory lmbench-latency lmbench-bandwidth osbench applications scaling threads core
-"""
+BENCH_MODES = "count,profile,kvm,emulated,host,native"
+BENCH_SUITES = (
+    "cost,memory,lmbench-latency,lmbench-bandwidth,osbench,applications,scaling,threads,core"
+)
 CONFORMANCE_SUITES = """
     futex rseq exec seccomp openat2 clone3 sigaltstack ptrace splice x86 af_unix mm liburing
     stress-ng
@@ -129,15 +127,10 @@ class CommandsTest(unittest.TestCase):
         self.assertEqual([name for name in names if not (CHECKOUT / name).exists()], [])
 
     def test_values_of_the_variables(self):
-        tests = [
-            f"{path.parent.name}/{path.name}" for path in CHECKOUT.glob("selftests/*/*_test.c")
-        ]
-        for pattern in SELFTEST_FILTERS.split():
-            self.assertTrue(any(pattern in name for name in tests), pattern)
-        self.assertLessEqual(set(BENCH_MODES.split()), set(plan.MODES))
-        self.assertLessEqual(set(BENCH_SUITES.split()), {suite.name for suite in plan.FULL})
-        known = {suite.name for suite in suites.select([], quick=False)}
-        self.assertLessEqual(set(CONFORMANCE_SUITES.split()), known)
+        self.assertEqual(run("selftests/run", "--dry-run", *SELFTEST_FILTERS.split()), "")
+        self.assertEqual(run("conformance/run", "--dry-run", *CONFORMANCE_SUITES.split()), "")
+        options = [f"--modes={BENCH_MODES}", f"--suites={BENCH_SUITES}"]
+        self.assertEqual(run("scripts/bench", "--dry-run", *options), "")
 
     def test_programs_are_built_where_they_were(self):
         examples = make("--dry-run", "--always-make", "examples")

@@ -163,6 +163,7 @@ class AdviceTest(unittest.TestCase):
     def test_a_field_and_a_buffer_that_is_passed_twice(self):
         rename = "cd /tmp; : >f; perl -e '$f = q(f); syscall(82, $f, $f)'"
         result = run("scan/run", f"{WORKLOAD} forget dedupe overlap; {rename}")
+        self.assertEqual(result.returncode, 0, result.stderr)
         self.assertRegex(result.stdout, r"dedupe_range\n +first by workload: size 2 at offset 16\n")
         self.assertRegex(result.stdout, r"pipe_write\n.*passed one buffer twice\n")
         self.assertRegex(result.stdout, r"rename.*\n +first by perl.*passed one buffer twice\n")

@@ -25,7 +25,7 @@ class Comparison:
         return self.protected[name].overhead(self.without[name]).median
 
     def names(self, group: str = "") -> list[str]:
-        return [name for name in self.without if name.startswith(group)]
+        return [name for name in self.without if name.startswith(group) and name in self.protected]
 
     def geomean(self, group: str = "") -> float:
         return geomean(map(self.overhead, self.names(group)))

@@ -4,17 +4,15 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from . import markdown, plan
+from .headline import ours
 from .markdown import amount, percent
-from .plan import Kernel, Mode, Suite
+from .plan import Mode, Suite
 from .plots import Panel
-from .results import Results, curve
-from .stats import geomean
+from .results import Curve, Results
 
 SHAPES = ("one fetch", "a fetch for each page")
 USES = ("alone", "reused", "with a writer")
 EVENTS = ("faults", "shootdowns")
-
-Curve = dict[int, float]
 
 
 def by_size(
@@ -27,27 +25,29 @@ def by_size(
     )
 
 
-def curves(results: Results, mode: Mode, suite: Suite, name: str) -> dict[str, Curve]:
-    """Return one series for each kernel, the reference first."""
-    kernels = results.kernels(mode, suite)
-    return {kernel.name: curve(results.series(mode, suite, kernel), name) for kernel in kernels}
+def overhead_table(title: str, sides: Mapping[str, tuple[Curve, Curve]]) -> str:
+    """Each row has the curve of the reference, and the one to compare with it."""
+    rows = {name: {x: on[x] / off[x] - 1 for x in on} for name, (off, on) in sides.items()}
+    return by_size(title, rows, "{:+z.0%}".format)
+
+
+def page_panel(title: str, mode: Mode, curves: dict[str, Curve]) -> Panel:
+    return Panel(title, "pages", f"{mode.unit} for the call", curves, log_y=True)
 
 
 def overheads(results: Results, mode: Mode, shape: str) -> str:
-    rows = {}
+    sides: dict[str, tuple[Curve, Curve]] = {}
     for use in USES:
-        (_, off), *others = curves(results, mode, plan.MECHANISMS, f"{shape}, {use}").items()
-        for kernel, on in others:
-            rows[f"{use}, {kernel}"] = {x: 100 * (on[x] / off[x] - 1) for x in on}
-    return by_size(f"Overhead in {mode.unit}", rows, "{:+z.0f}%".format)
+        (_, off), *others = results.curves(mode, plan.MECHANISMS, f"{shape}, {use}").items()
+        sides |= {f"{use}, {kernel}": (off, on) for kernel, on in others}
+    return overhead_table(f"Overhead in {mode.unit}", sides)
 
 
 def panels(results: Results, mode: Mode, shape: str) -> list[Panel]:
-    def panel(use: str) -> Panel:
-        lines = curves(results, mode, plan.MECHANISMS, f"{shape}, {use}")
-        return Panel(use, "pages", f"{mode.unit} for the call", lines, log_y=True)
-
-    return list(map(panel, USES))
+    return [
+        page_panel(use, mode, results.curves(mode, plan.MECHANISMS, f"{shape}, {use}"))
+        for use in USES
+    ]
 
 
 def events(results: Results) -> Iterator[str]:
@@ -60,7 +60,7 @@ def events(results: Results) -> Iterator[str]:
             rows = {
                 f"{name}, {kernel}": points
                 for name in series
-                for kernel, points in curves(results, plan.EVENTS, suite, f"{event}/{name}").items()
+                for kernel, points in results.curves(plan.EVENTS, suite, f"{event}/{name}").items()
                 if max(points.values()) >= 0.05
             }
             if rows:
@@ -69,15 +69,11 @@ def events(results: Results) -> Iterator[str]:
 
 def claim(results: Results, suites: Mapping[str, Suite]) -> str | None:
     """Set the overhead of caching against that of freezing whatever can be frozen."""
-
-    def mean(suite: Suite, kernel: Kernel) -> float:
-        without, side = (results.series(plan.COUNT, suite, k) for k in (plan.BASELINE, kernel))
-        return geomean(side[op].overhead(without[op]).median for op in without if op in side)
-
+    kernels = (plan.BASELINE, plan.DEFAULT, plan.SNAPSHOTS)
     rows = []
     for title, suite in suites.items():
-        if {plan.BASELINE, plan.DEFAULT, plan.SNAPSHOTS} <= set(results.kernels(plan.COUNT, suite)):
-            cached, frozen = mean(suite, plan.DEFAULT), mean(suite, plan.SNAPSHOTS)
+        if set(kernels) <= set(results.kernels(plan.COUNT, suite)):
+            cached, frozen = (ours(results, k, suite).geomean() for k in kernels[1:])
             share = f"{cached / frozen:z.2f}" if frozen > 0 else ""
             rows.append([title, percent(cached), percent(frozen), share])
     header = ["Geomean in instructions", plan.DEFAULT.name, plan.SNAPSHOTS.name, "Ratio"]

@@ -14,7 +14,3 @@ PROGRAMS = BUILD / "bench/programs"
 
 def run_directory() -> Path:
     return output("bench")
-
-
-def results_file() -> Path:
-    return run_directory() / "results.json"

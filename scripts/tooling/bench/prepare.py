@@ -1,32 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 """Get the kernels and the third-party programs ready."""
 
-import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from tooling.host import CHECKOUT, Failure
+from tooling.host import run
 from tooling.selection import output
 from tooling.tree import copy_if_different
 
-from .paths import BENCH, PACKAGES, run_directory
-
-
-def run(*command: str | Path) -> None:
-    if subprocess.run(command, cwd=CHECKOUT).returncode:
-        raise Failure(f"{command[0]} failed")
-
-
-def fragment(name: str) -> Path:
-    """Name the file that makes an image a variant of the default one, if it exists."""
-    return BENCH / f"configs/{name}.config"
+from .paths import BENCH, run_directory
 
 
 def image(name: str, prebuilt: bool) -> Path:
+    """A fragment of the image's name makes it a variant of the default one."""
+    fragment = BENCH / f"configs/{name}.config"
     built = output(name) / "bzImage"
     if not (prebuilt and built.exists()):
-        if fragment(name).exists():
-            run("scripts/kernel", "--name", name, "--extra-config", fragment(name))
+        if fragment.exists():
+            run("scripts/kernel", "--name", name, "--extra-config", fragment)
         else:
             run("scripts/kernel", "--config", name)
     return built
@@ -39,7 +30,3 @@ def images(names: Iterable[str], prebuilt: bool) -> dict[str, Path]:
     for name, path in built.items():
         copy_if_different(path, copies[name])
     return copies
-
-
-def packages() -> None:
-    run(BENCH / "unpack-packages", PACKAGES)

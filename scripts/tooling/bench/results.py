@@ -15,6 +15,7 @@ from .store import Store
 
 FORMAT = 1
 Series = dict[str, Estimate]
+Curve = dict[int, float]
 
 
 @dataclass
@@ -44,6 +45,10 @@ class Results:
         """Return a figure for each operation, or nothing if the suite was not run."""
         operations = self.samples.get(mode.name, {}).get(suite.name, {}).get(kernel.name, {})
         return {name: Estimate.of(samples) for name, samples in operations.items()}
+
+    def curves(self, mode: Mode, suite: Suite, name: str) -> dict[str, Curve]:
+        """Return the curve of each kernel that ran the suite, the reference first."""
+        return {k.name: curve(self.series(mode, suite, k), name) for k in self.kernels(mode, suite)}
 
     def has(self, suite: Suite) -> bool:
         return any(suite.name in suites for suites in self.samples.values())
@@ -76,7 +81,7 @@ class Results:
         return Results(data["about"], data["samples"], profiles)
 
 
-def curve(series: Series, name: str) -> dict[int, float]:
+def curve(series: Series, name: str) -> Curve:
     """Return the medians of the operations called NAME/X, by X."""
     points = ((key.rpartition("/"), figure.median) for key, figure in series.items())
     return {int(x): median for (prefix, _, x), median in points if prefix == name}

@@ -3,14 +3,13 @@
 
 import os
 import shlex
-import subprocess
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from tooling.host import CHECKOUT, Failure, say
+from tooling.host import CHECKOUT, Failure, output_of, run, say
 from tooling.qemu import Guest
 
 from . import plan
@@ -86,9 +85,10 @@ class Runner:
         if job.mode.accel:
             self._in_guest(job, job.mode.accel)
         elif job.mode == plan.HOST:
-            self._on_host(job)
+            run("bash", "-c", self._script(job))
         else:
-            self._under_cargo(job)
+            output = "".join(output_of(command.split(), cwd=CHECKOUT) for command in DIVAN)
+            self.store.output(job, plan.CORE).write_text(output)
         say(f"{job}: {time.monotonic() - start:.0f} s")
 
     def _unfinished(self, job: Job) -> Job:
@@ -140,16 +140,3 @@ class Runner:
             raise
         if status:
             raise Failure(f"a workload failed: {job}")
-
-    def _on_host(self, job: Job) -> None:
-        if subprocess.run(["bash", "-c", self._script(job)]).returncode:
-            raise Failure("a workload failed on the host")
-
-    def _under_cargo(self, job: Job) -> None:
-        output = b""
-        for command in DIVAN:
-            cargo = subprocess.run(command.split(), cwd=CHECKOUT, stdout=subprocess.PIPE)
-            if cargo.returncode:
-                raise Failure("the benchmarks of the core failed")
-            output += cargo.stdout
-        self.store.output(job, plan.CORE).write_bytes(output)

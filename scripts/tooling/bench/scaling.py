@@ -3,31 +3,25 @@
 
 from . import markdown, plan
 from .markdown import amount
-from .plan import Kernel, Mode
+from .mechanisms import SHAPES, overhead_table, page_panel
+from .plan import Mode
 from .plots import Panel
-from .results import Results, curve
+from .results import Curve, Results
 from .stats import crossover
 
 ORDERS = ("ascending", "descending", "random")
-PAGE_SERIES = ("one fetch", "a fetch for each page")
 TABLE_RANGES = (1, 8, 63, 255, 1023, plan.LIST_LIMIT, 100_000)
 
 
-def overheads(results: Results, mode: Mode, name: str) -> dict[int, float]:
-    off, on = (curve(results.series(mode, plan.SCALING, k), name) for k in (plan.OFF, plan.DEFAULT))
-    return {x: 100 * (on[x] / off[x] - 1) for x in on}
-
-
-def added_per_range(results: Results, mode: Mode, kernel: Kernel, order: str) -> dict[int, float]:
-    off, on = (curve(results.series(mode, plan.SCALING, k), order) for k in (plan.OFF, kernel))
+def index_curves(results: Results, mode: Mode, order: str) -> dict[str, Curve]:
+    """Return what each kernel adds for a range."""
+    (_, off), *others = results.curves(mode, plan.SCALING, order).items()
     # Past its limit, even the long list becomes a tree.
-    linear = kernel == plan.LINEAR_ONLY
-    return {n: (on[n] - off[n]) / n for n in on if not linear or n <= plan.LIST_LIMIT}
-
-
-def index_curves(results: Results, mode: Mode, order: str) -> dict[str, dict[int, float]]:
-    kernels = results.kernels(mode, plan.SCALING)[1:]
-    return {kernel.name: added_per_range(results, mode, kernel, order) for kernel in kernels}
+    limits = {plan.LINEAR_ONLY.name: plan.LIST_LIMIT}
+    return {
+        kernel: {n: (on[n] - off[n]) / n for n in on if n <= limits.get(kernel, n)}
+        for kernel, on in others
+    }
 
 
 def ranges_table(results: Results, mode: Mode) -> str:
@@ -41,8 +35,8 @@ def ranges_table(results: Results, mode: Mode) -> str:
 
 def crossovers(results: Results, mode: Mode) -> str:
     def describe(order: str) -> str:
-        kernels = (plan.LINEAR_ONLY, plan.TREE_ONLY)
-        least = crossover(*(added_per_range(results, mode, kernel, order) for kernel in kernels))
+        curves = index_curves(results, mode, order)
+        least = crossover(curves[plan.LINEAR_ONLY.name], curves[plan.TREE_ONLY.name])
         if least:
             return f"In {order} order, the tree costs less than the list from {least:,} ranges on."
         return f"In {order} order, the list still costs less at {plan.LIST_LIMIT:,} ranges."
@@ -59,19 +53,14 @@ def range_panels(results: Results, mode: Mode) -> list[Panel]:
 
 
 def page_panels(results: Results, mode: Mode) -> list[Panel]:
-    def panel(name: str) -> Panel:
-        curves = {
-            kernel.name: curve(results.series(mode, plan.SCALING, kernel), name)
-            for kernel in (plan.OFF, plan.DEFAULT)
-        }
-        return Panel(name, "pages", f"{mode.unit} for the call", curves, log_y=True)
+    def panel(shape: str) -> Panel:
+        curves = results.curves(mode, plan.SCALING, shape)
+        return page_panel(shape, mode, {k.name: curves[k.name] for k in (plan.OFF, plan.DEFAULT)})
 
-    return list(map(panel, PAGE_SERIES))
+    return list(map(panel, SHAPES))
 
 
 def pages_table(results: Results, mode: Mode) -> str:
-    curves = {name: overheads(results, mode, name) for name in PAGE_SERIES}
-    return markdown.table(
-        [f"Overhead in {mode.unit}, by pages", *map(amount, curves[PAGE_SERIES[0]])],
-        ([name, *(f"{y:+z.0f}%" for y in points.values())] for name, points in curves.items()),
-    )
+    curves = {shape: results.curves(mode, plan.SCALING, shape) for shape in SHAPES}
+    sides = {shape: (c[plan.OFF.name], c[plan.DEFAULT.name]) for shape, c in curves.items()}
+    return overhead_table(f"Overhead in {mode.unit}", sides)

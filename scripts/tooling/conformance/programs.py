@@ -4,11 +4,10 @@
 import fcntl
 import os
 import shutil
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from tooling.host import CHECKOUT, Failure, build_lock, output_of, say
+from tooling.host import CHECKOUT, Failure, output_of, run, say
 from tooling.selftests import build as selftests
 from tooling.tree import Tree
 
@@ -19,7 +18,7 @@ from .suites import Suite, program_of
 CFLAGS = "-O1 -g0 -fno-sanitize=all -w"
 
 
-def run(*command: str | Path) -> str:
+def quietly(*command: str | Path) -> str:
     """Return the output. Our own make variables mean something else to other makefiles."""
     kept = ("PATH", "HOME", "TMPDIR", "LIBURING_SRC", "http_proxy", "https_proxy", "no_proxy")
     environment = {name: os.environ[name] for name in kept if name in os.environ}
@@ -28,7 +27,7 @@ def run(*command: str | Path) -> str:
 
 
 def make(directory: Path, *arguments: str) -> str:
-    return run("make", "-s", f"-j{len(os.sched_getaffinity(0))}", "-C", directory, *arguments)
+    return quietly("make", "-s", f"-j{len(os.sched_getaffinity(0))}", "-C", directory, *arguments)
 
 
 def commands_of(suite: Suite, quick: bool, directory: Path, variables: str) -> Sequence[str]:
@@ -84,7 +83,7 @@ def kernel(suite: Suite, quick: bool, home: Path) -> list[Job]:
 def liburing(suite: Suite, quick: bool, home: Path) -> list[Job]:
     top = home / "liburing-current"
     if not top.exists():
-        run(CHECKOUT / "conformance/fetch-liburing", top)
+        quietly(CHECKOUT / "conformance/fetch-liburing", top)
     for name in suite.quick:
         if not (top / "test" / name).with_suffix(".c").exists():
             raise Failure(f"{top} is too old to have {name}: remove it, and get a newer liburing")
@@ -125,13 +124,8 @@ SOURCES = {"kernel": kernel, "liburing": liburing, "safefetch": safefetch, "stre
 
 
 def build(suites: Sequence[Suite], quick: bool, home: Path) -> list[Job]:
-    packages = sorted({package for suite in suites for package in suite.packages})
-    if subprocess.run([CHECKOUT / "scripts/setup", *packages]).returncode:
-        raise Failure("cannot install what the suites need")
-    tree = Tree.selected()
-    if not tree.is_unpacked():
-        with build_lock():
-            tree.unpack()
+    run("scripts/setup", *sorted({package for suite in suites for package in suite.packages}))
+    Tree.selected().unpacked()
 
     say(f"Building the suites in {home}")
     home.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,6 @@ import json
 import os
 import re
 import shlex
-import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Collection
@@ -18,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tooling import kbuild
-from tooling.host import CHECKOUT, Failure, say, tail
+from tooling.host import CHECKOUT, Failure, output_of, say
 
 from .modules import Modules
 from .pairs import Site
@@ -79,12 +78,7 @@ class SourceLines:
         }
 
     def _run(self, *command: str | Path) -> str:
-        result = subprocess.run(
-            command, cwd=self.objects, env=kbuild.environment(), capture_output=True, text=True
-        )
-        if result.returncode:
-            raise Failure(f"{command[0]} failed:\n{tail(result.stderr, 5)}")
-        return result.stdout
+        return output_of(command, kbuild.environment(), self.objects)
 
     def _functions(self, *files: str | Path) -> dict[str, list[Function]]:
         listing = self._run("llvm-nm", "-A", "--print-size", "--defined-only", *files)

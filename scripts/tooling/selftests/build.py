@@ -2,10 +2,9 @@
 """Build programs with selftests/Makefile, outside the kernel tree."""
 
 import os
-import subprocess
 from collections.abc import Iterable
 
-from tooling.host import BUILD, CHECKOUT, Failure
+from tooling.host import BUILD, CHECKOUT, run
 from tooling.kbuild import environment
 from tooling.tree import Tree
 
@@ -19,5 +18,4 @@ def build(names: Iterable[str]) -> None:
     command = ["make", "-s", f"-j{os.cpu_count()}", "USERCFLAGS=-Werror"]
     command += [f"KSELFTEST={kselftest}", f"OUTPUT={os.path.relpath(OUTPUT, SOURCES)}"]
     targets = [os.path.relpath(OUTPUT / name, SOURCES) for name in names]
-    if subprocess.run([*command, *targets], cwd=SOURCES, env=environment()).returncode:
-        raise Failure("the selftests did not build")
+    run(*command, *targets, env=environment(), cwd=SOURCES)

@@ -4,12 +4,12 @@
 import json
 import os
 import re
-import subprocess
 from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from tooling import kconfig, selection
-from tooling.host import CHECKOUT, Failure, say
+from tooling.host import CHECKOUT, Failure, output_of, say
 from tooling.kbuild import Kbuild
 from tooling.tree import OUR_DIR, Tree
 
@@ -18,13 +18,6 @@ NAME = "tcb"
 OPTIONAL = {"SAFEFETCH_DETECT": "n", "SAFEFETCH_MONITOR": "n"}
 # Each compiler then records its frames. The second flag is for our crates alone.
 FLAGS = ["KCFLAGS=-fstack-size-section", "RUSTFLAGS_KERNEL=-Zemit-stack-sizes"]
-
-
-def output(*command: str | Path) -> str:
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-    if result.returncode:
-        raise Failure(f"{command[0]} failed")
-    return result.stdout
 
 
 def use_clang() -> None:
@@ -54,7 +47,7 @@ def sources_read(directory: Path) -> set[Path]:
 
 
 def symbols(path: Path, which: str) -> list[str]:
-    return output("llvm-nm", "--extern-only", "--format=just-symbols", which, path).split()
+    return output_of(["llvm-nm", "--extern-only", "--format=just-symbols", which, path]).split()
 
 
 def undefined(directory: Path) -> list[str]:
@@ -65,9 +58,8 @@ def undefined(directory: Path) -> list[str]:
 
 def frames(path: Path) -> dict[str, int]:
     """Return each function's own stack, with its return address."""
-    (listing,) = json.loads(
-        output("llvm-readobj", "--stack-sizes", "--elf-output-style=JSON", "--demangle", path)
-    )
+    command = ["llvm-readobj", "--stack-sizes", "--elf-output-style=JSON", "--demangle"]
+    (listing,) = json.loads(output_of([*command, path]))
     entries = (each["Entry"] for each in listing["StackSizes"])
     return {name: entry["Size"] + 8 for entry in entries for name in entry["Functions"]}
 
@@ -76,7 +68,7 @@ def calls(path: Path) -> dict[str, set[str]]:
     """Return what each function calls or jumps to. path must be fully linked."""
     graph: dict[str, set[str]] = {}
     callees: set[str] = set()
-    for line in output("llvm-objdump", "-d", "--demangle", "--no-show-raw-insn", path).splitlines():
+    for line in output_of(["llvm-objdump", "-dC", "--no-show-raw-insn", path]).splitlines():
         if match := re.fullmatch(r"[0-9a-f]+ <(.*)>:", line):
             callees = graph.setdefault(match[1], set())
         elif match := re.search(r"\t(?:callq?|j[a-z]+)\t0x[0-9a-f]+ <([^+]*)>$", line):
@@ -86,24 +78,21 @@ def calls(path: Path) -> dict[str, set[str]]:
 
 def deepest(sizes: Mapping[str, int], graph: Mapping[str, set[str]]) -> list[str]:
     """Return the chain of our functions that takes the most stack."""
-    known: dict[str, list[str]] = {}
 
     def depth(chain: list[str]) -> int:
         return sum(sizes[name] for name in chain)
 
-    def from_(name: str, callers: tuple[str, ...]) -> list[str]:
-        if name in callers:
-            raise Failure(f"{name} is recursive, so its stack has no bound")
-        if name not in known:
-            ours = sorted(callee for callee in graph.get(name, ()) if callee in sizes)
-            chains = (from_(callee, (*callers, name)) for callee in ours)
-            known[name] = [name, *max(chains, key=depth, default=[])]
-        return known[name]
-
-    return max((from_(name, ()) for name in sorted(sizes)), key=depth)
+    ours = {name: sorted(graph.get(name, set()) & sizes.keys()) for name in sorted(sizes)}
+    chains: dict[str, list[str]] = {}
+    try:
+        for name in TopologicalSorter(ours).static_order():
+            chains[name] = [name, *max((chains[c] for c in ours[name]), key=depth, default=[])]
+    except CycleError as cycle:
+        raise Failure(f"{cycle.args[1][0]} is recursive, so its stack has no bound") from None
+    return max((chains[name] for name in ours), key=depth)
 
 
 def link(directory: Path, image: Path) -> None:
     """Resolve the calls between our objects, so that the disassembly names them."""
     options = ["--unresolved-symbols=ignore-all", "--entry=0", "--noinhibit-exec", "--no-warnings"]
-    output("ld.lld", *options, "--whole-archive", directory / "built-in.a", "-o", image)
+    output_of(["ld.lld", *options, "--whole-archive", directory / "built-in.a", "-o", image])
