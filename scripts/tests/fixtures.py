@@ -7,7 +7,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tooling.host import CHECKOUT
+from tooling import kconfig
+from tooling.host import BUILD, CHECKOUT, build_lock, use_tools
+from tooling.kbuild import Kbuild
 from tooling.tree import Tree
 
 
@@ -60,9 +62,26 @@ class TreeCase(unittest.TestCase):
         self.tree = Tree(self.source, self.top / "safefetch")
         self.tree.unpack()
 
-    def patch(self, number, name, old, new):
+    def patch(self, number, name, old, new, part=""):
         return write(
-            self.checkout / f"c-glue/patches/6.12/{number:04}-edit.patch",
+            self.checkout / "c-glue/patches/6.12" / part / f"{number:04}-edit.patch",
             f"Subject: edit\n\nThe reason.\n\ndiff --git a/{name} b/{name}\n"
             f"--- a/{name}\n+++ b/{name}\n@@ -1 +1 @@\n-{old}\n+{new}\n",
         )
+
+
+class KernelCase(unittest.TestCase):
+    """Works on the selected kernel source, with the series applied."""
+
+    def setUp(self):
+        use_tools()
+        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.tree = Tree.selected()
+        self.enterContext(build_lock())
+        self.tree.unpack()
+        self.tree.update(CHECKOUT)
+
+    def configured(self, name, options, base=None, yielding=()):
+        kbuild = Kbuild(self.tree, name, BUILD / f"logs/{name}/build.log")
+        kbuild.configure(options, base, yielding)
+        return kbuild, kconfig.read([kbuild.objects / ".config"])

@@ -32,6 +32,11 @@ class BaseConfigTest(CommandCase):
         path = write(self.top / "x86_64_defconfig", "CONFIG_SMP=y\nCONFIG_X86_MSR=y\n")
         self.assertEqual(kconfig.read_base(path), {"SMP": "y", "X86_MSR": "y"})
 
+    def test_a_distribution_shares_options_between_architectures(self):
+        shared = "CONFIG_ARM_SMCCC_SOC_ID=y\nCONFIG_X86_X2APIC=y\n"
+        for text in (f"# x86_64\n{shared}", f"{shared}CONFIG_IA32_EMULATION=y\n"):
+            self.assertIn("X86_X2APIC", kconfig.read_base(write(self.top / "config", text)))
+
     def test_certificates_that_need_no_file_or_have_one(self):
         key = write(self.top / "key.pem", "")
         for options in (
@@ -66,11 +71,12 @@ class RefusalTest(CommandCase):
             self.assert_refused(complaint, *command, f"~/{name}", KERNEL_SRC=self.source)
 
     def test_another_architecture(self):
-        self.refused("another architecture.*CONFIG_ARM64", b"CONFIG_64BIT=y\nCONFIG_ARM64=y\n")
-        self.refused("another architecture.*CONFIG_X86_32", b"CONFIG_X86_32=y\nCONFIG_X86=y\n")
-        self.refused("another architecture.*CONFIG_UML", b"CONFIG_UML=y\nCONFIG_X86_64=y\n")
+        self.refused("another architecture.*ARM64", b"CONFIG_64BIT=y\nCONFIG_ARM64=y\n")
+        self.refused("another architecture.*X86_32", b"CONFIG_X86_32=y\nCONFIG_X86=y\n")
+        self.refused("another architecture.*UML", b"CONFIG_UML=y\nCONFIG_X86_64=y\n")
         self.refused("32-bit architecture", b"# CONFIG_64BIT is not set\nCONFIG_X86_MSR=y\n")
-        self.refused("another architecture.*no option of x86", b"CONFIG_SOC_STARFIVE=y\n")
+        self.refused("another architecture.*few options of x86", b"CONFIG_SOC_STARFIVE=y\n")
+        self.refused("another architecture.*POWERPC", b"# powerpc\nCONFIG_X86_MSR=y\n")
 
     def test_a_missing_certificate(self):
         for option, file in (

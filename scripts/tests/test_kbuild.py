@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Configuring and building, with small makefiles in the place of the kernel's."""
 
+import os
 from pathlib import Path
+from unittest import mock
 
 from tooling import kconfig
 from tooling.host import Failure
@@ -29,11 +31,20 @@ class KbuildTest(TreeCase):
             kbuild.configure({"SMP": "y", "RUST": "y"}, base)
         self.assertFalse((kbuild.objects / ".config").exists())
 
-    def test_options_lost_from_a_base_config_are_listed(self):
+    def test_each_difference_from_a_base_config_is_listed(self):
         kbuild = self.kbuild("olddefconfig:\n\t@sed -i /GONE/d $(KCONFIG_CONFIG)\n")
         options = "CONFIG_KEPT=y\nCONFIG_GONE=m\n# CONFIG_GONE_OFF is not set\nCONFIG_OURS=y\n"
-        kbuild.configure({"OURS": "n"}, write(self.top / "base.config", options))
-        self.assertEqual((self.top / "dropped.config").read_text(), "CONFIG_GONE=m\n")
+        kbuild.configure({"OURS": "n", "NEW": "y"}, write(self.top / "base.config", options))
+        self.assertEqual(kconfig.read([self.top / "dropped.config"]), {"GONE": "m", "OURS": "y"})
+        self.assertEqual(kconfig.read([self.top / "added.config"]), {"NEW": "y"})
+
+    def test_rustc_and_bindgen_reach_kbuild(self):
+        kbuild = self.kbuild("all:\n\t@echo $(RUSTC) $(BINDGEN)\n")
+        with mock.patch.dict(os.environ, RUSTC="cat", BINDGEN=os.path.relpath("/bin/sh")):
+            kbuild.make([])
+        self.assertRegex(kbuild.log.read_text(), r"^/\S+/cat /\S+/sh\n")
+        with mock.patch.dict(os.environ, RUSTC="rustc-0"), self.assertRaisesRegex(Failure, "RUSTC"):
+            kbuild.make([])
 
     def test_missing_certificate_fails_before_the_build(self):
         kbuild = self.kbuild("olddefconfig:\n\t@:\n")

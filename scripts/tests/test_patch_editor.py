@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
+import os
+from unittest import mock
+
 from tooling.host import Failure
 from tooling.patch_editor import PatchEditor
-from tooling.tree import series, series_directory
+from tooling.patches import TOP, read, series
 
 from .fixtures import TreeCase, write
 
@@ -29,8 +32,7 @@ class PatchEditorTest(TreeCase):
         self.assertEqual({path.name: path.read_text() for path in series(self.checkout)}, saved)
 
     def saved(self):
-        top = series_directory(self.checkout)
-        return [str(path.relative_to(top)) for path in series(self.checkout)]
+        return [str(patch.name) for patch in read(self.checkout)]
 
     def add_commit(self, *paragraphs):
         write(self.editor.repository / "b.c", f"{paragraphs[0]}\n")
@@ -65,11 +67,32 @@ class PatchEditorTest(TreeCase):
             self.editor.git("commit", "--amend", "--message=two", f"--message={trailer}")
             with self.assertRaisesRegex(Failure, "0002-two.patch must name one of required, "):
                 self.editor.save()
-            self.assertEqual(self.saved(), ["0001-edit.patch"])
+            self.assertEqual(self.saved(), ["required/0001-edit.patch"])
         self.editor.load()
         self.editor.git("commit", "--amend", "--message=two", "--message=Part: demo")
         self.editor.save()
         self.assertEqual(self.saved()[1], "demo/0002-two.patch")
+
+    def test_an_edit_is_stored_once_when_both_lines_have_it(self):
+        def edit(line, text):
+            with mock.patch.dict(os.environ, KERNEL=line):
+                self.editor.load()
+                self.editor.git("reset", "--hard", "pristine")
+                write(self.editor.repository / "c.c", text)
+                self.editor.commit("add")
+                self.editor.save()
+            return sorted(path.parts[-3] for path in (self.checkout / TOP).rglob("*.patch"))
+
+        self.assertEqual(edit("6.12", "one\n"), ["6.12"])
+        self.assertEqual(edit("7.3", "one\n"), ["common"])
+        self.assertEqual(edit("7.3", "two\n"), ["6.12", "7.3"])
+        self.assertEqual(read(self.checkout, "6.12")[0].hunks[0].change, ("+one",))
+
+    def test_a_release_that_would_lose_an_edit_cannot_be_edited(self):
+        self.editor.save()
+        self.patch(2, "b.c", "absent", "new", part="elision")
+        with self.assertRaisesRegex(Failure, "does not apply to b.c"):
+            self.editor.load()
 
     def test_uncommitted_work_is_refused_and_kept(self):
         edited = write(self.editor.repository / "b.c", "edited\n")

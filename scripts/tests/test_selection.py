@@ -62,7 +62,7 @@ class SelectionTest(CommandCase):
 
     def test_a_line_that_debian_has_dropped(self):
         self.stub("apt-get", 'case "$1" in indextargets) echo deb ;; *) exit 1 ;; esac')
-        complaint = "cannot fetch Linux 7.3.* set KERNEL_SRC"
+        complaint = "cannot fetch linux-7.3.* set KERNEL_SRC"
         self.assert_refused(complaint, "scripts/kernel-source", KERNEL="7.3")
         self.assertEqual(list(self.top.glob(".cache/safefetch/debian/*")), [])
 

@@ -8,8 +8,9 @@ from unittest import mock
 from tooling import submission
 from tooling.host import CHECKOUT, Failure
 from tooling.patch_editor import PatchEditor
+from tooling.patches import PARTS, patched_files, series
 from tooling.selection import LINES
-from tooling.tree import OUR_DIR, PARTS, our_files, patched_files, series, series_directory
+from tooling.tree import OUR_DIR, our_files
 
 from .fixtures import TreeCase, write
 
@@ -26,9 +27,7 @@ class SubmissionTest(TreeCase):
         for name in ("x.c", "extra/y.c", "demo.c"):
             write(self.checkout / "c-glue" / name, "code\n")
         for number, part, name in ((1, "required", "a.c"), (2, "demo", "b.c")):
-            flat = self.patch(number, name, "old", "new")
-            write(series_directory(self.checkout) / part / flat.name, flat.read_text())
-            flat.unlink()
+            self.patch(number, name, "old", "new", part)
         self.plan = submission.read_plan() | {
             "left_out": ["c-glue/patches/*", "c-glue/demo.c"],
             "least": [
@@ -58,7 +57,7 @@ class SubmissionTest(TreeCase):
             self.assertEqual(after, (self.checkout / name).read_text())
 
     def test_a_patch_that_no_step_takes_is_named(self):
-        self.patch(3, "a.c", "new", "newer")
+        self.patch(3, "a.c", "new", "newer", "opt-outs")
         with self.assertRaisesRegex(Failure, "no step .* takes .*0003-edit.patch"):
             submission.commit_all(self.editor, self.plan)
 
@@ -77,8 +76,7 @@ class SubmissionTest(TreeCase):
 class OurSeriesTest(unittest.TestCase):
     def test_every_patch_is_in_a_part(self):
         for line in LINES:
-            parts = {patch.parent for patch in series(CHECKOUT, line)}
-            self.assertEqual(parts, {series_directory(CHECKOUT, line) / part for part in PARTS})
+            self.assertEqual({path.parent.name for path in series(CHECKOUT, line)}, set(PARTS))
 
     def test_only_the_demo_part_has_the_demo(self):
         for line in LINES:

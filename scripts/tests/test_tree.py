@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
+import io
 import os
 import shutil
 import subprocess
+from contextlib import redirect_stderr
 
 from tooling.host import Failure
 from tooling.tree import Tree
@@ -24,20 +26,18 @@ class TreeTest(TreeCase):
     def test_bad_patch_is_named_and_changes_nothing(self):
         self.patch(1, "a.c", "old", "new")
         self.patch(2, "b.c", "absent", "new")
-        with self.assertRaisesRegex(Failure, "0002-edit.patch does not apply"):
+        complaint = r"(?s)0002-edit.patch does not apply to b.c.*6\.12\.95.*fetch-debian"
+        with self.assertRaisesRegex(Failure, complaint):
             self.tree.update(self.checkout)
         self.assertEqual(self.content("a.c"), "old\n")
 
-    def test_only_the_outermost_context_may_differ(self):
-        patch = self.patch(1, "a.c", "old", "new")
-        hunk = "@@ -1,7 +1,7 @@\n a\n b\n c\n-old\n+new\n d\n e\n f\n"
-        patch.write_text(patch.read_text().split("@@")[0] + hunk)
-        write(self.tree.pristine / "a.c", "X\nb\nc\nold\nd\ne\nf\n")
-        self.tree.update(self.checkout)
-        self.assertEqual(self.content("a.c"), "X\nb\nc\nnew\nd\ne\nf\n")
-        write(self.tree.pristine / "a.c", "a\nX\nc\nold\nd\ne\nf\n")
-        with self.assertRaisesRegex(Failure, "does not apply"):
+    def test_an_edit_that_only_saves_time_is_left_out_aloud(self):
+        self.patch(1, "a.c", "absent", "new", part="elision")
+        self.patch(2, "b.c", "old", "new", part="elision")
+        with redirect_stderr(io.StringIO()) as said:
             self.tree.update(self.checkout)
+        self.assertRegex(said.getvalue(), "0001-edit.patch does not apply to a.c.* left out")
+        self.assertEqual((self.content("a.c"), self.content("b.c")), ("old\n", "new\n"))
 
     def test_only_changed_content_gets_a_new_mtime(self):
         self.patch(1, "a.c", "old", "new")

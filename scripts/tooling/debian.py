@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Debian's source and configs for each kernel line."""
+"""Debian's packages from other suites than the host's, such as the source of a kernel line."""
 
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from .host import CACHE, CHECKOUT, Failure, say
@@ -10,20 +11,22 @@ from .host import CACHE, CHECKOUT, Failure, say
 SUITES = {"7.3": "trixie-backports"}
 
 
-def kernel_source(line: str) -> Path:
-    """Return the tarball, which is fetched on first use, with the configs beside it."""
-    if line not in SUITES:
-        return Path(f"/usr/src/linux-source-{line}.tar.xz")
-    directory = CACHE / f"debian/linux-{line}"
+def fetched(name: str, suite: str, packages: Sequence[str], advice: str) -> Path:
+    """Return the directory into which the packages are unpacked on first use."""
+    directory = CACHE / "debian" / name
     if not directory.exists():
-        say(f"Fetching Linux {line} from Debian's {SUITES[line]} into {directory}")
+        say(f"Fetching {name} from Debian's {suite} into {directory}")
+        subprocess.run([CHECKOUT / "scripts/fetch-debian", directory, suite, *packages])
+    if not directory.exists():
+        raise Failure(f"cannot fetch {name}, which Debian may have dropped from {suite}: {advice}")
+    return directory
+
+
+def kernel_source(line: str, suite: str | None = None) -> Path:
+    """Return the tarball. One that is fetched has Debian's configs beside it."""
+    top = Path("/")
+    if suite or line in SUITES:
         packages = [f"linux-source-{line}", f"linux-config-{line}"]
-        fetch = CHECKOUT / "scripts/fetch-debian"
-        failed = subprocess.run([fetch, directory, SUITES[line], *packages]).returncode
-        # Another command may have fetched it meanwhile.
-        if failed and not directory.exists():
-            raise Failure(
-                f"cannot fetch Linux {line}, which Debian drops from {SUITES[line]} some time "
-                "after a newer line arrives: set KERNEL_SRC to a tarball or tree of it"
-            )
-    return directory / f"usr/src/linux-source-{line}.tar.xz"
+        advice = "set KERNEL_SRC to a tarball or tree of it"
+        top = fetched(f"linux-{line}", suite or SUITES[line], packages, advice)
+    return top / f"usr/src/linux-source-{line}.tar.xz"

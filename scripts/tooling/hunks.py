@@ -106,6 +106,8 @@ def as_diff(hunks: Iterable[Hunk]) -> str:
     text = ""
     for path, group in groupby(sorted(hunks, key=lambda h: (h.path, h.index)), lambda h: h.path):
         body = "".join(hunk.text() for hunk in group)
-        old = "new file mode 100644\n--- /dev/null" if body.startswith("@@ -0,") else f"--- a/{path}"
+        old = (
+            "new file mode 100644\n--- /dev/null" if body.startswith("@@ -0,") else f"--- a/{path}"
+        )
         text += f"diff --git a/{path} b/{path}\n{old}\n+++ b/{path}\n{body}"
     return text

@@ -41,7 +41,8 @@ def environment() -> dict[str, str]:
 
 
 def compiler_variables() -> list[str]:
-    return ["LLVM=1"] if selection.toolchain() == "clang" else []
+    variables = [f"{name}={program}" for name, program in selection.programs().items()]
+    return ["LLVM=1", *variables] if selection.toolchain() == "clang" else variables
 
 
 class Kbuild:
@@ -77,33 +78,37 @@ class Kbuild:
         # Kconfig hides x32 from llvm-objcopy, and with IBT, lld rejects what GNU's makes of it.
         if wanted.get("X86_X32_ABI") == "y":
             self.variables = [*self.variables, "OBJCOPY=objcopy"]
-        # Resolve in another file, so that .config changes only when its content does.
-        draft = self.objects / "draft.config"
         if base:
-            start = kconfig.read([base])
+            given = kconfig.read([base])
+            start = self._resolve(given, "olddefconfig")
+            wanted = {name: wanted[name] for name in wanted if name not in given.keys() & yielding}
         else:
-            fragment = self.objects / "wanted.config"
-            kconfig.write(fragment, wanted)
-            self.make(["allnoconfig", f"KCONFIG_CONFIG={draft}", f"KCONFIG_ALLCONFIG={fragment}"])
-            start = kconfig.read([draft])
-            start = {name: start[name] for name in start if not name.startswith(KEEP_DEFAULTS)}
-        kconfig.write(draft, start | wanted)
-        self.make(["olddefconfig", f"KCONFIG_CONFIG={draft}"])
-        resolved = kconfig.read([draft])
-        lost = [name for name in kconfig.dropped(wanted, resolved) if name in yielding]
+            start = self._resolve(wanted, "allnoconfig")
+            given = {name: start[name] for name in start if not name.startswith(KEEP_DEFAULTS)}
+        resolved = self._resolve(given | wanted, "olddefconfig")
+        lost = [name for name in wanted if name in yielding and resolved.get(name, "n") == "n"]
         kconfig.check({name: wanted[name] for name in wanted if name not in lost}, resolved)
         for name in lost:
-            say(f"CONFIG_{name} is left out, since the extra fragment rules it out")
+            say(f"CONFIG_{name} is left out, since it needs {kconfig.needs(name)}")
         kconfig.check_certificates(resolved, (self.objects, self.tree.path))
         if base:
-            self._report_dropped(kconfig.dropped(start | wanted, resolved), base)
-        copy_if_different(draft, self.objects / ".config")
+            self._report(kconfig.differences(start | given, resolved), base)
+        copy_if_different(self.objects / "draft.config", self.objects / ".config")
 
-    def _report_dropped(self, options: kconfig.Options, base: Path) -> None:
-        listing = self.log.with_name("dropped.config")
-        kconfig.write(listing, options)
-        if options:
-            say(f"Kconfig turned off {len(options)} of the options in {base}: see {listing}")
+    def _resolve(self, options: kconfig.Options, target: str) -> kconfig.Options:
+        """Work in another file, so that .config changes only when its content does."""
+        draft = self.objects / "draft.config"
+        kconfig.write(draft, options)
+        self.make([target, f"KCONFIG_CONFIG={draft}", f"KCONFIG_ALLCONFIG={draft}"])
+        return kconfig.read([draft])
+
+    def _report(self, changes: dict[str, tuple[str, str]], base: Path) -> None:
+        dropped = {name: old for name, (old, new) in changes.items() if new == "n"}
+        added = {name: new for name, (_, new) in changes.items() if new != "n"}
+        kconfig.write(self.log.with_name("dropped.config"), dropped)
+        kconfig.write(self.log.with_name("added.config"), added)
+        say(f"These differ from {base}, as listed in {self.log.parent}/{{added,dropped}}.config:")
+        say("\n".join(f"  CONFIG_{name}: {old} -> {new}" for name, (old, new) in changes.items()))
 
     def make(self, arguments: Sequence[str]) -> None:
         """Run make. Diagnostics and progress go to the terminal, and everything to the log."""

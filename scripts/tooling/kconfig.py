@@ -5,7 +5,7 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
 from . import selection
@@ -20,19 +20,11 @@ FRAGMENTS = {
     "baseline": ("small", "guest", "safefetch", "test"),
     "debug": ("small", "guest", "safefetch", "test", "debug"),
     "tracing": ("small", "guest", "safefetch", "test", "tracing"),
-    "production": ("guest", "safefetch", "production"),
+    "production": ("safefetch", "production"),
 }
 
-# Our options that are newer than fragments which users have stored. Such a fragment cannot know to
-# turn them off along with what they depend on, so Kconfig may drop them. List each new one here.
-NEWER = frozenset[str]().union(
-    ("SAFEFETCH_DETECT", "SAFEFETCH_MONITOR", "SAFEFETCH_SNAPSHOT"),
-    ("FUSE_FS", "KALLSYMS", "KEYS", "KSM", "MODULES", "MODULE_UNLOAD"),
-    ("IPV6", "NETDEVICES", "NET_CORE", "PACKET", "TLS", "TUN"),
-    ("DEBUG_RSEQ", "DEBUG_VM", "MEM_SOFT_DIRTY", "NUMA_EMU", "SLUB_DEBUG"),
-    ("PAGE_TABLE_CHECK", "PAGE_TABLE_CHECK_ENFORCED"),
-    ("KPROBES", "MEMORY_FAILURE", "SECRETMEM", "X86_MCE"),
-)
+# What these ask for never gives way to the user's files.
+FIRM = ("guest", "safefetch")
 
 # Options that rule out Rust when all of them are on, and what to say of the first.
 RUST_CONFLICTS = {
@@ -45,11 +37,10 @@ RUST_CONFLICTS = {
     ("KASAN", "CC_IS_GCC"): "cannot be combined with both Rust and GCC: use TOOLCHAIN=clang.",
 }
 
-
-# What the options of other architectures begin with.
+# Other architectures, as options and as the first line of Fedora's and RHEL's configs name them.
 FOREIGN = re.compile(
-    r"(ALPHA|ARC|ARM|ARM64|CSKY|HEXAGON|LOONGARCH|M68K|MICROBLAZE|MIPS|NIOS2|OPENRISC|PARISC"
-    r"|PPC|PPC64|RISCV|S390|SPARC|SPARC64|SUPERH|UML|X86_32|XTENSA)(_|$)"
+    r"(ALPHA|ARC|ARM|ARM64|CSKY|HEXAGON|I386|LOONGARCH|M68K|MICROBLAZE|MIPS|NIOS2|OPENRISC|PARISC"
+    r"|POWERPC|PPC|PPC64|RISCV|S390|SPARC|SPARC64|SUPERH|UML|X86_32|XTENSA)(?=_|$)"
 )
 
 # Options that name a file of certificates, what they depend on, and the value that needs no file.
@@ -88,14 +79,19 @@ def read_base(path: Path) -> Options:
     options = read([path])
     if not options:
         raise Failure(f"{path} sets no option")
-    foreign = [name for name in options if FOREIGN.match(name) and options[name] != "n"]
-    if foreign and (options.get("X86_64") != "y" or "UML" in foreign):
-        raise Failure(f"{path} is for another architecture than x86-64: it has CONFIG_{foreign[0]}")
+    heading = text_of(path).split("\n")[0].strip("# \t\r")
+    on = [name for name in options if options[name] != "n"]
+    for name in (heading.upper(), *on):
+        if FOREIGN.fullmatch(name):
+            raise Failure(f"{path} is for another architecture than x86-64: it names {name}")
     if options.get("64BIT") == "n":
         raise Failure(f"{path} is for a 32-bit architecture, not x86-64: CONFIG_64BIT is not set")
-    if not any(name.startswith(("X86_", "IA32_")) for name in options):
+    # A defconfig names no architecture, and a distribution shares options between all of its own.
+    ours = [name for name in options if name.startswith(("X86_", "IA32_"))]
+    theirs = [name for name in on if FOREIGN.match(name)]
+    if heading != "x86_64" and "X86_64" not in on and len(ours) <= len(theirs):
         raise Failure(
-            f"{path} seems to be for another architecture, since it has no option of x86: "
+            f"{path} seems to be for another architecture, since it has few options of x86: "
             "if it is for x86-64, add CONFIG_X86_64=y"
         )
     return options
@@ -136,24 +132,35 @@ def may_name_variant(name: str) -> bool:
     )
 
 
+def fragments(*names: str) -> list[Path]:
+    return [path for name in names for path in for_line(CHECKOUT / f"configs/{name}.config")]
+
+
 def requested(config: str, extra: Iterable[Path]) -> Options:
-    fragments = [CHECKOUT / f"configs/{name}.config" for name in FRAGMENTS[config]]
-    options = read(path for fragment in fragments for path in for_line(fragment))
+    options = read(fragments(*FRAGMENTS[config]))
     if config == "baseline":
         options |= {name: "n" for name in options if name.startswith("SAFEFETCH")}
     return options | read(extra)
 
 
-def yielding(extra: Iterable[Path]) -> frozenset[str]:
-    """Return the options that may give way to the user's fragments."""
-    theirs = read(extra)
-    return NEWER.difference(theirs) if theirs else frozenset()
+def yielding(config: str, extra: Sequence[Path]) -> set[str]:
+    """Return the options that give way to a base config or to the user's fragments."""
+    if config != "production" and not extra:
+        return set()
+    firm = read([*fragments(*(name for name in FIRM if name in FRAGMENTS[config])), *extra])
+    return {name for name, value in requested(config, []).items() if value == "y"} - set(firm)
 
 
-def dropped(base: Options, resolved: Options) -> Options:
-    """Return the options that were on, and no longer are."""
-    on = {name: value for name, value in base.items() if value in ("y", "m")}
-    return {name: value for name, value in on.items() if resolved.get(name, "n") == "n"}
+def needs(name: str) -> str:
+    """Return what one of our options depends on, for a message."""
+    text = (CHECKOUT / "Kconfig").read_text()
+    entry = re.search(rf"^config {name}\n(?:\t.*\n)*?\tdepends on (.*)", text, re.M)
+    return entry[1] if entry else "an option that is off"
+
+
+def differences(old: Options, new: Options) -> dict[str, tuple[str, str]]:
+    values = {name: (old.get(name, "n"), new.get(name, "n")) for name in sorted(old | new)}
+    return {name: pair for name, pair in values.items() if pair[0] != pair[1]}
 
 
 def check(wanted: Options, resolved: Options) -> None:

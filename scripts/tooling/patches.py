@@ -5,6 +5,7 @@ A line's patch is the sum of the two files of that name, of which either may be 
 The line's message, if it has one, replaces the common one.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -36,7 +37,8 @@ def part_of(patch: Path) -> str:
 
 
 def patched_files(patches: Iterable[Path]) -> set[Path]:
-    return {hunk.path for patch in patches for hunk in hunks.parse(patch.read_text())}
+    texts = (patch.read_text() for patch in patches)
+    return {Path(name) for text in texts for name in re.findall(r"^\+\+\+ b/(\S+)", text, re.M)}
 
 
 def lines_of(path: Path) -> list[str]:
@@ -81,9 +83,7 @@ def read(checkout: Path, line: str | None = None) -> list[Patch]:
     return found
 
 
-def common_to(
-    twins: Sequence[Patch], ours: Patch, sources: dict[Path, list[str]]
-) -> list[Hunk]:
+def common_to(twins: Sequence[Patch], ours: Patch, sources: dict[Path, list[str]]) -> list[Hunk]:
     """Return the hunks that every twin has, if the context that they share still places ours."""
     common = []
     for own in ours.hunks:

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The kernel line and the compiler, which KERNEL, KERNEL_SRC and TOOLCHAIN select."""
+"""The kernel line and the compilers: KERNEL, KERNEL_SRC, TOOLCHAIN, RUSTC and BINDGEN."""
 
 import functools
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 from .host import BUILD, Failure, expanded
 
-# The first of each is the default. A line has a series of that name in c-glue/patches/.
+# The first of each is the default. A line has a directory of that name in c-glue/patches/.
 LINES = ("6.12", "7.3")
 TOOLCHAINS = ("clang", "gcc")
 
@@ -64,6 +65,19 @@ def line() -> str:
 
 def toolchain() -> str:
     return chosen("TOOLCHAIN", TOOLCHAINS)
+
+
+def programs() -> dict[str, Path]:
+    """Return the Rust tools that replace those of scripts/setup, by Kbuild's names for them."""
+    found = {}
+    for name in ("RUSTC", "BINDGEN"):
+        if value := os.environ.get(name):
+            if not (path := shutil.which(expanded(value))):
+                raise Failure(f"{name}={value}: there is no such program")
+            found[name] = Path(path).absolute()
+            if re.search(r"[^\w/.+@-]", str(found[name])):
+                raise Failure(f"{name}={value}: Kbuild cannot run a program at {found[name]}")
+    return found
 
 
 def suffix() -> str:

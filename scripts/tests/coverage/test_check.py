@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """Run the check on a miniature tree, into which each case plants one fault."""
 
+import io
 import os
 import re
 import subprocess
 import tempfile
 import unittest
+from contextlib import redirect_stderr
 from pathlib import Path
+from unittest import mock
 
-from tooling.host import CHECKOUT
+from tests.fixtures import write
+from tooling.coverage import review
+from tooling.host import CHECKOUT, Failure
 
 CHECK = CHECKOUT / "coverage/check"
 HOOK = "\tif (safefetch_hooks_reads())\n\t\treturn cached(p);\n"
@@ -139,6 +144,27 @@ class CheckTest(unittest.TestCase):
             with self.subTest(text=text):
                 status, output = check(CLEAN | {"lib/read.c": text})
                 self.assertEqual(status, 0, output)
+
+
+class BuildTest(unittest.TestCase):
+    def require_hooks(self, files):
+        top = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for name, text in files.items():
+            write(top / name, text)
+        self.enterContext(mock.patch.object(review, "lists_for", lambda _: [top / "sites.toml"]))
+        with redirect_stderr(io.StringIO()) as said:
+            review.require_hooks(mock.Mock(home=top, path=top))
+        return said.getvalue()
+
+    def test_a_lost_hook_stops_a_build(self):
+        for name, text in (("lib/read.c", function("reader", READ)), ("lib/put.c", "")):
+            with self.assertRaisesRegex(Failure, f"(?s)not in place:.{name}.*known to fit"):
+                self.require_hooks(CLEAN | {name: text})
+
+    def test_a_new_site_is_named(self):
+        self.assertEqual(self.require_hooks(CLEAN), "")
+        said = self.require_hooks(CLEAN | {"new.c": function("planted", READ)})
+        self.assertRegex(said, "Not protected.* new.c:planted")
 
 
 class LinesTest(unittest.TestCase):

@@ -3,37 +3,26 @@
 
 import os
 import shutil
-import tempfile
-import unittest
 from pathlib import Path
 
+from tests.fixtures import KernelCase
 from tooling import kconfig
-from tooling.host import CHECKOUT, Failure, build_lock, use_tools
+from tooling.host import CHECKOUT, Failure
 from tooling.kbuild import Kbuild
 from tooling.tcb.objects import symbols
-from tooling.tree import Tree
 
 HERE = Path(__file__).parent
 CONFIG = os.environ.get("GUEST_CONFIG", "default")
 
 
-class KernelTest(unittest.TestCase):
-    def setUp(self):
-        use_tools()
-        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.tree = Tree.selected()
-        self.enterContext(build_lock())
-        self.tree.update(CHECKOUT)
-
+class KernelTest(KernelCase):
     def test_kconfig_keeps_each_option_of_a_stored_fragment(self):
         fragment = HERE / "stored/fragment.config"
         self.assertLessEqual(kconfig.read([fragment]).items(), self.resolve(fragment).items())
 
     def resolve(self, fragment):
-        kbuild = Kbuild(self.tree, "released", self.scratch / "log")
         wanted = kconfig.requested("default", [fragment])
-        kbuild.configure(wanted, None, kconfig.yielding([fragment]))
-        return kconfig.read([kbuild.objects / ".config"])
+        return self.configured("configs", wanted, None, kconfig.yielding("default", [fragment]))[1]
 
     def test_a_stored_fragment_need_not_turn_off_newer_options(self):
         resolved = self.resolve(HERE / "stored/without.config")

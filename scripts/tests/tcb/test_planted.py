@@ -125,7 +125,7 @@ class PlantedTest(unittest.TestCase):
         self.plant("c-glue/include/linux/safefetch_demo.h", "#include", "int c;\n#include")
         after, grown = measure()
         self.assertEqual(after - before, {"production: kernel edits": 2})
-        self.assertEqual(list(parts), ["required", "opt-outs", "optional"])
+        self.assertEqual(list(parts), ["required", "opt-outs", "elision", "optional"])
         added, files = parts["opt-outs"]
         self.assertEqual(grown, parts | {"opt-outs": (added + 2, files + 1)})
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The reviewed list of raw sites, and its comparison with the sites of a tree."""
 
+import hashlib
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -8,10 +9,14 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
-from tooling.host import Failure
+from tooling import selection
+from tooling.host import CHECKOUT, Failure, say
+from tooling.patches import series
+from tooling.tree import Tree
 
-from .scan import Site
+from .scan import Site, sites
 
+SITES = CHECKOUT / "coverage/sites.toml"
 GATE = r"\bif \(safefetch_hooks_(?:reads|iter)\(\w*\)\)"
 LABEL = re.compile(r"(?<=[;}])\s*(\w+):")
 
@@ -81,9 +86,9 @@ class Review:
         if not all(entry.reason.strip() for entry in exemptions):
             raise Failure(f"{path} has an entry without a reason")
 
-    def judge(self, sites: Sequence[Site]) -> list[Verdict]:
-        users = [site for site in sites if site.function not in self.primitives]
-        return [*map(self._judge_site, users), *self._stale(sites, users)]
+    def judge(self, found: Sequence[Site]) -> list[Verdict]:
+        users = [site for site in found if site.function not in self.primitives]
+        return [*map(self._judge_site, users), *self._stale(found, users)]
 
     def _judge_site(self, site: Site) -> Verdict:
         if hook := self.hooks.get(site.key):
@@ -102,8 +107,8 @@ class Review:
         used = ", ".join(sorted(site.primitives))
         return Verdict(site.key, f"uses {used}, and is neither hooked nor reviewed")
 
-    def _stale(self, sites: Sequence[Site], users: Sequence[Site]) -> Iterator[Verdict]:
-        for name in sorted(self.primitives - {site.function for site in sites}):
+    def _stale(self, found: Sequence[Site], users: Sequence[Site]) -> Iterator[Verdict]:
+        for name in sorted(self.primitives - {site.function for site in found}):
             yield Verdict(name, "stale: the tree defines no such primitive")
         for key in sorted(set(self.keys) - {site.key for site in users}):
             yield Verdict(key, "stale: the tree has no such site")
@@ -111,3 +116,28 @@ class Review:
             used = {name for site in users if site.key in entry.sites for name in site.primitives}
             for name in sorted(set(entry.uses) - used):
                 yield Verdict(entry.sites[0], f"stale: no site of this entry uses {name}")
+
+
+def lists_for(line: str, common: Path = SITES) -> list[Path]:
+    """Return the common list, and the one that a line adds to it."""
+    own = common.parent / line / common.name
+    return [common, own] if own.exists() else [common]
+
+
+def require_hooks(tree: Tree) -> None:
+    """Fail if the patched tree lacks a hook. Name the raw accesses that are new to the lists."""
+    lists = lists_for(selection.line())
+    inputs = b"".join(path.read_bytes() for path in (*lists, *series(CHECKOUT)))
+    stamp = tree.home / f"hooked-{hashlib.sha256(inputs).hexdigest()[:16]}"
+    if stamp.exists():
+        return
+    review = Review(lists)
+    hooked = {*review.hooks, *(key for e in review.exemptions if e.reports for key in e.sites)}
+    faults = [v for v in review.judge(list(sites(tree.path, review.primitives))) if not v.ok]
+    if lost := [f"{v.subject}: {v.note}" for v in faults if v.subject in hooked]:
+        raise Failure("\n".join(["a hook is not in place:", *lost, selection.KNOWN_RELEASES]))
+    new = [verdict for verdict in faults if not verdict.note.startswith("stale")]
+    for verdict in new:
+        say(f"Not protected, and so make coverage fails: {verdict.subject} {verdict.note}")
+    if not new:
+        stamp.touch()
