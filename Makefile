@@ -56,8 +56,7 @@ FIXED_UNITTEST = unset $(SELECTION); $(UNITTEST)
 # The stages of "make test", in order. A targets.mk may append its own.
 TEST_STAGES := lint test-tooling test-host kunit test-guest
 
-include */targets.mk selftests/*/targets.mk
-
+include */targets.mk
 include scripts/variables.mk
 
 .PHONY: help setup kernel shell kunit test test-host test-tooling test-guest
@@ -76,9 +75,11 @@ help: ## List the targets
 setup: check-arguments ## Install the tools that are missing
 	@scripts/setup
 
+RUN.kernel = scripts/kernel $1 $(call option,--config,CONFIG) $(call option,--name,NAME) $(BUILD_OPTIONS) \
+	$(if $(filter-out kernel,$(MAKECMDGOALS)),--for-guest)
 kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|tracing|production] [IMAGE] [TARGETS=]
 	@$(if $(filter tracing,$(CONFIG_NAME)),scripts/setup pahole)
-	@scripts/kernel $(call option,--config,CONFIG) $(call option,--name,NAME) $(BUILD_OPTIONS) $(KBUILD_TARGETS)
+	@$(RUN.kernel) $(KBUILD_TARGETS)
 
 # Any other target needs the whole image.
 KBUILD_TARGETS = $(if $(filter kernel,$(MAKECMDGOALS)),$(call arguments,TARGETS))
@@ -92,7 +93,7 @@ kunit: kernel ## Run the KUnit suites in a guest [FILTER=suite.case] [GUEST]
 	@$(RUN.kunit)
 
 test: setup ## Run the lints and every test, with the variables of any stage
-	@scripts/run-stages --check lint $(TEST_STAGES)
+	@scripts/run-stages $(TEST_STAGES)
 
 test-host: setup ## Run the core's tests on the host [SEED=]
 	@cargo test --workspace

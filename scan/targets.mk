@@ -5,7 +5,7 @@ TEST_STAGES += test-detector
 SUPPRESSIONS ?= scan/harmless.supp
 SCAN = scan/run $1 --config=$(IMAGE_NAME) $(call option,--format,FORMAT) $(call option,--fail,FAIL) \
 	$(call option,--report,REPORT) $(call files,--suppressions,SUPPRESSIONS)
-SCAN_TABLES = "$$(scripts/kernel-output $(IMAGE_NAME))"/conformance$(call flag,-quick,QUICK)/tested
+SCAN_TABLES = "$$($(call RUN.kernel,--dry-run))"/conformance$(call flag,-quick,QUICK)/tested
 
 .PHONY: scan scan-conformance test-detector
 

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 
-TEST_STAGES += patches tcb test-tcb test-released
+TEST_STAGES += patches tcb test-tcb test-released test-configs $(if $(KERNEL_SRC),,test-oldest)
 
 .PHONY: patches test-patches tcb test-tcb test-released
+.PHONY: test-configs test-oldest test-instrumented test-debian13
 
 patches: setup ## Write a series for "git am" to build/patches/, and run checkpatch on it
 	@scripts/write-series
@@ -19,3 +20,16 @@ test-tcb: tcb ## Plant a panic, an ABI mismatch and an undocumented block, and s
 
 test-released: kernel ## Check that the released commands, options, headers and formats still work [IMAGE]
 	@$(UNITTEST) discover -s tests/released
+
+test-configs: setup ## Check what Kconfig makes of a hardened base config, and of .kunitconfig
+	@$(UNITTEST) tests.builds.test_configs
+
+test-oldest: setup ## Compile with the oldest rustc, and apply the series to an older Linux 6.12
+	@$(UNITTEST) tests.builds.test_oldest
+
+test-instrumented: setup ## Compile under the sanitisers and allmodconfig, and boot with KCOV
+	@$(UNITTEST) tests.builds.test_instrumented
+
+test-debian13: check-arguments ## Run "make demo" in a new Debian 13, as a user with sudo
+	@scripts/setup debootstrap
+	@scripts/test-debian13

@@ -33,7 +33,7 @@ $(call require,SEED,[0-9]+,a whole number)
 
 # The commands need Python, and xz for the line of a tarball.
 check-arguments: $(shell { python3 -c 'import tomllib' && xz -V; } >/dev/null 2>&1 || echo install-python)
-	@$(foreach goal,$(GOALS),$(if $(value RUN.$(goal)),$(call RUN.$(goal),--dry-run) &&)) true
+	@$(foreach goal,$(GOALS) $(if $(filter NAME=,$(TAKEN)),kernel),$(if $(value RUN.$(goal)),$(call RUN.$(goal),--dry-run) >/dev/null &&)) true
 
 install-python:
 	@scripts/setup

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from tooling import kconfig
-from tooling.host import BUILD, CHECKOUT, build_lock, use_tools
+from tooling.host import BUILD, CHECKOUT, use_tools
 from tooling.kbuild import Kbuild
 from tooling.tree import Tree
 
@@ -77,9 +77,7 @@ class KernelCase(unittest.TestCase):
         use_tools()
         self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.tree = Tree.selected()
-        self.enterContext(build_lock())
-        self.tree.unpack()
-        self.tree.update(CHECKOUT)
+        self.enterContext(self.tree.locked())
 
     def configured(self, name, options, base=None, yielding=()):
         kbuild = Kbuild(self.tree, name, BUILD / f"logs/{name}/build.log")

@@ -36,7 +36,7 @@ class PatchEditorTest(TreeCase):
 
     def add_commit(self, *paragraphs):
         write(self.editor.repository / "b.c", f"{paragraphs[0]}\n")
-        self.editor.git("commit", "--all", "--file=-", text="\n\n".join(paragraphs))
+        self.editor.git("commit", "--all", *(f"--message={each}" for each in paragraphs))
 
     def test_each_patch_stays_in_the_part_that_its_commit_names(self):
         self.add_commit("two", "Why.", "Part: optional")

@@ -11,12 +11,13 @@ from tooling.host import BUILD
 
 from .fixtures import CommandCase, source, write
 
+DRY_RUN = ("scripts/kernel", "--dry-run")
 RELEASE = Path("/etc/debian_version")
 
 
 class SelectionTest(CommandCase):
     def directory(self, **variables):
-        path = Path(self.output("scripts/kernel-output", "debug", **variables).strip())
+        path = Path(self.output(*DRY_RUN, "--config=debug", **variables).strip())
         return str(path.relative_to(BUILD))
 
     def test_each_selection_has_a_directory(self):
@@ -48,17 +49,16 @@ class SelectionTest(CommandCase):
             ("KERNEL=7.3, but .* 6.12", {"KERNEL": "7.3", "KERNEL_SRC": source(self.top / "a")}),
         ):
             with self.subTest(complaint):
-                self.assert_refused(complaint, "scripts/kernel-output", **variables)
+                self.assert_refused(complaint, *DRY_RUN, **variables)
 
     def test_a_relative_source_is_found_from_another_directory(self):
         path = os.path.relpath(source(self.top / "my $linux", "7.3"), BUILD.parent)
-        probe = "--eval=probe: ; @cd scripts && ./kernel-output"
+        probe = "--eval=probe: ; @cd scripts && ./kernel --dry-run"
         self.assertRegex(self.output("make", probe, "probe", f"KERNEL_SRC={path}"), "-7.3$")
 
     def test_a_variant_cannot_take_the_directory_of_another_selection(self):
         for name in ("default-7.3", "debug-gcc", "baseline-7.3-gcc"):
-            command = ("scripts/kernel", "--name", name, "--configure-only")
-            self.assert_refused("cannot be named", *command, KERNEL_SRC=self.top)
+            self.assert_refused("cannot be named", *DRY_RUN, "--name", name)
 
     def test_a_line_that_debian_has_dropped(self):
         self.stub("apt-get", 'case "$1" in indextargets) echo deb ;; *) exit 1 ;; esac')
@@ -67,14 +67,9 @@ class SelectionTest(CommandCase):
         self.assertEqual(list(self.top.glob(".cache/safefetch/debian/*")), [])
 
     def test_a_cache_path_that_kbuild_cannot_handle(self):
-        for command in ("scripts/setup", "scripts/kernel"):
-            for name in ("my cache", "my:cache"):
-                with self.subTest(command=command, name=name):
-                    cache = self.top / name
-                    variables = {"XDG_CACHE_HOME": cache, "KERNEL_SRC": source(self.top / "a")}
-                    self.stub("bindgen", "echo bindgen 99")
-                    self.assert_refused("cache path .* space or a colon", command, **variables)
-                    self.assertFalse(cache.exists())
+        for cache in (self.top / "my cache", self.top / "my:cache"):
+            self.assert_refused("space or a colon", "scripts/setup", XDG_CACHE_HOME=cache)
+            self.assertFalse(cache.exists())
 
 
 @unittest.skipUnless(

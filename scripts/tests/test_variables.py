@@ -11,7 +11,7 @@ COMMANDS = """
     scripts/setup scripts/kernel scripts/guest scripts/kunit scripts/demo scripts/lint
     scripts/bench selftests/run scan/run conformance/run gcc cargo rm
 """
-COPIED = "Makefile */*.mk selftests/*/*.mk selftests/lib/util.c c-glue/testing/driver.h"
+COPIED = "Makefile */*.mk selftests/lib/util.c c-glue/testing/driver.h"
 STUB = r"""case " $* " in *" --dry-run "*) cd "{}" && exec {} "$@" ;; esac
 printf '%s\0' "$@" >"$HOME/ran/{}" """
 TEXT = """a="b  c" d='e' $f $(g `h` \\i; #j,%k"""
@@ -25,7 +25,6 @@ class VariablesTest(CommandCase):
             self.stub(command, STUB.format(CHECKOUT, command, command.replace("/", "-")))
         for path in (path for pattern in COPIED.split() for path in CHECKOUT.glob(pattern)):
             write(self.stubs / path.relative_to(CHECKOUT), path.read_text())
-        self.stub("scripts/kernel-output", 'echo "$HOME/image"')
         self.stub("scripts/run-stages", "make test-host kunit conformance-quick")
         write(self.stubs / "my $file's", "")
 
@@ -43,6 +42,7 @@ class VariablesTest(CommandCase):
             ("ignore KERNEL=", "clean", "KERNEL=7.3"),
             ("ignore KERNEL_ARG=.* KERNEL_ARGS=", "shell", "KERNEL_ARG=quiet"),
             ("ignore CC=gcc.* TOOLCHAIN=", "kernel", "CC=gcc"),
+            ("dbg.*default.*baseline", "test", "CONFIG=dbg"),
             ("QUICK=yes: .*0 or 1", "conformance", "QUICK=yes"),
             ("MINUTES=1h: .*whole number", "stress", "MINUTES=1h"),
             ("rounds: .*whole number", "deb", "demo", "ROUNDS=0"),
@@ -84,6 +84,7 @@ class VariablesTest(CommandCase):
             ("conformance-run", ["--reference=baseline"], "conformance", "CONFIG=", "FORMAT="),
             ("scripts-kernel", ["--extra-config=my $file's"], "deb", "EXTRA_CONFIG=my $file's"),
             ("scripts-kernel", ["--extra-config=b"], "deb", "EXTRA_CONFIG=a b"),
+            ("scripts-kernel", ["--for-guest"], "shell", "CMD=ls", "CONFIG=production"),
         ):
             with self.subTest(arguments):
                 result = self.make(*arguments)
@@ -107,6 +108,6 @@ class VariablesTest(CommandCase):
         self.assertIn("whole number", self.make("demo", "ROUNDS=0").stderr)
 
     def test_a_failed_lookup_removes_nothing(self):
-        self.stub("scripts/kernel-output", "exit 1")
-        self.assertTrue(self.make("scan-conformance").returncode)
+        self.stub("scripts/kernel", "exit 1")
+        self.assertTrue(self.make("-o", "check-arguments", "scan-conformance").returncode)
         self.assertFalse((self.ran / "rm").exists())

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Read test counts from the output of a stage of "make test"."""
+"""The test counts in the output of a stage of "make test"."""
 
 import re
 from dataclasses import dataclass
@@ -27,3 +27,9 @@ def of_stage(output: str, status: int) -> Counts:
     if not counts.failed and (status or not counts.passed):
         return Counts(counts.passed, 1)
     return counts
+
+
+def close(stage: str, passed: int, failed: int) -> int:
+    """Print a stage's closing line, and return its exit status."""
+    print(f"{stage}: {Counts(passed, failed)}")
+    return 1 if failed else 0

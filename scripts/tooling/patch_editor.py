@@ -3,13 +3,12 @@
 
 import re
 import shutil
-import subprocess
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from . import hunks, patches
-from .host import Failure, say
+from .host import Failure, output_of, say
 from .patches import PARTS, Patch, part_of
 
 BASE_TAG = "pristine"
@@ -28,13 +27,8 @@ class PatchEditor:
         # The series that the commits came from. It exists until they are saved.
         self.origin = repository / ".git/series-origin"
 
-    def git(self, *arguments: str, text: str = "") -> str:
-        result = subprocess.run(
-            ["git", *arguments], cwd=self.repository, input=text, capture_output=True, text=True
-        )
-        if result.returncode:
-            raise Failure(f"git {arguments[0]} failed:\n{result.stderr}")
-        return result.stdout
+    def git(self, *arguments: str) -> str:
+        return output_of(["git", *arguments], cwd=self.repository)
 
     def create(self, pristine: Path) -> None:
         if self.repository.exists():
@@ -74,7 +68,7 @@ class PatchEditor:
     def commit(self, message: str, paths: Iterable[Path] = (Path(),)) -> None:
         self.git("add", "--force", "--", *map(str, paths))
         if self.git("diff", "--cached", "--name-only"):
-            self.git("commit", "--file=-", text=message)
+            self.git("commit", f"--message={message}")
 
     def save(self) -> None:
         state = self.repository / ".git"

@@ -4,16 +4,15 @@
 import filecmp
 import hashlib
 import os
-import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import debian, patches, selection
-from .host import CACHE, Failure, build_lock, say
-from .patches import patched_files, series
+from .host import CACHE, CHECKOUT, Failure, build_lock, say
 
 OUR_DIR = Path("security/safefetch")
 # What Kbuild may read of the checkout.
@@ -70,11 +69,6 @@ class Tree:
     @classmethod
     def selected(cls) -> "Tree":
         line = selection.line()
-        if re.search(r"[\s:]", str(CACHE)):
-            raise Failure(
-                f"the cache path {CACHE} has a space or a colon, which Kbuild cannot handle: "
-                "set XDG_CACHE_HOME to a directory without one"
-            )
         return cls(selection.own_source() or debian.kernel_source(line))
 
     def objects(self, name: str) -> Path:
@@ -118,6 +112,14 @@ class Tree:
         subprocess.run(["cp", "-al", self.pristine, self.path], check=True)
         self.stamp.write_text(fingerprint(self.source))
 
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the build lock, with the tree matching this checkout."""
+        with build_lock():
+            self.unpack()
+            self.update(CHECKOUT)
+            yield
+
     def update(self, checkout: Path) -> None:
         """Match the checkout. Only files whose content changes get a new mtime."""
         with tempfile.TemporaryDirectory() as stage:
@@ -125,7 +127,7 @@ class Tree:
 
     def _patched(self, checkout: Path, stage: Path) -> dict[Path, Path]:
         line = selection.line_of(self.source)
-        names = patched_files(series(checkout, line))
+        names = patches.patched_files(patches.series(checkout, line))
         self.copy_pristine(names, stage)
         for patch in patches.read(checkout, line):
             patch.apply(stage)

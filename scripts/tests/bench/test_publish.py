@@ -2,7 +2,6 @@
 import tempfile
 import unittest
 from pathlib import Path
-from unittest import mock
 
 from tooling.bench import headline, native, publish
 from tooling.bench.results import Results
@@ -41,7 +40,6 @@ class Headline(unittest.TestCase):
 
 class Publishing(unittest.TestCase):
     def setUp(self):
-        self.enterContext(mock.patch("tooling.bench.plots.bars"))
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.stale = self.root / publish.PUBLISHED / "stale.png"
         self.pages = [self.root / name for name in publish.PAGES]

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 import unittest
 
-from tooling.bench.stats import Estimate, Histogram, crossover, geomean
+from tooling.bench.stats import Estimate, Histogram, geomean
 
 
 class Estimates(unittest.TestCase):
@@ -18,14 +18,6 @@ class Estimates(unittest.TestCase):
 
     def test_doubling_and_halving_cancel(self):
         self.assertAlmostEqual(geomean([1, -0.5]), 0)
-
-
-class Crossover(unittest.TestCase):
-    def test_an_early_dip_does_not_count(self):
-        self.assertEqual(crossover({1: 5, 2: 5, 4: 9, 8: 20}, {1: 4, 2: 6, 4: 7, 8: 8, 16: 9}), 4)
-
-    def test_there_may_be_none(self):
-        self.assertIsNone(crossover({1: 5, 2: 5}, {1: 4, 2: 5}))
 
 
 class Histograms(unittest.TestCase):

@@ -9,7 +9,7 @@ from unittest import mock
 from tooling.conformance import boot
 from tooling.host import Failure
 
-JOB = boot.Job("suite", "program", Path("/"), ("program",), ())
+JOB = boot.Job("suite", "program", Path("/"), ("program",))
 STALE = "[    1.0] Oops: int3: 0000 [#1] SMP NOPTI\n"
 STARTED = f"[    2.0] conformance: {JOB.name}\n"
 

@@ -9,7 +9,7 @@ from tooling.conformance.boot import Job, Result
 
 
 def outcomes(status: int | None, output: str = "", suite: str = "futex") -> str:
-    found = cases.of(Job(suite, "example", Path(), (), ()), Result(status, output, {}))
+    found = cases.of(Job(suite, "example", Path(), ()), Result(status, output, {}))
     return " ".join(case.outcome for case in found)
 
 

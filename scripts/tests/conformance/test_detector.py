@@ -1,23 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 """Plant what the detector might find, and see that the run fails."""
 
-import re
 import tempfile
 import tomllib
 import unittest
 from dataclasses import replace
 from pathlib import Path
 
+from tooling import patches
 from tooling.conformance import boot, detector
 from tooling.conformance.boot import Job, Result
 from tooling.conformance.suites import Suite
 from tooling.host import CHECKOUT
 from tooling.scan.pairs import HEADER, Row
 from tooling.selection import LINES
-from tooling.tree import series
 
 SUITE = Suite("net", 1)
-JOB = Job("net", "example -x", Path(), (), ())
+JOB = Job("net", "example -x", Path(), ())
 CLEAN = Result(0, "", {})
 
 EXEC = Row(4, 0, 32, "execve", "count+0x1/0x9", "copy_strings+0x2/0x9")
@@ -94,11 +93,11 @@ class Tables(unittest.TestCase):
 class Sinks(unittest.TestCase):
     def test_every_file_that_elides_is_listed(self) -> None:
         eliding = {
-            diff.split(None, 1)[0]
+            str(hunk.path)
             for line in LINES
-            for patch in series(CHECKOUT, line)
-            for diff in re.split(r"^\+\+\+ b/", patch.read_text(), flags=re.M)[1:]
-            if re.search(r"^\+.*\bsafefetch_iter_elide\(", diff, re.M)
+            for patch in patches.read(CHECKOUT, line)
+            for hunk in patch.hunks
+            if "safefetch_iter_elide(" in "".join(hunk.side("+"))
         }
         self.assertIn("fs/pipe.c", eliding)
         self.assertEqual(eliding - tomllib.loads(detector.SINKS.read_text()).keys(), set())

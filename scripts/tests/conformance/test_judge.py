@@ -11,7 +11,7 @@ from tooling.conformance import judge
 from tooling.conformance.boot import Job, Result
 from tooling.conformance.judge import Record
 
-JOB = Job("futex", "example", Path(), (), ())
+JOB = Job("futex", "example", Path(), ())
 MOVING = {"fetches": 9, "bytes": 90, "hits": 1, "refused_bulk": 0, "broken": 0}
 
 GOOD = Result(0, "ok 1 first\nok 2 second\n", MOVING)

@@ -4,15 +4,9 @@
 import os
 import re
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
-from unittest import mock
 
-from tooling import qemu
 from tooling.host import CHECKOUT
-from tooling.selftests.build import build
-from tooling.tree import Tree
 
 TARGETS = """
     help setup kernel shell kunit test test-host test-tooling test-guest lint patches-edit clean
@@ -110,12 +104,6 @@ class CommandsTest(unittest.TestCase):
         self.assertIn("needs a terminal", make(*shell))
         self.assertIn("no kernel at", make(*shell, "CMD=true"))
 
-    def test_variables_of_the_environment(self):
-        tree = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
-        (tree / "Makefile").write_text("VERSION = 6\nPATCHLEVEL = 12\n")
-        with mock.patch.dict(os.environ, KERNEL="", KERNEL_SRC=str(tree), SLOWDOWN="7"):
-            self.assertEqual((Tree.selected().source, qemu.slowdown()), (tree, 7))
-
     def test_commands_run_from_any_directory(self):
         for command, options in OPTIONS.items():
             with self.subTest(command):
@@ -131,10 +119,3 @@ class CommandsTest(unittest.TestCase):
         self.assertEqual(run("conformance/run", "--dry-run", *CONFORMANCE_SUITES.split()), "")
         options = [f"--modes={BENCH_MODES}", f"--suites={BENCH_SUITES}"]
         self.assertEqual(run("scripts/bench", "--dry-run", *options), "")
-
-    def test_programs_are_built_where_they_were(self):
-        examples = make("--dry-run", "--always-make", "examples")
-        for name in ("supervise", "trace_openat"):
-            self.assertIn(f"-o build/examples/{name} ", examples)
-        build(["detect/workload"])
-        self.assertTrue(os.access(CHECKOUT / "build/selftests/detect/workload", os.X_OK))

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The tables and the plot that come from the kernel's fetch profile."""
+"""The tables that come from the kernel's fetch profile."""
 
 from collections.abc import Iterable
 
 from . import markdown
 from .markdown import Row, amount
 from .parse import Profile
-from .plots import Panel
 from .stats import Histogram
 
 TOP_CALLS = 15
@@ -73,27 +72,3 @@ def double_fetches(profiles: dict[str, Profile]) -> str:
         ["System call", "Calls", "Double fetches", "Their bytes: mean / peak"],
         map(row, calls_by(profiles, "double_fetch_bytes")),
     )
-
-
-def panels(profiles: dict[str, Profile]) -> list[Panel]:
-    def cumulative(histogram: Histogram) -> dict[int, float]:
-        return {
-            (1 << bits) - 1: 100 * sum(histogram.buckets[: bits + 1]) / histogram.count
-            for bits in range(1, len(histogram.buckets))
-        }
-
-    titles = {
-        "ranges": "Ranges in a scope",
-        "fetch_bytes": "Bytes in a fetch",
-        "cached_bytes": "Bytes cached in a scope",
-    }
-    return [
-        Panel(
-            title,
-            "at most",
-            "% of all",
-            {suite: cumulative(merged([profile], metric)) for suite, profile in profiles.items()},
-            key="bottom right",
-        )
-        for metric, title in titles.items()
-    ]

@@ -7,7 +7,6 @@ from . import markdown, plan
 from .headline import ours
 from .markdown import amount, percent
 from .plan import Mode, Suite
-from .plots import Panel
 from .results import Curve, Results
 
 SHAPES = ("one fetch", "a fetch for each page")
@@ -31,23 +30,12 @@ def overhead_table(title: str, sides: Mapping[str, tuple[Curve, Curve]]) -> str:
     return by_size(title, rows, "{:+z.0%}".format)
 
 
-def page_panel(title: str, mode: Mode, curves: dict[str, Curve]) -> Panel:
-    return Panel(title, "pages", f"{mode.unit} for the call", curves, log_y=True)
-
-
 def overheads(results: Results, mode: Mode, shape: str) -> str:
     sides: dict[str, tuple[Curve, Curve]] = {}
     for use in USES:
         (_, off), *others = results.curves(mode, plan.MECHANISMS, f"{shape}, {use}").items()
         sides |= {f"{use}, {kernel}": (off, on) for kernel, on in others}
     return overhead_table(f"Overhead in {mode.unit}", sides)
-
-
-def panels(results: Results, mode: Mode, shape: str) -> list[Panel]:
-    return [
-        page_panel(use, mode, results.curves(mode, plan.MECHANISMS, f"{shape}, {use}"))
-        for use in USES
-    ]
 
 
 def events(results: Results) -> Iterator[str]:

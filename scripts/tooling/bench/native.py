@@ -2,8 +2,8 @@
 """The table and the plot of the core's own benchmarks."""
 
 from . import markdown, plan
-from .plots import Panel
-from .results import Series, curve
+from .plots import Panels
+from .results import Curve, Series, curve
 from .scaling import ORDERS
 
 # These are named index/ORDER/TREE THRESHOLD/RANGES, and too many for a table.
@@ -39,13 +39,13 @@ def table(series: Series) -> str:
     )
 
 
-def panels(series: Series) -> list[Panel]:
-    def panel(order: str) -> Panel:
+def panels(series: Series) -> Panels:
+    def panel(order: str) -> dict[str, Curve]:
         prefix = f"{INDEX}{order}/"
         curves = {}
         for threshold in dict.fromkeys(n.split("/")[2] for n in series if n.startswith(prefix)):
             times = curve(series, prefix + threshold)
             curves[f"tree threshold {threshold}"] = {count: times[count] / count for count in times}
-        return Panel(order, "ranges", f"{plan.NATIVE.unit} for a range", curves, log_y=True)
+        return curves
 
-    return list(map(panel, ORDERS))
+    return {order: panel(order) for order in ORDERS}

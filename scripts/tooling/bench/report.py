@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Turn results into Markdown, with plots."""
+"""Turn results into Markdown, with a plot where there are too many figures for a table."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -96,7 +96,7 @@ class Report:
             yield "## The core alone, in native time"
             yield native.copies(core)
             yield native.table(core)
-            yield self._plot("native-ranges", "Native time by ranges", native.panels(core))
+            yield self._plot(plan.NATIVE, native.panels(core))
         yield "## This run"
         yield markdown.table(["What", "Value"], self.results.about.items(), numeric=False)
         yield kernels_table(self.results)
@@ -104,14 +104,7 @@ class Report:
             yield f"Suites that were not run: {', '.join(absent)}."
 
     def _cost(self) -> Iterator[str]:
-        sides = {"C prototype": headline.prototype(), "default": headline.ours(self.results)}
-        plots.bars(
-            self.directory / PLOTS / "cost.png",
-            "% more instructions",
-            {title: {n: 100 * s.overhead(n) for n in s.without} for title, s in sides.items()},
-        )
         yield "## The cost table"
-        yield f"![The overhead of each operation]({PLOTS}/cost.png)"
         yield headline.operations(self.results)
         yield headline.further(self.results)
 
@@ -130,30 +123,20 @@ class Report:
 
     def _scaling(self, mode: Mode) -> Iterator[str]:
         yield "### Large fetches"
-        yield self._plot(
-            f"{mode.name}-pages", "Cost by pages", scaling.page_panels(self.results, mode)
-        )
         yield scaling.pages_table(self.results, mode)
         yield "### Many ranges"
-        yield self._plot(
-            f"{mode.name}-ranges", "Cost by ranges", scaling.range_panels(self.results, mode)
-        )
+        yield self._plot(mode, scaling.range_panels(self.results, mode))
         yield scaling.ranges_table(self.results, mode)
-        if plan.LINEAR_ONLY in self.results.kernels(mode, plan.SCALING):
-            yield scaling.crossovers(self.results, mode)
 
     def _mechanisms(self, mode: Mode) -> Iterator[str]:
-        for number, shape in enumerate(mechanisms.SHAPES, 1):
+        for shape in mechanisms.SHAPES:
             yield f"### Copies, fingerprints and snapshots: {shape}"
-            panels = mechanisms.panels(self.results, mode, shape)
-            yield self._plot(f"{mode.name}-mechanisms-{number}", "Cost by pages", panels)
             yield mechanisms.overheads(self.results, mode, shape)
 
     def _profile(self) -> Iterator[str]:
         profiles = self.results.profiles
         yield "## The fetch profile"
         yield fetch_profile.totals(profiles)
-        yield self._plot("profile", "Cumulative distributions", fetch_profile.panels(profiles))
         yield "### Memory for a scope that cached"
         yield fetch_profile.memory(profiles)
         yield "### The calls that cache most often"
@@ -161,6 +144,7 @@ class Report:
         yield "### Double fetches"
         yield fetch_profile.double_fetches(profiles)
 
-    def _plot(self, name: str, description: str, panels: Sequence[plots.Panel]) -> str:
-        plots.curves(self.directory / PLOTS / f"{name}.png", panels)
-        return f"![{description}]({PLOTS}/{name}.png)"
+    def _plot(self, mode: Mode, panels: plots.Panels) -> str:
+        name = f"{PLOTS}/{mode.name}-ranges.png"
+        plots.curves(self.directory / name, f"added {mode.unit} for a range", panels)
+        return f"![Cost by ranges]({name})"

@@ -3,11 +3,10 @@
 
 from . import markdown, plan
 from .markdown import amount
-from .mechanisms import SHAPES, overhead_table, page_panel
+from .mechanisms import SHAPES, overhead_table
 from .plan import Mode
-from .plots import Panel
+from .plots import Panels
 from .results import Curve, Results
-from .stats import crossover
 
 ORDERS = ("ascending", "descending", "random")
 TABLE_RANGES = (1, 8, 63, 255, 1023, plan.LIST_LIMIT, 100_000)
@@ -33,31 +32,8 @@ def ranges_table(results: Results, mode: Mode) -> str:
     return markdown.table([f"Added {mode.unit} for a range", *map(amount, TABLE_RANGES)], rows)
 
 
-def crossovers(results: Results, mode: Mode) -> str:
-    def describe(order: str) -> str:
-        curves = index_curves(results, mode, order)
-        least = crossover(curves[plan.LINEAR_ONLY.name], curves[plan.TREE_ONLY.name])
-        if least:
-            return f"In {order} order, the tree costs less than the list from {least:,} ranges on."
-        return f"In {order} order, the list still costs less at {plan.LIST_LIMIT:,} ranges."
-
-    return "\n".join(map(describe, ORDERS))
-
-
-def range_panels(results: Results, mode: Mode) -> list[Panel]:
-    label = f"added {mode.unit} for a range"
-    return [
-        Panel(order, "ranges", label, index_curves(results, mode, order), log_y=True)
-        for order in ORDERS
-    ]
-
-
-def page_panels(results: Results, mode: Mode) -> list[Panel]:
-    def panel(shape: str) -> Panel:
-        curves = results.curves(mode, plan.SCALING, shape)
-        return page_panel(shape, mode, {k.name: curves[k.name] for k in (plan.OFF, plan.DEFAULT)})
-
-    return list(map(panel, SHAPES))
+def range_panels(results: Results, mode: Mode) -> Panels:
+    return {order: index_curves(results, mode, order) for order in ORDERS}
 
 
 def pages_table(results: Results, mode: Mode) -> str:

@@ -33,16 +33,6 @@ def geomean(overheads: Iterable[float]) -> float:
     return statistics.geometric_mean(1 + overhead for overhead in overheads) - 1
 
 
-def crossover(first: dict[int, float], second: dict[int, float]) -> int | None:
-    """Return the least x from which the second series stays below the first."""
-    least = None
-    for x in sorted(first.keys() & second.keys(), reverse=True):
-        if second[x] >= first[x]:
-            break
-        least = x
-    return least
-
-
 @dataclass(frozen=True)
 class Histogram:
     """Bucket k counts the values that have k significant bits."""

@@ -2,7 +2,7 @@
 """Run jobs on one kernel, in as many boots as it takes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -27,8 +27,6 @@ class Job:
     command: str
     directory: Path
     argv: tuple[str, ...]
-    # The programs that it runs.
-    files: tuple[Path, ...]
 
     def __str__(self) -> str:
         return f"{self.suite}: {self.command}"
@@ -135,11 +133,11 @@ def boot(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> dict[Job, Resu
     return {job: collect(directory, job.name, logs[job.name]) for job in jobs if job.name in logs}
 
 
-def results(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> Iterator[tuple[Job, Result]]:
+def run(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> dict[Job, Result]:
     """A job that takes its guest down fails, and the rest go on in a new one."""
-    left = list(jobs)
+    results: dict[Job, Result] = {}
     excused: set[Job] = set()
-    while left:
+    while left := [job for job in jobs if job not in results]:
         number = len(list(directory.glob("boot-*"))) + 1
         say(f"-- {kernel.name}, boot {number}: {len(left)} to run")
         for job, result in boot(kernel, left, directory / f"boot-{number}").items():
@@ -147,9 +145,5 @@ def results(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> Iterator[tu
                 say(f"{job}: trying once more, as the emulator can cause that oops")
                 excused.add(job)
             else:
-                left.remove(job)
-                yield job, result
-
-
-def run(kernel: Kernel, jobs: Sequence[Job], directory: Path) -> dict[Job, Result]:
-    return dict(results(kernel, jobs, directory))
+                results[job] = result
+    return results

@@ -48,16 +48,7 @@ def jobs_in(directory: Path, suite: Suite, commands: Sequence[str], *options: st
     # The kernel's makefiles name their targets by absolute path.
     targets = [str(directory / name) for name in names] if suite.source == "kernel" else names
     make(directory, *options, *targets)
-    return [
-        Job(
-            suite.name,
-            command,
-            directory,
-            suite.argv(command),
-            tuple(directory / name for name in (program_of(command), *suite.needs)),
-        )
-        for command in commands
-    ]
+    return [Job(suite.name, command, directory, suite.argv(command)) for command in commands]
 
 
 def kernel(suite: Suite, quick: bool, home: Path) -> list[Job]:
@@ -98,11 +89,9 @@ def safefetch(suite: Suite, quick: bool, home: Path) -> list[Job]:
     selftests.build(map(program_of, commands))
     directory = selftests.OUTPUT / "conformance"
     directory.mkdir(exist_ok=True)
-    jobs = []
     for command in commands:
-        program = Path(shutil.copy(selftests.OUTPUT / program_of(command), directory))
-        jobs.append(Job(suite.name, command, directory, suite.argv(command), (program,)))
-    return jobs
+        shutil.copy(selftests.OUTPUT / program_of(command), directory)
+    return [Job(suite.name, command, directory, suite.argv(command)) for command in commands]
 
 
 def stress_ng(suite: Suite, quick: bool, home: Path) -> list[Job]:
@@ -116,7 +105,7 @@ def stress_ng(suite: Suite, quick: bool, home: Path) -> list[Job]:
     for command in suite.quick if quick else suite.run:
         name, operations, *options = command.split()
         argv = (program, "--verify", f"--{name}", "2", f"--{name}-ops", operations, *options)
-        jobs.append(Job(suite.name, command, directory, argv, (Path(program),)))
+        jobs.append(Job(suite.name, command, directory, argv))
     return jobs
 
 

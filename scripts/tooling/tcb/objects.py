@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from tooling import kconfig, selection
-from tooling.host import CHECKOUT, Failure, output_of, say
+from tooling.host import Failure, output_of, say
 from tooling.kbuild import Kbuild
 from tooling.tree import OUR_DIR, Tree
 
@@ -30,9 +30,7 @@ def use_clang() -> None:
 
 
 def build(tree: Tree) -> Kbuild:
-    """Call this with the build lock held."""
-    tree.unpack()
-    tree.update(CHECKOUT)
+    """Call this with the tree locked."""
     kbuild = Kbuild(tree, NAME, selection.output(NAME) / "build.log")
     kbuild.configure(kconfig.requested("production", []) | OPTIONAL, tree.defconfig)
     kbuild.build([*FLAGS, f"{OUR_DIR}/"], [])
