@@ -59,13 +59,12 @@ TEST_STAGES := lint test-tooling test-host kunit test-guest
 include */targets.mk
 include scripts/variables.mk
 
-.PHONY: help setup kernel shell kunit test test-host test-tooling test-guest
-.PHONY: lint patches-edit clean distclean
-
 # What "make help" lists first.
 MAIN_TARGETS := demo shell scan deb patches bench test
 
 HELP = awk -F ':.*\#\# ' '/^[a-z][a-z0-9.-]*:.*\#\# / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+.PHONY: $(shell $(HELP) | awk '{ print $$1 }')
+
 help: ## List the targets
 	@echo 'Start here:'; for target in $(MAIN_TARGETS); do $(HELP) | grep "^  $$target "; done
 	@printf '\nFor working on SafeFetch:\n'; $(HELP) | grep -v $(MAIN_TARGETS:%=-e '^  % ')
@@ -76,7 +75,7 @@ setup: check-arguments ## Install the tools that are missing
 	@scripts/setup
 
 RUN.kernel = scripts/kernel $1 $(call option,--config,CONFIG) $(call option,--name,NAME) $(BUILD_OPTIONS) \
-	$(if $(filter-out kernel,$(MAKECMDGOALS)),--for-guest)
+	$(if $(filter SLOWDOWN=,$(TAKEN)),--for-guest)
 kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|tracing|production] [IMAGE] [TARGETS=]
 	@$(if $(filter tracing,$(CONFIG_NAME)),scripts/setup pahole)
 	@$(RUN.kernel) $(KBUILD_TARGETS)

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 
-.PHONY: bench bench-programs bench-publish test-bench
 TEST_STAGES += test-bench
 
 BENCH_BIN := build/bench/programs
@@ -18,6 +17,7 @@ $(BENCH_BIN)/fast-clock.so: bench/workloads/fast-clock.c
 	@mkdir -p $(@D)
 	@gcc $(BENCH_CFLAGS) -shared -fPIC -o $@ $<
 
+.PHONY: bench-programs
 bench-programs: $(BENCH_PROGRAMS) $(BENCH_BIN)/fast-clock.so
 
 RUN.bench = scripts/bench $1 $(call flag,--full,FULL) $(call flag,--prebuilt,PREBUILT) \

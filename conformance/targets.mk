@@ -5,8 +5,6 @@ TEST_STAGES += test-conformance conformance-quick
 # The baseline kernel is default without SafeFetch, and so a reference for no other.
 REFERENCE_NAME = $(or $(value REFERENCE),$(if $(filter 'default',$(IMAGE_NAME)),baseline,off))
 
-.PHONY: conformance conformance-quick test-conformance
-
 RUN.conformance = conformance/run $1 $(BOOT_OPTIONS) --reference=$(call quote,$(REFERENCE_NAME)) \
 	$(call flag,--quick,QUICK) $(if $(filter 0,$(value DETECTOR)),--no-detector) \
 	$(call option,--timeout,TIMEOUT) $(call each,,SUITES)

@@ -7,8 +7,6 @@ ifeq ($(filter 7.3,$(KERNEL))$(KERNEL_SRC),)
 TEST_STAGES += coverage-7.3
 endif
 
-.PHONY: coverage coverage-7.3 test-coverage compile-patched
-
 coverage: setup ## List the kernel's raw user accesses, and fail on one that is not accounted for
 	@coverage/check
 

@@ -2,8 +2,6 @@
 
 EXAMPLES := $(patsubst docs/%.c,build/%,$(wildcard docs/examples/*.c))
 
-.PHONY: examples
-
 examples: $(EXAMPLES) ## Build the seccomp supervisor and the BPF tracer in build/examples/
 
 # The monitor tests run them.

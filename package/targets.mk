@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 
-.PHONY: deb test-deb
-
 deb: check-arguments ## Package the CONFIG=production kernel in build/deb/ [BASE_CONFIG=] [EXTRA_CONFIG=] [KEEP_GOING=1]
 	@scripts/setup build-essential debhelper kmod pahole zstd
 	@scripts/kernel --config production --deb $(BUILD_OPTIONS)

@@ -2,14 +2,10 @@
 
 TEST_STAGES += test-ffi
 
-.PHONY: test-ffi
-
 test-ffi: setup ## Drive the FFI crate on the host, against mock helpers with guard pages
 	@{ $(MAKE) -s -C rust/ffi/tests || echo "not ok build"; } | \
 		awk '{ print } /^ok |^test .* ok$$/ { ok++ } /^not ok / { bad++ } \
 		END { printf "ffi: %d passed, %d failed\n", ok, bad; exit bad || !ok }'
-
-.PHONY: fuzz
 
 # The core has no unsafe code for a sanitiser to watch, so a stable compiler will do.
 fuzz: check-arguments ## Fuzz the core against its model [MINUTES=30]
@@ -19,8 +15,6 @@ fuzz: check-arguments ## Fuzz the core against its model [MINUTES=30]
 		model build/fuzz/corpus -- \
 		-artifact_prefix=build/fuzz/ -max_len=8192 -len_control=10 \
 		-max_total_time=$$(($(RUN_MINUTES) * 60))
-
-.PHONY: mutants
 
 mutants: check-arguments ## Plant small faults in the core, and fail if the host tests miss one [FILES=] [ITERATE=1] [SEED=]
 	$(foreach glob,$(value FILES),$(if $(wildcard rust/safefetch/src/$(glob)),, \

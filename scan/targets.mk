@@ -7,8 +7,6 @@ SCAN = scan/run $1 --config=$(IMAGE_NAME) $(call option,--format,FORMAT) $(call 
 	$(call option,--report,REPORT) $(call files,--suppressions,SUPPRESSIONS)
 SCAN_TABLES = "$$($(call RUN.kernel,--dry-run))"/conformance$(call flag,-quick,QUICK)/tested
 
-.PHONY: scan scan-conformance test-detector
-
 RUN.scan = $(SCAN) $(APPEND) $(call option,--guest-flags,GUEST_FLAGS) $(call option,--module,MODULE) -- "$$TYPED_CMD"
 scan: kernel ## List the double fetches that CMD= causes in a guest [MODULE=dir] [FAIL=new] [FORMAT=json] [REPORT=changed] [SUPPRESSIONS=] [GUEST_FLAGS=] [GUEST]
 	@$(RUN.scan)

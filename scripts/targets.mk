@@ -2,9 +2,6 @@
 
 TEST_STAGES += patches tcb test-tcb test-released test-configs $(if $(KERNEL_SRC),,test-oldest)
 
-.PHONY: patches test-patches tcb test-tcb test-released
-.PHONY: test-configs test-oldest test-instrumented test-debian13
-
 patches: setup ## Write a series for "git am" to build/patches/, and run checkpatch on it
 	@scripts/write-series
 

@@ -2,8 +2,6 @@
 
 TEST_STAGES += demo selftests
 
-.PHONY: demo selftests stress test-tracing
-
 RUN.demo = scripts/demo $1 $(BOOT_OPTIONS) $(call option,--rounds,ROUNDS)
 demo: kernel ## Race a real double fetch with SafeFetch off, then on [ROUNDS=] [GUEST]
 	@$(RUN.demo)

@@ -17,18 +17,17 @@ def landing(hunk, text):
 
 
 class PlaceTest(unittest.TestCase):
-    def test_it_survives_a_change_on_one_side_or_further_out(self):
-        for body in ("a(); b(); c(); d();", "a(); b(); X();", "X(); b(); c(); X();"):
+    def test_it_survives_changes_that_are_not_next_to_it(self):
+        for body in ("a(); b(); c(); d();", "X(); b(); c(); X();"):
             self.assertEqual(landing(HOOK, f"sink() {{ {body} }}"), ("b();", 4))
-        self.assertEqual(landing(HOOK, "sink() { X(); c(); d(); }"), ("X();", 3))
 
     def test_it_never_lands_in_another_function(self):
         twin = "other() { a(); b(); c(); d(); }"
         self.assertIsNone(landing(HOOK, f"{twin} sink() {{ X(); }}"))
-        self.assertEqual(landing(HOOK, f"{twin} sink() {{ a(); b(); }}"), ("b();", 11))
+        self.assertEqual(landing(HOOK, f"{twin} sink() {{ a(); b(); c(); }}"), ("b();", 11))
 
     def test_it_does_not_guess(self):
-        for body in ("a(); b(); c(); d(); " * 2, "a(); b(); X(); c(); d();", "X(); b(); X();"):
+        for body in ("a(); b(); c(); d(); " * 2, "a(); b(); X(); c(); d();", "X(); c(); d();"):
             self.assertIsNone(landing(HOOK, f"sink() {{ {body} }}"))
 
     def test_a_replaced_line_must_be_there(self):

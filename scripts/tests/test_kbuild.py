@@ -39,10 +39,10 @@ class KbuildTest(TreeCase):
         self.assertEqual(kconfig.read([self.top / "added.config"]), {"NEW": "y"})
 
     def test_rustc_and_bindgen_reach_kbuild(self):
-        kbuild = self.kbuild("all:\n\t@echo $(RUSTC) $(BINDGEN)\n")
+        kbuild = self.kbuild("all:\n\t@echo $(RUSTC) $(HOSTRUSTC) $(BINDGEN)\n")
         with mock.patch.dict(os.environ, RUSTC="cat", BINDGEN=os.path.relpath("/bin/sh")):
             kbuild.make([])
-        self.assertRegex(kbuild.log.read_text(), r"^/\S+/cat /\S+/sh\n")
+        self.assertRegex(kbuild.log.read_text(), r"^(/\S+/cat ){2}/\S+/sh\n")
         with mock.patch.dict(os.environ, RUSTC="rustc-0"), self.assertRaisesRegex(Failure, "RUSTC"):
             kbuild.make([])
 

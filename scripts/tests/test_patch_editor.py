@@ -94,6 +94,13 @@ class PatchEditorTest(TreeCase):
         with self.assertRaisesRegex(Failure, "does not apply to b.c"):
             self.editor.load()
 
+    def test_what_a_patch_cannot_hold_is_refused(self):
+        for name, text, mode in (("e", "", 0o644), ("a b", "x\n", 0o644), ("x", "x\n", 0o755)):
+            self.editor.git("reset", "--hard", "pristine")
+            write(self.editor.repository / name, text).chmod(mode)
+            self.editor.commit("add")
+            self.assertRaisesRegex(Failure, "plain text files", self.editor.save)
+
     def test_uncommitted_work_is_refused_and_kept(self):
         edited = write(self.editor.repository / "b.c", "edited\n")
         with self.assertRaisesRegex(Failure, "unfinished work"):

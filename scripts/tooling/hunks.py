@@ -9,15 +9,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, groupby
+from operator import and_, or_
 from os.path import commonprefix
 from pathlib import Path
-
-from .host import Failure
 
 # The name in the first line of a function, a structure or a long macro.
 DEFINITION = re.compile(r"(?=#define .*\\$|\w.*[^;]$).*?([A-Z_\d]+\(\w+|\w+(?= ?[({]))")
 HUNK = re.compile(r"^@@ -(\d+)\S* \+\S+ @@ ?(.*)\n((?:[ +-].*\n)*)", re.M)
-UNSUPPORTED = re.compile(r"^(deleted file|old mode|Binary files|\\ No newline)", re.M)
 INCLUDE = "#include <linux/"
 
 Lines = tuple[str, ...]
@@ -55,24 +53,29 @@ class Hunk:
     def side(self, sign: str) -> list[str]:
         return [line[1:] for line in self.change if line[0] in (" ", sign)]
 
-    def with_context_of(self, other: "Hunk") -> "Hunk":
-        """Keep only the context that both have."""
+    def shared_with(self, other: "Hunk") -> "Hunk | None":
+        """Keep the context that both have, unless too little is left to place the change."""
         above, below = agreeing(self.above, other.above), agreeing(self.below, other.below)
-        return replace(self, above=above, below=below)
+        kept = [tells(above) or above == self.above, tells(below) or below == self.below]
+        enough = all if self.function and not self.side("-") else any
+        return replace(self, above=above, below=below) if enough(kept) else None
 
     def place(self, lines: list[str]) -> int | None:
-        """Find the one place with all of the context, or else with one side or a line of each."""
+        """Find the one place with all of the context, or else with the lines next to the change.
+
+        Lines that are replaced identify a place themselves, so they need only one whole side.
+        """
         old, exact, near = self.side("-"), [], []
         for index, function in enumerate(definitions(self.path, lines)):
             if function != self.function or lines[index : (end := index + len(old))] != old:
                 continue
             above = agreeing(self.above, lines[max(index - len(self.above), 0) : index][::-1])
             below = agreeing(self.below, lines[end : end + len(self.below)])
-            sides = ((above, self.above), (below, self.below))
-            if all(found == wanted for found, wanted in sides):
+            whole = (above == self.above, below == self.below)
+            telling = (tells(above), tells(below))
+            if all(whole):
                 exact.append(index)
-            telling = [found == wanted for found, wanted in sides if tells(found)]
-            if any(telling) or len(telling) == 2:
+            if all(map(or_, whole, telling)) or (old and any(map(and_, whole, telling))):
                 near.append(index)
         places = exact or near
         if len(places) != 1 and all(line.startswith(f"+{INCLUDE}") for line in self.change):
@@ -89,8 +92,6 @@ class Hunk:
 
 
 def parse(diff: str) -> Iterator[Hunk]:
-    if found := UNSUPPORTED.search(diff):
-        raise Failure(f'a patch can only add files and change lines, but one has "{found[1]}"')
     sections = re.split(r"^diff --git a/(\S+) .*\n", diff, flags=re.M)
     for name, section in zip(sections[1::2], sections[2::2], strict=True):
         for start, function, body in HUNK.findall(section):

@@ -2,6 +2,7 @@
 """The options that several commands share."""
 
 import argparse
+import os
 import shlex
 from collections.abc import Collection
 
@@ -19,7 +20,8 @@ def boot_parser(description: str, unfit: Collection[str] = ()) -> argparse.Argum
     """Begin the options of a command that boots a kernel, and cannot use the unfit configs."""
 
     def config(name: str) -> str:
-        if name in unfit:
+        # A base config can bring what is lacking.
+        if name in unfit and not os.environ.get("BASE_CONFIG"):
             raise argparse.ArgumentTypeError(f"the {name} kernel lacks what this command needs")
         return name
 

@@ -16,6 +16,7 @@ BASE_TAG = "pristine"
 SLUG_LENGTH = 52
 # The line of a commit's message that names its patch's directory. The patch does not keep it.
 PART_LINE = re.compile(r"^Part: *(.*)\n", re.MULTILINE)
+UNSUPPORTED = re.compile(r"^(deleted file|old mode|new file mode (?!100644)|\\ No newline)", re.M)
 
 
 class PatchEditor:
@@ -97,7 +98,11 @@ class PatchEditor:
         if not parts:
             say(f'{name} has no "Part:" line, so it goes into {PARTS[0]}/')
 
-        diff = list(hunks.parse(self.git("diff-tree", "--patch", "--no-commit-id", commit)))
+        text = self.git("diff-tree", "--patch", "--no-commit-id", commit)
+        diff = list(hunks.parse(text))
+        names = self.git("diff-tree", "-r", "--name-only", commit).splitlines()[1:]
+        if UNSUPPORTED.search(text) or set(map(Path, names)) != {hunk.path for hunk in diff}:
+            raise Failure(f"{name} may only change lines, and add plain text files: run this again")
         old = self.git("diff-tree", "-r", "--name-only", "--diff-filter=M", commit).split()[1:]
         sources = {Path(path): self.git("show", f"{commit}^:{path}").split("\n") for path in old}
         for position, hunk in enumerate(diff):

@@ -8,7 +8,6 @@ The line's message, if it has one, replaces the common one.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import groupby
 from pathlib import Path
 
@@ -84,13 +83,13 @@ def read(checkout: Path, line: str | None = None) -> list[Patch]:
 
 
 def common_to(twins: Sequence[Patch], ours: Patch, sources: dict[Path, list[str]]) -> list[Hunk]:
-    """Return the hunks that every twin has, if the context that they share still places ours."""
+    """Return the hunks that both twins have, if the context that they share still places ours."""
     common = []
     for own in ours.hunks:
         if all(twin.hunks.count(own) == 1 for twin in twins):
-            hunk = reduce(Hunk.with_context_of, (t.hunks[t.hunks.index(own)] for t in twins))
-            placed = hunks.tells(hunk.above + hunk.below) or own.path not in sources
-            if placed and hunk.place(sources.get(own.path, [])) == own.index:
+            first, second = (twin.hunks[twin.hunks.index(own)] for twin in twins)
+            hunk = first.shared_with(second) if second.shared_with(first) else None
+            if hunk and hunk.place(sources.get(own.path, [])) == own.index:
                 common.append(hunk)
     return common
 

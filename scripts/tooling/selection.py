@@ -77,7 +77,7 @@ def programs() -> dict[str, Path]:
             found[name] = Path(path).absolute()
             if re.search(r"[^\w/.+@-]", str(found[name])):
                 raise Failure(f"{name}={value}: Kbuild cannot run a program at {found[name]}")
-    return found
+    return found | ({"HOSTRUSTC": found["RUSTC"]} if "RUSTC" in found else {})
 
 
 def suffix() -> str:
