@@ -60,8 +60,8 @@ static void from_a_tracepoint(struct kunit *test)
 	tracepoint_synchronize_unregister();
 }
 
-/* It is long enough for a jump. A breakpoint would count as an interrupt. */
-static noinline __maybe_unused void probed(void)
+/* It is long enough for a jump, and has no call. A breakpoint would count as an interrupt. */
+static noinline __no_sanitize_coverage __maybe_unused void probed(void)
 {
 	static int calls;
 

@@ -2,6 +2,7 @@
 """In a guest: print the functions that KCOV sees in a write of one buffer twice."""
 
 import bisect
+import ctypes
 import fcntl
 import mmap
 import os
@@ -12,7 +13,10 @@ WORDS = 1 << 18
 
 kcov = os.open("/sys/kernel/debug/kcov", os.O_RDWR)
 fcntl.ioctl(kcov, INIT_TRACE, WORDS)
-trace = memoryview(mmap.mmap(kcov, 8 * WORDS)).cast("Q")
+# Python's own mmap refuses a file whose size is 0.
+map_file = ctypes.CDLL(None).mmap
+map_file.restype = ctypes.POINTER(ctypes.c_uint64)
+trace = map_file(None, 8 * WORDS, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED, kcov, 0)
 _, pipe = os.pipe()
 fcntl.ioctl(kcov, ENABLE, 0)
 os.writev(pipe, [b"twice"] * 2)
