@@ -22,7 +22,7 @@ PARTS = ("required", "opt-outs", "elision", "optional", "tests", "docs", "demo")
 # Without a file's edits in these parts, a kernel is at worst slower.
 DISPENSABLE = ("elision", "tests", "docs")
 # The body of a line's file that has no message of its own.
-SEE_COMMON = "This adds to the patch of the same name in common/."
+SEE_COMMON = "This adds to the patch of the same name in common/,\nwhich has the message."
 
 
 def series(checkout: Path, line: str | None = None) -> list[Path]:
