@@ -119,7 +119,7 @@ class PlantedTest(unittest.TestCase):
             return lines.count(self.copy, FILES, ["SAFEFETCH"]), parts
 
         before, parts = measure()
-        for place in ("7.3/opt-outs", "7.3/demo", "7.3/tests", "6.12/required"):
+        for place in ("7.3/opt-outs", "common/demo", "common/tests", "6.12/required"):
             patch = self.copy / "c-glue/patches" / place / "0099-new.patch"
             patch.write_text("--- a/new.c\n+++ b/new.c\n+int a;\n+int b;\n")
         self.plant("c-glue/include/linux/safefetch_demo.h", "#include", "int c;\n#include")
