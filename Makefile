@@ -74,6 +74,7 @@ help: ## List the targets
 setup: check-arguments ## Install the tools that are missing
 	@scripts/setup
 
+# The goals that boot a guest are those that take SLOWDOWN.
 RUN.kernel = scripts/kernel $1 $(call option,--config,CONFIG) $(call option,--name,NAME) $(BUILD_OPTIONS) \
 	$(if $(filter SLOWDOWN=,$(TAKEN)),--for-guest)
 kernel: setup ## Build build/<config>/bzImage [CONFIG=default|baseline|debug|tracing|production] [IMAGE] [TARGETS=]

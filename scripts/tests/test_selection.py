@@ -68,7 +68,8 @@ class SelectionTest(CommandCase):
 
     def test_a_cache_path_that_kbuild_cannot_handle(self):
         for cache in (self.top / "my cache", self.top / "my:cache"):
-            self.assert_refused("space or a colon", "scripts/setup", XDG_CACHE_HOME=cache)
+            for command in ("scripts/setup", "scripts/kernel"):
+                self.assert_refused("cache path .* space or a colon", command, XDG_CACHE_HOME=cache)
             self.assertFalse(cache.exists())
 
 

@@ -8,7 +8,7 @@ from contextlib import redirect_stderr
 from tooling.host import Failure
 from tooling.tree import Tree
 
-from .fixtures import TreeCase, write
+from .fixtures import TreeCase, source, write
 
 
 class TreeTest(TreeCase):
@@ -73,3 +73,9 @@ class TreeTest(TreeCase):
         self.tree = Tree(self.top / "linux.tgz", self.top / "safefetch")
         self.tree.unpack()
         self.assertEqual(self.content("a.c"), "old\n")
+
+    def test_other_version_is_refused(self):
+        tree = Tree(source(self.top / "old", "6.1"), self.top / "safefetch")
+        with self.assertRaisesRegex(Failure, "is Linux 6.1: the supported lines are"):
+            tree.unpack()
+        self.assertFalse(tree.is_unpacked())

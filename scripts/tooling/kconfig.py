@@ -119,9 +119,9 @@ def write(path: Path, options: Options) -> None:
     path.write_text("".join(lines))
 
 
-def for_line(fragment: Path) -> list[Path]:
-    """Return one of our fragments, and what the selected line changes in it."""
-    changes = fragment.parent / selection.line() / fragment.name
+def for_line(fragment: Path, line: str | None = None) -> list[Path]:
+    """Return one of our files, and what a line, or else the selected one, changes in it."""
+    changes = fragment.parent / (line or selection.line()) / fragment.name
     return [fragment, changes] if changes.exists() else [fragment]
 
 

@@ -4,6 +4,7 @@
 import filecmp
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -69,6 +70,11 @@ class Tree:
     @classmethod
     def selected(cls) -> "Tree":
         line = selection.line()
+        if re.search(r"[\s:]", str(CACHE)):
+            raise Failure(
+                f"the cache path {CACHE} has a space or a colon, which Kbuild cannot handle: "
+                "set XDG_CACHE_HOME to a directory without one"
+            )
         return cls(selection.own_source() or debian.kernel_source(line))
 
     def objects(self, name: str) -> Path:

@@ -151,7 +151,7 @@ class BuildTest(unittest.TestCase):
         top = Path(self.enterContext(tempfile.TemporaryDirectory()))
         for name, text in files.items():
             write(top / name, text)
-        self.enterContext(mock.patch.object(review, "lists_for", lambda _: [top / "sites.toml"]))
+        self.enterContext(mock.patch.object(review, "SITES", top / "sites.toml"))
         with redirect_stderr(io.StringIO()) as said:
             review.require_hooks(mock.Mock(home=top, path=top))
         return said.getvalue()

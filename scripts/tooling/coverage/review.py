@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tooling import selection
 from tooling.host import CHECKOUT, Failure, say
+from tooling.kconfig import for_line
 from tooling.patches import series
 from tooling.tree import Tree
 
@@ -118,15 +119,9 @@ class Review:
                 yield Verdict(entry.sites[0], f"stale: no site of this entry uses {name}")
 
 
-def lists_for(line: str, common: Path = SITES) -> list[Path]:
-    """Return the common list, and the one that a line adds to it."""
-    own = common.parent / line / common.name
-    return [common, own] if own.exists() else [common]
-
-
 def require_hooks(tree: Tree) -> None:
     """Fail if the patched tree lacks a hook. Name the raw accesses that are new to the lists."""
-    lists = lists_for(selection.line())
+    lists = for_line(SITES)
     inputs = b"".join(path.read_bytes() for path in (*lists, *series(CHECKOUT)))
     stamp = tree.home / f"hooked-{hashlib.sha256(inputs).hexdigest()[:16]}"
     if stamp.exists():
