@@ -63,7 +63,7 @@ struct safefetch_bytes {
  */
 size_t safefetch_scope_copy(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 size_t safefetch_scope_control(void *to, size_t n, u64 from, SAFEFETCH_SELF());
-size_t safefetch_scope_sparing(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+size_t safefetch_scope_partly_elided(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 size_t safefetch_scope_iter(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 #ifdef CONFIG_SAFEFETCH_PIN
 size_t safefetch_scope_pinnable(void *to, size_t n, u64 from, SAFEFETCH_SELF(),

@@ -57,8 +57,8 @@ static __always_inline size_t fetch_step(void __user *from, size_t progress,
 		return len;
 	to += progress;
 	instrument_copy_from_user_before(to, from, len);
-	if (i->safefetch & SAFEFETCH_ITER_SPARING)
-		left = safefetch_scope_sparing(to, len, safefetch_addr(from), safefetch_in(0));
+	if (i->safefetch & SAFEFETCH_ITER_PARTLY_ELIDED)
+		left = safefetch_scope_partly_elided(to, len, safefetch_addr(from), safefetch_in(0));
 #ifdef CONFIG_SAFEFETCH_PIN
 	else if (i->safefetch & SAFEFETCH_ITER_PIN)
 		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), safefetch_in(0), to,

@@ -57,7 +57,7 @@ int safefetch_check_zeroed_user(const void __user *from, size_t size)
 
 void safefetch_will_write(void __user *to, size_t n)
 {
-	if (unlikely(current->safefetch.state & SAFEFETCH_CAREFUL))
+	if (unlikely(current->safefetch.state & SAFEFETCH_ANNOUNCE))
 		safefetch_scope_will_write(safefetch_addr(to), n, safefetch_current());
 }
 EXPORT_SYMBOL(safefetch_will_write);

@@ -122,7 +122,7 @@ void safefetch_reserve_for_bpf(void)
 
 void safefetch_start_call(void)
 {
-	if (safefetch_state(SAFEFETCH_CAREFUL))
+	if (safefetch_state(SAFEFETCH_ANNOUNCE))
 		safefetch_scope_start(safefetch_current());
 }
 

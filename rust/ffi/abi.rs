@@ -20,7 +20,7 @@ pub(crate) use generated::*;
 
 const _: () = {
     assert!(gate::OPEN == SAFEFETCH_OPEN && gate::FILLED == SAFEFETCH_FILLED);
-    assert!(gate::CAREFUL == SAFEFETCH_CAREFUL && gate::REFUSED == SAFEFETCH_REFUSED);
+    assert!(gate::CAREFUL == SAFEFETCH_ANNOUNCE && gate::REFUSED == SAFEFETCH_REFUSED);
     assert!(safefetch::MAX_BUFFER == SAFEFETCH_MAX_BUFFER as usize);
     assert!(safefetch::PAGE_SIZE == SAFEFETCH_PAGE_SIZE as usize);
     assert!(safefetch::LIST_CAPACITY >= SAFEFETCH_LIST_CAPACITY as usize);

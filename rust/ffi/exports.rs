@@ -24,7 +24,7 @@ fn ending(scan: Fetched, len: usize, found: usize, missed: usize) -> Option<i64>
 fn iter_flags(elision: Elision) -> u32 {
     match elision {
         Elision::None => 0,
-        Elision::Partial => abi::SAFEFETCH_ITER_SPARING,
+        Elision::Partial => abi::SAFEFETCH_ITER_PARTLY_ELIDED,
         Elision::Whole => abi::SAFEFETCH_ITER_ELIDED,
     }
 }
@@ -47,7 +47,7 @@ export! {
         scope.fetch_pinnable(to, from, promise, segment)
     }
 
-    fn safefetch_scope_sparing(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
+    fn safefetch_scope_partly_elided(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
         scope.fetch_left(to, from, Kind::Sparing)
     }
 

@@ -99,7 +99,7 @@ void __safefetch_unseen_write(const void __user *to, size_t n);
 static __always_inline void safefetch_unseen_write(const void __user *to, size_t n)
 {
 #ifdef CONFIG_SAFEFETCH_MONITOR
-	if (unlikely(safefetch_state(SAFEFETCH_CAREFUL)))
+	if (unlikely(safefetch_state(SAFEFETCH_ANNOUNCE)))
 		__safefetch_unseen_write(to, n);
 #endif
 }

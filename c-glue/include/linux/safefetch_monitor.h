@@ -54,7 +54,7 @@ bool __safefetch_approves(unsigned long start, unsigned long nr_pages);
 static __always_inline bool safefetch_approves(unsigned long start, unsigned long nr_pages)
 {
 	return IS_ENABLED(CONFIG_SAFEFETCH_MONITOR) &&
-	       unlikely(safefetch_state(SAFEFETCH_CAREFUL)) &&
+	       unlikely(safefetch_state(SAFEFETCH_ANNOUNCE)) &&
 	       __safefetch_approves(start, nr_pages);
 }
 

@@ -8,14 +8,14 @@
 /* The bits of safefetch_task::state that the inline gates test. */
 #define SAFEFETCH_OPEN		0x1	/* reads go through the scope */
 #define SAFEFETCH_FILLED	0x2	/* writes must be reported */
-#define SAFEFETCH_CAREFUL	0x4	/* and announced beforehand */
+#define SAFEFETCH_ANNOUNCE	0x4	/* and announced beforehand */
 #define SAFEFETCH_REFUSED	0x8	/* every fetch fails */
 
 /* The bits of iov_iter::safefetch. */
-#define SAFEFETCH_ITER_GRANTED	0x1
-#define SAFEFETCH_ITER_ELIDED	0x2
-#define SAFEFETCH_ITER_PIN	0x4
-#define SAFEFETCH_ITER_SPARING	0x8	/* elided in part */
+#define SAFEFETCH_ITER_GRANTED		0x1
+#define SAFEFETCH_ITER_ELIDED		0x2
+#define SAFEFETCH_ITER_PIN		0x4
+#define SAFEFETCH_ITER_PARTLY_ELIDED	0x8
 
 /**
  * struct safefetch_task - a task's scope

@@ -369,7 +369,7 @@ TEST_F(ffi, only_the_given_segments_are_read)
 {
 	struct safefetch_bytes *all = guarded(2 * sizeof(*all));
 	static const u32 flags[] = {
-		SAFEFETCH_ITER_ELIDED, SAFEFETCH_ITER_ELIDED, SAFEFETCH_ITER_SPARING
+		SAFEFETCH_ITER_ELIDED, SAFEFETCH_ITER_ELIDED, SAFEFETCH_ITER_PARTLY_ELIDED
 	};
 
 	all[0] = (struct safefetch_bytes){ (void *)USER, 8 };
