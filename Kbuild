@@ -32,7 +32,7 @@ bindgen-flags = -Wp,-MMD,$(depfile) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) -D__KERNEL
 
 quiet_cmd_bindgen = BINDGEN $@
       cmd_bindgen = $(BINDGEN) $< -o $@ --rust-target 1.68 --use-core \
-	--ctypes-prefix core::ffi --allowlist-file '.*/(abi|safefetch_types)\.h' --no-prepend-enum-name \
+	--ctypes-prefix core::ffi --allowlist-file '.*/(abi|params|safefetch_types)\.h' --no-prepend-enum-name \
 	--no-layout-tests --no-debug '.*' -- $(bindgen-flags)
 
 $(obj)/bindings.rs: $(src)/c-glue/abi.h FORCE
@@ -45,8 +45,11 @@ targets += bindings.rs
 # each object of such a build is checked for them as it is made.
 
 rustflags-y += -Copt-level=2
-core-flags := --crate-name safefetch --emit=metadata=$(obj)/libsafefetch.rmeta \
+# The core may use no unstable feature, since some are unsound without "unsafe".
+core-flags := --crate-name safefetch -Funsafe_code -Zallow-features= \
+	--emit=metadata=$(obj)/libsafefetch.rmeta \
 	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"') \
+	$(if $(CONFIG_SAFEFETCH_DETECT),--cfg 'feature="detect"') \
 	$(if $(CONFIG_SAFEFETCH_MONITOR),--cfg 'feature="monitor"') \
 	$(if $(CONFIG_SAFEFETCH_PIN),--cfg 'feature="pin"') \
 	$(if $(CONFIG_SAFEFETCH_SNAPSHOT),--cfg 'feature="snapshot"') \

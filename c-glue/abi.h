@@ -8,6 +8,8 @@
 
 #include <linux/safefetch_types.h>
 
+#include "params.h"
+
 /* The highest tree threshold. */
 #ifdef CONFIG_SAFEFETCH_LIST_CAPACITY
 #define SAFEFETCH_LIST_CAPACITY	CONFIG_SAFEFETCH_LIST_CAPACITY
@@ -22,30 +24,17 @@
 #define SAFEFETCH_NR_COUNTERS	46
 #define SAFEFETCH_EFAULT	14
 
-/* The core's Param type describes each. */
-enum safefetch_param {
-	SAFEFETCH_GENERATION, SAFEFETCH_ENABLED, SAFEFETCH_OBSERVE, SAFEFETCH_COMPARE,
-	SAFEFETCH_ANY_EXEMPT, SAFEFETCH_TREE_THRESHOLD, SAFEFETCH_DATA_BUFFER, SAFEFETCH_META_BUFFER,
-	SAFEFETCH_CONTROL_BUDGET, SAFEFETCH_BULK_BUDGET, SAFEFETCH_ITER_BUDGET,
-	SAFEFETCH_COPY_BUDGET, SAFEFETCH_USER_PERCENT, SAFEFETCH_TOTAL_PERCENT,
-	SAFEFETCH_STRICT, SAFEFETCH_ELIDE, SAFEFETCH_PIN, SAFEFETCH_PIN_MIN,
-	SAFEFETCH_SNAPSHOT, SAFEFETCH_SNAPSHOT_MIN, SAFEFETCH_DETECT, SAFEFETCH_MONITOR,
-#ifdef CONFIG_SAFEFETCH_TEST
-	SAFEFETCH_PROFILE, SAFEFETCH_POISON, SAFEFETCH_ABLATE_HEADS, SAFEFETCH_ABLATE_REGIONS,
-#endif
-	SAFEFETCH_NR_PARAMS
-};
-
-extern u32 safefetch_params[SAFEFETCH_NR_PARAMS];
-
 /*
  * Two parameters of most exports, which only safefetch_in() may supply. In task
- * context @interrupted is zero, or for a probe's fetch SAFEFETCH_PROBE. No export
+ * context @context is zero, or for a probe's fetch SAFEFETCH_PROBE. No export
  * takes a structure, since clang and rustc would disagree on its type and could
  * not inline it.
+ *
+ * The core may allocate under any export but those for pausing, resuming and
+ * single reads. So the caller must be able to sleep, or have page faults disabled.
  */
 #define SAFEFETCH_PROBE		1
-#define SAFEFETCH_SELF()	struct safefetch_task *task, size_t interrupted
+#define SAFEFETCH_SELF()	struct safefetch_task *task, size_t context
 
 /* A folio, or a struct iovec. */
 struct safefetch_bytes {
@@ -53,38 +42,42 @@ struct safefetch_bytes {
 	size_t len;
 };
 
+/* A user address, from a caller that may access its user memory, as copy_from_user() does. */
+typedef u64 safefetch_user_t;
+
 /*
  * Defined in Rust. User addresses are untagged, and need not have been checked.
  * A pointer is to @n bytes of kernel memory outside any workspace. As @to it is
  * writable, or is NULL to discard. As @from it is readable, or is NULL for zeros.
  *
- * These five return the number of bytes that are left. The sink of @page, which
- * is @to, has made the promise of safefetch_pinnable() for a segment of this length.
+ * These five return the number of bytes that are left, and have written all the
+ * others. The sink of @page, which is @to, has made the promise of
+ * safefetch_pinnable() for a segment of this length.
  */
-size_t safefetch_scope_copy(void *to, size_t n, u64 from, SAFEFETCH_SELF());
-size_t safefetch_scope_control(void *to, size_t n, u64 from, SAFEFETCH_SELF());
-size_t safefetch_scope_partly_elided(void *to, size_t n, u64 from, SAFEFETCH_SELF());
-size_t safefetch_scope_iter(void *to, size_t n, u64 from, SAFEFETCH_SELF());
+size_t safefetch_scope_copy(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF());
+size_t safefetch_scope_control(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF());
+size_t safefetch_scope_iter(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF());
+size_t safefetch_scope_partly_elided(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF());
 #ifdef CONFIG_SAFEFETCH_PIN
-size_t safefetch_scope_pinnable(void *to, size_t n, u64 from, SAFEFETCH_SELF(),
+size_t safefetch_scope_pinnable(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF(),
 				const void *page, size_t segment);
 #endif
 
+/* These return what get_user(), strncpy_from_user() and so on can, and have written as much. */
+struct safefetch_word safefetch_scope_word(safefetch_user_t from, size_t size, SAFEFETCH_SELF());
+s64 safefetch_scope_strncpy(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF());
+s64 safefetch_scope_strnlen(size_t len, safefetch_user_t from, SAFEFETCH_SELF());
+s64 safefetch_scope_zeros(size_t len, safefetch_user_t from, SAFEFETCH_SELF());
+
 /* Whether the call has itself written the bytes at @addr, named @from, that now go to @to. */
 bool safefetch_scope_fill(u64 to, u64 from, u64 addr, size_t len, SAFEFETCH_SELF());
-
-/* These return what get_user(), strncpy_from_user() and so on do. */
-struct safefetch_word safefetch_scope_word(u64 from, size_t size, SAFEFETCH_SELF());
-s64 safefetch_scope_strncpy(void *to, size_t n, u64 from, SAFEFETCH_SELF());
-s64 safefetch_scope_strnlen(void *to, size_t n, u64 from, SAFEFETCH_SELF());
-s64 safefetch_scope_zeros(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 
 /* These return the new value of iov_iter::safefetch. @iov is not NULL, and does not change. */
 u32 safefetch_scope_elide_one(u64 from, size_t len, SAFEFETCH_SELF());
 u32 safefetch_scope_elide(const struct safefetch_bytes *iov, size_t n, u64 untag, SAFEFETCH_SELF());
 
-/* The methods of the core's Scope type describe the rest. */
-void safefetch_scope_will_write(u64 to, size_t len, SAFEFETCH_SELF());
+/* The methods of the core's Scope and Gates types describe the rest. */
+void safefetch_scope_will_write(safefetch_user_t to, size_t len, SAFEFETCH_SELF());
 void safefetch_scope_wrote(u64 to, const void *from, size_t n, SAFEFETCH_SELF());
 void safefetch_scope_close(SAFEFETCH_SELF());
 void safefetch_scope_exit(SAFEFETCH_SELF());
@@ -93,11 +86,11 @@ void safefetch_scope_end_request(u32 outer, SAFEFETCH_SELF());
 bool safefetch_scope_pause(bool fresh, SAFEFETCH_SELF());
 void safefetch_scope_resume(SAFEFETCH_SELF());
 bool safefetch_scope_set_once(bool once, SAFEFETCH_SELF());
-
 const char *safefetch_counter_name(u32 counter);
 
 /*
- * Defined in C.
+ * Defined in C. The first three are only for a caller that may access its user
+ * memory. The others take any numbers, in any context.
  *
  * Reads live user memory, whatever @from is, and returns the number of bytes
  * that came before the first fault. Copies them to @also unless that is NULL.
@@ -117,13 +110,20 @@ void safefetch_copy(void *to, const void *from, size_t n);
 /* The core's Need type describes each. */
 enum safefetch_need { SAFEFETCH_OPTIONAL, SAFEFETCH_WANTED, SAFEFETCH_ESSENTIAL };
 
-/* Returns @size bytes, aligned to 8, or NULL. Freeing wipes the first @used. */
+/* Returns @size bytes, aligned to 8, or NULL. Freeing wipes the first @used, and may leak. */
 void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size);
 void safefetch_free(void *block, size_t size, size_t used);
 
-/* Returns a reference to the folio of @page if that can be pinned, or NULL. */
+#ifdef CONFIG_SAFEFETCH_PIN
+/* Takes a reference to the folio of @page and returns that, if it can be pinned, or NULL. */
 struct safefetch_bytes safefetch_pin(const void *page);
-void safefetch_unpin(void *folio);
+void safefetch_unpin(const void *page);
+#endif
+
+#if defined(CONFIG_SAFEFETCH_PIN) || defined(CONFIG_SAFEFETCH_SNAPSHOT)
+/* Copies @n bytes from within a pinned or frozen page. Returns false after a memory error. */
+bool safefetch_read_page(void *to, const void *from, size_t n);
+#endif
 
 /* What the current user and the whole machine hold, and the size of RAM. */
 struct safefetch_usage {
@@ -131,19 +131,22 @@ struct safefetch_usage {
 };
 
 struct safefetch_usage safefetch_charge(s64 bytes);
-const u64 *safefetch_hash_key(void);
 bool safefetch_call_is_exempt(void);
 
-/* Logs a refusal. Without a reason it is a bug. */
-void safefetch_refusal(const char *why);
+/* Returns SAFEFETCH_KEY_WORDS words that never change again, or NULL. */
+const u64 *safefetch_hash_key(void);
 
-/* Logs that @n bytes were replayed at @addr, which now holds others. */
-void safefetch_prevented(u64 addr, size_t n);
+/* Logs a @refusal, or else that @n bytes were replayed at @addr and had changed, or else a bug. */
+void safefetch_notice(const char *refusal, u64 addr, size_t n);
+
+/* These follow the core's counters. Adding bytes counts a fetch, and the peak keeps the most. */
+enum safefetch_stat {
+	SAFEFETCH_FETCHES = SAFEFETCH_NR_COUNTERS, SAFEFETCH_BYTES, SAFEFETCH_MEMORY_BYTES,
+	SAFEFETCH_PINNED_PAGES, SAFEFETCH_FROZEN_PAGES, SAFEFETCH_PEAK,
+};
 
 #ifdef CONFIG_SAFEFETCH_STATS
-void safefetch_count(u32 counter);
-void safefetch_count_fetch(size_t bytes);
-void safefetch_count_scope(size_t bytes);
+void safefetch_count(enum safefetch_stat stat, size_t amount);
 #endif
 
 #ifdef CONFIG_SAFEFETCH_SNAPSHOT
@@ -158,16 +161,16 @@ void safefetch_count_scope(size_t bytes);
 /* Returns what identifies the fetch that is about to be made, or zero. */
 u32 safefetch_detect_tag(void);
 
-/* The core's Overlap type describes this. If @bytes is NULL, they have changed. */
+/* The core's Overlap type describes this. */
 struct safefetch_overlap {
 	u64 addr;
-	const u8 *bytes;
 	size_t len, offset;
 	u32 first, second;
 	bool iterator, string;
 };
 
-void safefetch_fetched_again(const struct safefetch_overlap *overlap);
+/* This reads user memory, to compare it with @bytes. If that is NULL, they have changed. */
+void safefetch_fetched_again(const struct safefetch_overlap *overlap, const u8 *bytes);
 #endif
 
 #ifdef CONFIG_SAFEFETCH_TEST

@@ -40,7 +40,7 @@ static int set_exempt(const char *text, const struct kernel_param *kp)
 	/* A call that starts meanwhile sees either its old bit or its new one. */
 	for (unsigned int i = 0; i < ARRAY_SIZE(calls); i++)
 		WRITE_ONCE(safefetch_exempt[i], calls[i]);
-	safefetch_set_param(SAFEFETCH_ANY_EXEMPT, !bitmap_empty(calls, SAFEFETCH_NR_CALLS));
+	safefetch_set_param(any_exempt, !bitmap_empty(calls, SAFEFETCH_NR_CALLS));
 	return 0;
 }
 

@@ -15,11 +15,20 @@
 
 #define safefetch_interrupted()	(in_nmi() | in_hardirq() | in_serving_softirq())
 
+/*
+ * The core may call a helper in any context, so each asks. With interrupts off,
+ * the caller may hold a raw or a scheduler lock, or one of the allocator's. On RT
+ * the allocator's locks sleep.
+ */
+#define safefetch_may_lock()	likely(in_task() && !irqs_disabled())
+#define safefetch_may_allocate() \
+	(safefetch_may_lock() && (!IS_ENABLED(CONFIG_PREEMPT_RT) || preemptible()))
+
 /* A read is surely the call's own if it may fault, and no tracepoint makes it. */
 #define safefetch_surely_own() \
 	likely(!(preempt_count() | current->pagefault_disabled | current->safefetch.probes))
 
-/* uaccess.c. Returns @interrupted of SAFEFETCH_SELF() for any other read. */
+/* uaccess.c. Returns @context of SAFEFETCH_SELF() for any other read. */
 size_t safefetch_context(void);
 
 /* The arguments of Rust's exports. The first two make those of SAFEFETCH_SELF(). */
@@ -27,8 +36,10 @@ size_t safefetch_context(void);
 #define safefetch_current()	safefetch_in(safefetch_interrupted())
 #define safefetch_addr(p)	((__force u64)untagged_addr(p))
 
-/* params.c. Called during boot, or with the lock of the built-in parameters held. */
-void safefetch_set_param(enum safefetch_param param, u32 value);
+/* params.c. Set one during boot, or with the lock of the built-in parameters held. */
+extern struct safefetch_config safefetch_params;
+void __safefetch_set_param(u32 *param, u32 value);
+#define safefetch_set_param(name, value) __safefetch_set_param(&safefetch_params.name, value)
 
 /* Says what is wrong with the value of a parameter, and gives the error to return. */
 #define safefetch_reject(kp, format, ...) \
@@ -42,24 +53,14 @@ static inline const char *safefetch_syscall_name(void)
 	return safefetch_call_names[safefetch_current_call()] ?: "(none)";
 }
 
-/* snapshot/tables.c */
-void safefetch_thaw(u64 start, size_t n);
-
-/* stats.c. C keeps these five after the core's counters. */
-enum safefetch_stat {
-	SAFEFETCH_FETCHES = SAFEFETCH_NR_COUNTERS,
-	SAFEFETCH_BYTES,
-	SAFEFETCH_MEMORY_BYTES,
-	SAFEFETCH_PINNED_PAGES,
-	SAFEFETCH_FROZEN_PAGES,
-	SAFEFETCH_NR_STATS
-};
-
 #ifdef CONFIG_SAFEFETCH_STATS
+/* stats.c. All but the peak are kept for each CPU. */
+#define SAFEFETCH_NR_STATS SAFEFETCH_PEAK
 DECLARE_PER_CPU(long [SAFEFETCH_NR_STATS], safefetch_stats);
 extern struct dentry *safefetch_debugfs;
 const char *safefetch_stat_name(unsigned int stat);
 long safefetch_stat(unsigned int stat);
+void safefetch_note_peak(size_t held);
 #define safefetch_add(stat, n)	this_cpu_add(safefetch_stats[stat], n)
 #else
 static inline void safefetch_add(unsigned int stat, long n) { }

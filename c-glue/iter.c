@@ -130,8 +130,8 @@ static size_t mapped_step(void __user *from, size_t progress, size_t len, void *
 /* A sink may read a little at a time, so no fetch need show how large its segment is. */
 static __always_inline void announce_segment(const struct iov_iter *i)
 {
-	if (unlikely(i->iov_offset + i->count >= READ_ONCE(safefetch_params[SAFEFETCH_SNAPSHOT_MIN])) &&
-	    READ_ONCE(safefetch_params[SAFEFETCH_SNAPSHOT]))
+	if (unlikely(i->iov_offset + i->count >= READ_ONCE(safefetch_params.snapshot_min)) &&
+	    READ_ONCE(safefetch_params.snapshot))
 		safefetch_scope_expect(safefetch_addr(iter_iov(i)->iov_base),
 				       i->iov_offset + iov_iter_single_seg_count(i),
 				       safefetch_in(0));

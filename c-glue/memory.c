@@ -29,8 +29,7 @@ void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 	if (safefetch_test_should_fail())
 		return NULL;
 #endif
-	/* The caller may hold a raw or a scheduler lock, and on RT the allocator's locks sleep. */
-	if (irqs_disabled() || (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible()))
+	if (!safefetch_may_allocate())
 		return NULL;
 
 	/*
@@ -49,11 +48,14 @@ void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 
 void safefetch_free(void *block, size_t size, size_t used)
 {
-	safefetch_add(SAFEFETCH_MEMORY_BYTES, -size);
 	/* Without FSRS, memset() is a loop that is slower for a large block. */
 	memset64(block, 0, used / 8);
 	memzero_explicit(block + round_down(used, 8), used % 8);
-	kfree(block);
+	/* Only a core that is wrong frees elsewhere, and memory_bytes then shows its leak. */
+	if (safefetch_may_allocate()) {
+		safefetch_add(SAFEFETCH_MEMORY_BYTES, -size);
+		kfree(block);
+	}
 }
 
 #ifdef CONFIG_SAFEFETCH_PIN
@@ -61,7 +63,7 @@ struct safefetch_bytes safefetch_pin(const void *page)
 {
 	struct folio *folio;
 
-	if (!PAGE_ALIGNED(page) || !virt_addr_valid(page))
+	if (!safefetch_may_allocate() || !PAGE_ALIGNED(page) || !virt_addr_valid(page))
 		return (struct safefetch_bytes){};
 
 	/* A reference to a slab's page does not keep an object in it alive. */
@@ -74,10 +76,27 @@ struct safefetch_bytes safefetch_pin(const void *page)
 	return (struct safefetch_bytes){ folio, folio_size(folio) };
 }
 
-void safefetch_unpin(void *folio)
+void safefetch_unpin(const void *page)
 {
-	safefetch_add(SAFEFETCH_PINNED_PAGES, -1);
-	folio_put(folio);
+	if (safefetch_may_allocate()) {
+		safefetch_add(SAFEFETCH_PINNED_PAGES, -1);
+		folio_put(virt_to_folio(page));
+	}
+}
+#endif
+
+#if defined(CONFIG_SAFEFETCH_PIN) || defined(CONFIG_SAFEFETCH_SNAPSHOT)
+bool safefetch_read_page(void *to, const void *from, size_t n)
+{
+	struct page *page = virt_to_page(from);
+
+	if (PageHWPoison(page))
+		return false;
+	if (!copy_mc_to_kernel(to, from, n))
+		return true;
+	if (safefetch_may_lock())
+		memory_failure_queue(page_to_pfn(page), 0);
+	return false;
 }
 #endif
 
@@ -87,6 +106,8 @@ struct safefetch_usage safefetch_charge(s64 bytes)
 	static atomic_long_t total;
 	struct safefetch_usage usage = { .ram = totalram_pages() * PAGE_SIZE };
 
+	if (!safefetch_may_allocate())
+		return usage;
 	/* The call may change its credentials before it gives the memory back. */
 	if (!task->charged)
 		task->user = get_uid(current_user());
@@ -103,6 +124,8 @@ const u64 *safefetch_hash_key(void)
 {
 	static u64 early[SAFEFETCH_KEY_WORDS], key[SAFEFETCH_KEY_WORDS] __read_mostly;
 
+	if (!safefetch_may_allocate())
+		return NULL;
 	if (unlikely(!rng_is_initialized())) {
 		get_random_once(early, sizeof(early));
 		return early;

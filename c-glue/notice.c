@@ -16,22 +16,18 @@
 			    current->comm, task_pid_nr(current), safefetch_syscall_name(),	\
 			    __VA_ARGS__)
 
-static const char *would_be(void)
+void safefetch_notice(const char *refusal, u64 addr, size_t n)
 {
-	return READ_ONCE(safefetch_params[SAFEFETCH_OBSERVE]) ? "would be " : "";
-}
+	const char *would_be = READ_ONCE(safefetch_params.observe) ? "would be " : "";
 
-void safefetch_prevented(u64 addr, size_t n)
-{
-	trace_safefetch_prevented(safefetch_syscall_name(), addr, n);
-	notice("race %sprevented: uid %u fetched bytes again that had changed", would_be(),
-	       from_kuid(&init_user_ns, current_uid()));
-}
-
-void safefetch_refusal(const char *why)
-{
-	if (WARN_ON_ONCE(!why))
+	if (!safefetch_may_lock())
 		return;
-	trace_safefetch_refused(safefetch_syscall_name(), why);
-	notice("fetch %srefused: %s", would_be(), why);
+	if (refusal) {
+		trace_safefetch_refused(safefetch_syscall_name(), refusal);
+		notice("fetch %srefused: %s", would_be, refusal);
+	} else if (!WARN_ON_ONCE(!n)) {
+		trace_safefetch_prevented(safefetch_syscall_name(), addr, n);
+		notice("race %sprevented: uid %u fetched bytes again that had changed", would_be,
+		       from_kuid(&init_user_ns, current_uid()));
+	}
 }

@@ -12,36 +12,18 @@
 struct static_key_true safefetch_key __ro_after_init = STATIC_KEY_TRUE_INIT;
 EXPORT_SYMBOL(safefetch_key);
 
-u32 safefetch_params[SAFEFETCH_NR_PARAMS] __read_mostly = {
-	[SAFEFETCH_GENERATION]		= 1,
-	[SAFEFETCH_ENABLED]		= true,
-	[SAFEFETCH_COMPARE]		= true,
-	[SAFEFETCH_TREE_THRESHOLD]	= 31,
-	[SAFEFETCH_DATA_BUFFER]		= PAGE_SIZE,
-	[SAFEFETCH_META_BUFFER]		= PAGE_SIZE,
-	[SAFEFETCH_CONTROL_BUDGET]	= SZ_64M,
-	[SAFEFETCH_BULK_BUDGET]		= SZ_16M,
-	[SAFEFETCH_ITER_BUDGET]		= SZ_16M,
-	[SAFEFETCH_COPY_BUDGET]		= SZ_1M,
-	[SAFEFETCH_USER_PERCENT]	= 20,
-	[SAFEFETCH_TOTAL_PERCENT]	= 25,
-	[SAFEFETCH_ELIDE]		= true,
-	[SAFEFETCH_PIN]			= IS_ENABLED(CONFIG_SAFEFETCH_PIN),
-	[SAFEFETCH_PIN_MIN]		= PAGE_SIZE,
-	[SAFEFETCH_SNAPSHOT_MIN]	= SZ_256K,
-};
+#define DEFAULT(name, kind, value, ...) .name = value,
+struct safefetch_config safefetch_params __read_mostly = { SAFEFETCH_PARAMS(DEFAULT) };
 
-void safefetch_set_param(enum safefetch_param param, u32 value)
+void __safefetch_set_param(u32 *param, u32 value)
 {
-	u32 *generation = &safefetch_params[SAFEFETCH_GENERATION];
-
-	WRITE_ONCE(safefetch_params[param], value);
+	WRITE_ONCE(*param, value);
 	/* A task that sees the new generation also sees the new value. */
-	smp_store_release(generation, *generation + 1 ?: 1);
+	smp_store_release(&safefetch_params.generation, safefetch_params.generation + 1 ?: 1);
 }
 
 struct bounds {
-	enum safefetch_param param;
+	u32 *param;
 	u32 min, max;
 	bool power_of_two;
 };
@@ -57,13 +39,13 @@ static int set_within(const struct kernel_param *kp, u64 value)
 					bounds->max);
 	if (bounds->power_of_two && !is_power_of_2(value))
 		return safefetch_reject(kp, "%llu is not a power of two", value);
-	safefetch_set_param(bounds->param, value);
+	__safefetch_set_param(bounds->param, value);
 	return 0;
 }
 
 static u32 value_of(const struct kernel_param *kp)
 {
-	return safefetch_params[((const struct bounds *)kp->arg)->param];
+	return *((const struct bounds *)kp->arg)->param;
 }
 
 /* Takes a number with an optional K, M or G. */
@@ -120,10 +102,15 @@ static const struct kernel_param_ops
 size_ops = { .set = set_size, .get = get_size },
 flag_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_flag, .get = get_flag };
 
-/* Name, kind, mode, and then the fields of struct bounds. */
-#define PARAM(name, kind, mode, ...)					\
-	static struct bounds name##_bounds = { __VA_ARGS__ };		\
-	module_param_cb(name, &kind##_ops, &name##_bounds, mode)
+#define FILE(name, ops, mode, ...)							\
+	static struct bounds name##_bounds = { &safefetch_params.name, __VA_ARGS__ };	\
+	module_param_cb(name, &ops, &name##_bounds, mode);
+
+/* The kinds of file that params.h names. */
+#define NO_FILE(name, ...)
+#define FLAG(name, ...)		FILE(name, flag_ops, 0644, __VA_ARGS__)
+#define SIZE(name, ...)		FILE(name, size_ops, 0644, __VA_ARGS__)
+#define POWER_OF_TWO(name, ...)	SIZE(name, __VA_ARGS__, true)
 
 #ifdef CONFIG_SAFEFETCH_TEST
 /* The static key is fixed at boot, and only tests may do without it. */
@@ -134,36 +121,24 @@ static int set_enabled(const char *text, const struct kernel_param *kp)
 
 static const struct kernel_param_ops
 enabled_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_enabled, .get = get_flag };
-PARAM(enabled, enabled, 0644, SAFEFETCH_ENABLED, 0, 1);
-PARAM(observe, flag, 0644, SAFEFETCH_OBSERVE, 0, 1);
+#define ENABLED(name, ...)	FILE(name, enabled_ops, 0644, 0, 1)
+#define OBSERVE(name, ...)	FLAG(name, 0, 1)
+#define TEST_FLAG		FLAG
 #else
 /* Only safefetch= changes these: no value lies within these bounds. */
-PARAM(enabled, flag, 0444, SAFEFETCH_ENABLED, 1, 0);
-PARAM(observe, flag, 0444, SAFEFETCH_OBSERVE, 1, 0);
+#define ENABLED(name, ...)	FILE(name, flag_ops, 0444, 1, 0)
+#define OBSERVE			ENABLED
+#define TEST_FLAG		NO_FILE
 #endif
-PARAM(compare, flag, 0644, SAFEFETCH_COMPARE, 0, 1);
-PARAM(tree_threshold, size, 0644, SAFEFETCH_TREE_THRESHOLD, 0, SAFEFETCH_LIST_CAPACITY);
-PARAM(data_buffer, size, 0644, SAFEFETCH_DATA_BUFFER, 512, SAFEFETCH_MAX_BUFFER, true);
-PARAM(meta_buffer, size, 0644, SAFEFETCH_META_BUFFER, 512, SAFEFETCH_MAX_BUFFER, true);
-PARAM(control_budget, size, 0644, SAFEFETCH_CONTROL_BUDGET, SZ_128K, SZ_1G);
-PARAM(bulk_budget, size, 0644, SAFEFETCH_BULK_BUDGET, 0, SZ_1G);
-PARAM(iter_budget, size, 0644, SAFEFETCH_ITER_BUDGET, 0, SZ_1G);
-PARAM(copy_budget, size, 0644, SAFEFETCH_COPY_BUDGET, 0, SZ_1G);
-PARAM(user_percent, size, 0644, SAFEFETCH_USER_PERCENT, 1, 100);
-PARAM(total_percent, size, 0644, SAFEFETCH_TOTAL_PERCENT, 1, 100);
-PARAM(strict, flag, 0644, SAFEFETCH_STRICT, 0, 1);
-PARAM(elide, flag, 0644, SAFEFETCH_ELIDE, 0, 1);
-PARAM(pin, flag, 0644, SAFEFETCH_PIN, 0, IS_ENABLED(CONFIG_SAFEFETCH_PIN));
-PARAM(pin_min, size, 0644, SAFEFETCH_PIN_MIN, PAGE_SIZE, SZ_1G);
-PARAM(snapshot, flag, 0644, SAFEFETCH_SNAPSHOT, 0, IS_ENABLED(CONFIG_SAFEFETCH_SNAPSHOT));
-PARAM(snapshot_min, size, 0644, SAFEFETCH_SNAPSHOT_MIN, 0, SZ_1G);
-#ifdef CONFIG_SAFEFETCH_TEST
-PARAM(poison, flag, 0644, SAFEFETCH_POISON, 0, 1);
-#endif
+
 #ifdef CONFIG_SAFEFETCH_ABLATIONS
-PARAM(ablate_heads, flag, 0644, SAFEFETCH_ABLATE_HEADS, 0, 1);
-PARAM(ablate_regions, flag, 0644, SAFEFETCH_ABLATE_REGIONS, 0, 1);
+#define ABLATION		FLAG
+#else
+#define ABLATION		NO_FILE
 #endif
+
+#define REGISTER(name, kind, value, ...) kind(name, __VA_ARGS__)
+SAFEFETCH_PARAMS(REGISTER)
 
 static int __init safefetch_setup(char *text)
 {
@@ -174,8 +149,8 @@ static int __init safefetch_setup(char *text)
 		pr_warn("ignoring safefetch=%s: expected on, off or observe\n", text);
 		return 1;
 	}
-	safefetch_set_param(SAFEFETCH_OBSERVE, observe);
-	safefetch_set_param(SAFEFETCH_ENABLED, on);
+	safefetch_set_param(observe, observe);
+	safefetch_set_param(enabled, on);
 	if (on)
 		static_branch_enable(&safefetch_key);
 	else
@@ -194,9 +169,9 @@ __setup("safefetch.", safefetch_unknown);
 
 static int __init safefetch_announce(void)
 {
-	const char *mode = str_on_off(safefetch_params[SAFEFETCH_ENABLED]);
+	const char *mode = str_on_off(safefetch_params.enabled);
 
-	if (safefetch_params[SAFEFETCH_OBSERVE])
+	if (safefetch_params.observe)
 		mode = "off, but what it would do is counted";
 	pr_info("double-fetch protection is %s\n", mode);
 	return 0;

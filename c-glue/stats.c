@@ -17,10 +17,13 @@ static atomic_long_t peak_scope_bytes;
 const char *safefetch_stat_name(unsigned int stat)
 {
 	static const char *const own[] = {
-		"fetches", "bytes", "memory_bytes", "pinned_pages", "frozen_pages"
+		"fetches", "bytes", "memory_bytes", "pinned_pages", "frozen_pages",
+		"peak_scope_bytes",
 	};
 
-	return safefetch_counter_name(stat) ?: own[stat - SAFEFETCH_FETCHES];
+	if (stat < SAFEFETCH_NR_COUNTERS)
+		return safefetch_counter_name(stat);
+	return own[stat - SAFEFETCH_NR_COUNTERS];
 }
 
 long safefetch_stat(unsigned int stat)
@@ -28,13 +31,15 @@ long safefetch_stat(unsigned int stat)
 	long sum = 0;
 	int cpu;
 
+	if (stat == SAFEFETCH_PEAK)
+		return atomic_long_read(&peak_scope_bytes);
 	for_each_possible_cpu(cpu)
 		sum += READ_ONCE(per_cpu(safefetch_stats[stat], cpu));
 	return sum;
 }
 
 /* Note that a scope held @held bytes beyond its head buffers when it closed. */
-void safefetch_count_scope(size_t held)
+void safefetch_note_peak(size_t held)
 {
 	long peak = atomic_long_read(&peak_scope_bytes);
 
@@ -45,10 +50,8 @@ void safefetch_count_scope(size_t held)
 
 static int stats_show(struct seq_file *file, void *unused)
 {
-	for (unsigned int stat = 0; stat < SAFEFETCH_NR_STATS; stat++)
+	for (unsigned int stat = 0; stat <= SAFEFETCH_PEAK; stat++)
 		seq_printf(file, "%s %ld\n", safefetch_stat_name(stat), safefetch_stat(stat));
-	seq_printf(file, "peak_scope_bytes %ld\n",
-		   atomic_long_read(&peak_scope_bytes));
 	return 0;
 }
 
@@ -61,15 +64,11 @@ static ssize_t stats_write(struct file *file, const char __user *buf,
 }
 DEFINE_SHOW_STORE_ATTRIBUTE(stats);
 
-/* One for each counter, and the last for the peak. */
-static struct kobj_attribute files[SAFEFETCH_NR_STATS + 1] __ro_after_init;
+static struct kobj_attribute files[SAFEFETCH_PEAK + 1] __ro_after_init;
 
 static ssize_t file_show(struct kobject *kobj, struct kobj_attribute *file, char *buf)
 {
-	const unsigned int stat = file - files;
-
-	return sysfs_emit(buf, "%ld\n", stat < SAFEFETCH_NR_STATS ? safefetch_stat(stat) :
-			  atomic_long_read(&peak_scope_bytes));
+	return sysfs_emit(buf, "%ld\n", safefetch_stat(file - files));
 }
 
 static int __init safefetch_stats_init(void)
@@ -80,8 +79,7 @@ static int __init safefetch_stats_init(void)
 	for (unsigned int stat = 0; stat < ARRAY_SIZE(files) && !err; stat++) {
 		/* The counts would tell one user what another's calls fetch. */
 		files[stat] = (struct kobj_attribute){ .attr.mode = 0400, .show = file_show };
-		files[stat].attr.name = stat < SAFEFETCH_NR_STATS ? safefetch_stat_name(stat) :
-					"peak_scope_bytes";
+		files[stat].attr.name = safefetch_stat_name(stat);
 		sysfs_attr_init(&files[stat].attr);
 		err = sysfs_create_file(directory, &files[stat].attr);
 	}

@@ -45,14 +45,13 @@ DEFINE_READ_HOOK(long, strncpy_from_user, (char *to, const char __user *from, lo
 		 (to, from, count), safefetch_scope_strncpy, to, count, safefetch_addr(from))
 
 DEFINE_READ_HOOK(long, strnlen_user, (const char __user *from, long count),
-		 (from, count), safefetch_scope_strnlen, NULL, count, safefetch_addr(from))
+		 (from, count), safefetch_scope_strnlen, count, safefetch_addr(from))
 
 int safefetch_check_zeroed_user(const void __user *from, size_t size)
 {
 	if (!access_ok(from, size))
 		return -EFAULT;
-	return safefetch_scope_zeros(NULL, size, safefetch_addr(from),
-				     safefetch_in(safefetch_context()));
+	return safefetch_scope_zeros(size, safefetch_addr(from), safefetch_in(safefetch_context()));
 }
 
 void safefetch_will_write(void __user *to, size_t n)
@@ -72,8 +71,12 @@ static __always_inline bool watched(void __user *to, size_t n)
 /* @from is NULL if zeros were written. */
 void __safefetch_wrote(void __user *to, const void *from, size_t n)
 {
-	if (watched(to, n))
-		safefetch_scope_wrote(safefetch_addr(to), from, n, safefetch_current());
+	if (!watched(to, n))
+		return;
+	/* A write can be reported under any lock. */
+	pagefault_disable();
+	safefetch_scope_wrote(safefetch_addr(to), from, n, safefetch_current());
+	pagefault_enable();
 }
 EXPORT_SYMBOL(__safefetch_wrote);
 
@@ -115,7 +118,9 @@ EXPORT_SYMBOL(safefetch_clear_user);
 #ifdef CONFIG_SAFEFETCH_MONITOR
 void __safefetch_unseen_write(const void __user *to, size_t n)
 {
+	pagefault_disable();
 	safefetch_scope_write_unseen(safefetch_addr(to), n, safefetch_current());
+	pagefault_enable();
 }
 EXPORT_SYMBOL(__safefetch_unseen_write);
 #endif

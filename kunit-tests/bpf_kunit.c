@@ -57,7 +57,7 @@ KUNIT_ARRAY_PARAM_DESC(helper, helpers, name);
 static void set_watching(void *on)
 {
 	kernel_param_lock(NULL);
-	safefetch_set_param(SAFEFETCH_MONITOR, !!on);
+	safefetch_set_param(monitor, !!on);
 	kernel_param_unlock(NULL);
 }
 

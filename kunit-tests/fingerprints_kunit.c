@@ -135,7 +135,7 @@ static void random_fetches_without_a_race(struct kunit *test)
 			sft_fetch_calmly(f, prandom_u32_state(&random) % (f->size - len), len);
 		}
 		sft_fetch_calmly(f, 0, f->size);
-		KUNIT_EXPECT_GT(test, sft_check(f).folded, f->size / 2);
+		KUNIT_EXPECT_GT(test, sft_check(f).hashed, f->size / 2);
 	}
 }
 

@@ -174,7 +174,7 @@ static void approved(struct sft *f)
 static void load_tracers(void *any)
 {
 	kernel_param_lock(NULL);
-	safefetch_set_param(SAFEFETCH_MONITOR, !!any);
+	safefetch_set_param(monitor, !!any);
 	kernel_param_unlock(NULL);
 }
 

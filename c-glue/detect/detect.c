@@ -96,8 +96,7 @@ static u32 find_tag(depot_stack_handle_t handle, bool make)
 
 static __always_inline u32 tag_current_stack(void)
 {
-	/* With interrupts off, the caller may hold a raw or a scheduler lock. */
-	depot_flags_t flags = irqs_disabled() ? 0 : STACK_DEPOT_FLAG_CAN_ALLOC;
+	depot_flags_t flags = safefetch_may_allocate() ? STACK_DEPOT_FLAG_CAN_ALLOC : 0;
 	unsigned long frames[MAX_FRAMES];
 	depot_stack_handle_t handle;
 	unsigned int depth;
@@ -114,15 +113,14 @@ static __always_inline u32 tag_current_stack(void)
 /**
  * safefetch_detect_tag() - identify the fetch that is about to be made
  *
- * Context: Task context. Does not sleep. The task is busy, so a tracer that
- * fetches from under the depot's lock does not come here.
+ * Context: Any. Does not sleep.
  * Return: The tag, or zero if the detector is off or cannot keep the stack.
  */
 u32 safefetch_detect_tag(void)
 {
 	u32 tag;
 
-	if (get_mode() == SAFEFETCH_REPORT_OFF)
+	if (get_mode() == SAFEFETCH_REPORT_OFF || !safefetch_may_lock())
 		return 0;
 
 	tag = tag_current_stack();
@@ -180,7 +178,7 @@ static noinline_for_stack bool is_two_arguments(u64 addr)
 	return count > 1;
 }
 
-void safefetch_fetched_again(const struct safefetch_overlap *overlap)
+void safefetch_fetched_again(const struct safefetch_overlap *overlap, const u8 *bytes)
 {
 	enum safefetch_report_mode mode = get_mode();
 	struct safefetch_double_fetch found = {
@@ -188,7 +186,7 @@ void safefetch_fetched_again(const struct safefetch_overlap *overlap)
 	};
 	bool one_site;
 
-	if (mode == SAFEFETCH_REPORT_OFF || !found.len ||
+	if (mode == SAFEFETCH_REPORT_OFF || !found.len || !safefetch_may_lock() ||
 	    WARN_ON_ONCE(!is_tag(overlap->first) || !is_tag(overlap->second)))
 		return;
 	found.first = stack_of(overlap->first);
@@ -198,8 +196,8 @@ void safefetch_fetched_again(const struct safefetch_overlap *overlap)
 	found.aliased = (one_site && overlap->iterator) ||
 			((one_site || overlap->string) &&
 			 is_two_arguments(found.addr - found.offset));
-	if (overlap->bytes) {
-		compare(&found, overlap->bytes);
+	if (bytes) {
+		compare(&found, bytes);
 	} else {
 		/* A fingerprint does not say which bytes differ. */
 		found.compared = found.len;
@@ -224,7 +222,7 @@ static int set_mode(enum safefetch_report_mode mode)
 	}
 	/* Whoever sees the mode also sees the tables. */
 	smp_store_release(&report_mode, mode);
-	safefetch_set_param(SAFEFETCH_DETECT, mode != SAFEFETCH_REPORT_OFF);
+	safefetch_set_param(detect, mode != SAFEFETCH_REPORT_OFF);
 	return 0;
 }
 

@@ -10,18 +10,20 @@ enum safefetch_status {
 	SAFEFETCH_NO_ROOM,	/* nothing more can be approved */
 };
 
+/* The first @done bytes have been written, whatever the status. */
 struct safefetch_answer {
 	size_t done;
 	enum safefetch_status status;
 };
 
 /* @live is @len bytes that do not change, apart from those at @to. */
-struct safefetch_answer safefetch_scope_approve(void *to, size_t n, u64 from, bool string,
-						const u8 *live, size_t len, SAFEFETCH_SELF());
+struct safefetch_answer safefetch_scope_approve(void *to, size_t n, safefetch_user_t from,
+						bool string, const u8 *live, size_t len,
+						SAFEFETCH_SELF());
 void safefetch_scope_rewrite(u64 to, const void *from, size_t n, SAFEFETCH_SELF());
 bool safefetch_scope_overlay(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 void safefetch_scope_refuse_pages(SAFEFETCH_SELF());
-struct safefetch_answer safefetch_scope_peek(void *to, size_t n, u64 from, bool string,
+struct safefetch_answer safefetch_scope_peek(void *to, size_t n, safefetch_user_t from, bool string,
 					     bool sleeps, SAFEFETCH_SELF());
 void safefetch_scope_admit_tracers(bool executes, SAFEFETCH_SELF());
 void safefetch_scope_start(SAFEFETCH_SELF());

@@ -65,7 +65,7 @@ static void divert_entry(void *unused, struct pt_regs *regs, long nr)
 static void set_watching(bool on)
 {
 	kernel_param_lock(THIS_MODULE);
-	safefetch_set_param(SAFEFETCH_MONITOR, on);
+	safefetch_set_param(monitor, on);
 	kernel_param_unlock(THIS_MODULE);
 }
 
@@ -128,15 +128,16 @@ void safefetch_start_call(void)
 
 static struct safefetch_answer peek(void *to, const void __user *from, size_t n, bool string)
 {
-	/* The address space may be being switched, and the stock helpers then fail too. */
-	bool unsafe = !nmi_uaccess_okay();
-	struct safefetch_answer answer;
+	struct safefetch_answer answer = { .status = SAFEFETCH_NO_SCOPE };
 
+	/* The address space may be being switched, and the stock helpers then fail too. */
+	if (!nmi_uaccess_okay())
+		return answer;
 	pagefault_disable();
-	answer = safefetch_scope_peek(to, n, unsafe ? U64_MAX : safefetch_addr(from), string,
-				      false, safefetch_current());
+	answer = safefetch_scope_peek(to, n, safefetch_addr(from), string, false,
+				      safefetch_current());
 	pagefault_enable();
-	return unsafe ? (struct safefetch_answer){ .status = SAFEFETCH_NO_SCOPE } : answer;
+	return answer;
 }
 
 long safefetch_peek(void *to, const void __user *from, size_t n)

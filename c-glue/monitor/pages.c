@@ -15,7 +15,13 @@
 
 static bool overlay(void *to, unsigned long addr, size_t len)
 {
-	return safefetch_scope_overlay(to, len, untagged_addr(addr), safefetch_current());
+	bool any;
+
+	/* Pages can be looked up under any lock. */
+	pagefault_disable();
+	any = safefetch_scope_overlay(to, len, untagged_addr(addr), safefetch_current());
+	pagefault_enable();
+	return any;
 }
 
 bool __safefetch_approves(unsigned long start, unsigned long nr_pages)
@@ -25,7 +31,9 @@ bool __safefetch_approves(unsigned long start, unsigned long nr_pages)
 
 int safefetch_refuse_pages(void)
 {
+	pagefault_disable();
 	safefetch_scope_refuse_pages(safefetch_current());
+	pagefault_enable();
 	return -EFAULT;
 }
 

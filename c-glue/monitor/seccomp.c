@@ -250,8 +250,8 @@ long safefetch_notif_ioctl(struct seccomp_filter *filter, struct mutex *lock,
 	struct read_request *request;
 	long ret;
 
-	if (!READ_ONCE(safefetch_params[SAFEFETCH_ENABLED]) ||
-	    READ_ONCE(safefetch_params[SAFEFETCH_OBSERVE]))
+	if (!READ_ONCE(safefetch_params.enabled) ||
+	    READ_ONCE(safefetch_params.observe))
 		return -EOPNOTSUPP;
 	if (copy_from_user(&args, arg, sizeof(args)))
 		return -EFAULT;

@@ -28,23 +28,21 @@ struct safefetch_frozen {
 void safefetch_scope_expect(u64 from, size_t len, SAFEFETCH_SELF());
 
 /*
- * Defined in C.
+ * Defined in C, for any context.
  *
  * Freezes what it can of the @n user pages at @start, whatever that is, and puts
  * each in its element of @pages. Such a page stays alive and does not change.
  */
 struct safefetch_frozen safefetch_freeze(void **pages, size_t n, u64 start);
 
-/* Copies @n bytes from within such a page or its copy. Returns false after a memory error. */
-bool safefetch_read_frozen(void *to, const void *from, size_t n);
-
 /* Returns whether a read of user memory at @addr would reach @page, whatever those are. */
 bool safefetch_maps(u64 addr, const void *page);
 
-/* Gives up @page for a private copy, or returns NULL. Such a copy is returned as it is. */
-void *safefetch_unshare(void *page);
+/* Puts @n bytes at @offset in a private copy of @page, and gives up @page for that. Or returns NULL. */
+void *safefetch_write_frozen(void *page, size_t offset, const void *from, size_t n);
 
 /* Gives up each page that @pages point into, and thaws what safefetch_freeze() froze at @start. */
 void safefetch_release(void *const *pages, size_t n, u64 start);
+void safefetch_thaw(u64 start, size_t n);
 
 #endif /* _SAFEFETCH_SNAPSHOT_ABI_H */

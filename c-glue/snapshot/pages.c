@@ -5,29 +5,17 @@
 
 #include <linux/mm.h>
 
-bool safefetch_read_frozen(void *to, const void *from, size_t n)
-{
-	struct page *page = virt_to_page(from);
-
-	if (PageHWPoison(page))
-		return false;
-	if (!copy_mc_to_kernel(to, from, n))
-		return true;
-	memory_failure_queue(page_to_pfn(page), 0);
-	return false;
-}
-
 bool safefetch_maps(u64 addr, const void *page)
 {
 	struct page *mapped;
 
-	if (!get_user_page_fast_only(addr, 0, &mapped))
+	if (!current->mm || !safefetch_may_allocate() || !get_user_page_fast_only(addr, 0, &mapped))
 		return false;
 	put_page(mapped);
 	return page_address(mapped) == page;
 }
 
-void *safefetch_unshare(void *page)
+static void *unshare(void *page)
 {
 	struct folio *folio = virt_to_folio(page);
 	void *copy;
@@ -42,7 +30,7 @@ void *safefetch_unshare(void *page)
 	/* Where nothing can be allocated, it may not be safe to free either. */
 	if (!copy)
 		return NULL;
-	if (!safefetch_read_frozen(copy, page, PAGE_SIZE)) {
+	if (!safefetch_read_page(copy, page, PAGE_SIZE)) {
 		safefetch_free(copy, PAGE_SIZE, PAGE_SIZE);
 		return NULL;
 	}
@@ -51,8 +39,19 @@ void *safefetch_unshare(void *page)
 	return copy;
 }
 
+void *safefetch_write_frozen(void *page, size_t offset, const void *from, size_t n)
+{
+	void *copy = unshare(page);
+
+	if (copy)
+		memcpy(copy + offset, from, n);
+	return copy;
+}
+
 void safefetch_release(void *const *pages, size_t n, u64 start)
 {
+	if (!safefetch_may_allocate())
+		return;
 	for (size_t i = 0; i < n; i++) {
 		struct folio *folio = pages[i] ? virt_to_folio(pages[i]) : NULL;
 

@@ -23,7 +23,7 @@ struct safefetch_summary {
 	bool sound;			/* if not, the rest is zero */
 	size_t ranges;
 	size_t bytes;
-	size_t folded;
+	size_t hashed;
 	size_t pins;
 	size_t height;
 	size_t spent[SAFEFETCH_NR_CLASSES];

@@ -56,7 +56,7 @@ static void record_call(void *unused, struct pt_regs *regs, long nr)
 static void watch(bool on)
 {
 	kernel_param_lock(THIS_MODULE);
-	safefetch_set_param(SAFEFETCH_PROFILE, on);
+	safefetch_set_param(profile, on);
 	kernel_param_unlock(THIS_MODULE);
 }
 

@@ -1,82 +1,85 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The generated bindings, and the way in which a function is exported to C.
+//! The way in which a function is exported to C.
 
-use safefetch::gate;
+use core::{marker::PhantomData, slice};
 
-#[allow(
-    clippy::all,
-    clippy::undocumented_unsafe_blocks,
-    dead_code,
-    missing_docs,
-    non_camel_case_types,
-    unreachable_pub
-)]
-mod generated {
-    include!(env!("SAFEFETCH_BINDINGS"));
-}
+/// Ties a value to one call of an export, and to the task and the context of that call.
+///
+/// It is neither `Send` nor `Sync`, and `'a` can be neither stretched nor shrunk.
+pub(crate) type Frame<'a> = PhantomData<*mut &'a ()>;
 
-pub(crate) use generated::*;
-
-const _: () = {
-    assert!(gate::OPEN == SAFEFETCH_OPEN && gate::FILLED == SAFEFETCH_FILLED);
-    assert!(gate::CAREFUL == SAFEFETCH_ANNOUNCE && gate::REFUSED == SAFEFETCH_REFUSED);
-    assert!(safefetch::MAX_BUFFER == SAFEFETCH_MAX_BUFFER as usize);
-    assert!(safefetch::PAGE_SIZE == SAFEFETCH_PAGE_SIZE as usize);
-    assert!(safefetch::LIST_CAPACITY >= SAFEFETCH_LIST_CAPACITY as usize);
-    assert!(safefetch::KEY_WORDS == SAFEFETCH_KEY_WORDS as usize);
-    assert!(safefetch::Counter::NAMES.len() == SAFEFETCH_NR_COUNTERS as usize);
-};
-
-/// A type that an export can take. Its fields are private, so only C can make a value of it.
+/// A type that an export can take.
 pub(crate) trait FromC {
     /// What the header declares, before any `size_t` that goes with it.
     type Raw;
 
-    /// Trusts `raw` and `size`.
+    /// The same type, for a value that lives no longer than `'a`.
+    type Within<'a>;
+
+    /// Trusts `raw` and `size`, for as long as `frame` lives.
     ///
     /// # Safety
     ///
-    /// They must be what `abi.h` says until the export returns, and the result must not outlive that.
-    unsafe fn from_c(raw: Self::Raw, size: usize) -> Self;
+    /// They must be what `abi.h` says for that long.
+    unsafe fn from_c(raw: Self::Raw, size: usize, frame: &()) -> Self::Within<'_>;
 }
 
-macro_rules! plain {
+macro_rules! numbers {
     ($($type:ty),+) => {
         $(impl FromC for $type {
             type Raw = Self;
+            type Within<'a> = Self;
 
             /// # Safety
             ///
             /// Any value will do.
-            #[inline(always)]
-            unsafe fn from_c(raw: Self, _: usize) -> Self {
+            unsafe fn from_c(raw: Self, _: usize, _: &()) -> Self {
                 raw
             }
         })+
     };
 }
 
-plain!(bool, u32, u64, usize);
+numbers!(bool, u32, u64, usize);
+
+impl<T: 'static> FromC for &[T] {
+    type Raw = *const T;
+    type Within<'a> = &'a [T];
+
+    /// # Safety
+    ///
+    /// `first` must point to `count` values that do not change, even if that is zero.
+    unsafe fn from_c(first: Self::Raw, count: usize, _: &()) -> &[T] {
+        // SAFETY: The caller vouches for the array, for as long as the frame lives.
+        unsafe { slice::from_raw_parts(first, count) }
+    }
+}
 
 /// Exports safe functions to C. Each fails to compile unless the header declares it with that type.
 ///
 /// `a + b: T` is a value that C passes as a pointer and a `size_t`.
 macro_rules! export {
-    ($($(#[$attribute:meta])* fn $name:ident($($arg:ident $(+ $size:ident)?: $type:ty),*) $(-> $output:ty)? $body:block)+) => {$(
+    ($(
+        $(#[$attribute:meta])*
+        fn $name:ident($($arg:ident $(+ $size:ident)?: $type:ty),*) $(-> $output:ty)? $body:block
+    )+) => {$(
         $(#[$attribute])*
         ///
         /// # Safety
         ///
         /// Each argument must be what `abi.h` says, until this returns.
         #[no_mangle]
-        unsafe extern "C" fn $name($($arg: <$type as $crate::abi::FromC>::Raw $(, $size: usize)?),*) $(-> $output)? {
+        unsafe extern "C" fn $name(
+            $($arg: <$type as $crate::abi::FromC>::Raw $(, $size: usize)?),*
+        ) $(-> $output)? {
             const _: () = {
-                let _ = [$name, $crate::abi::$name];
+                let _ = [$name, $crate::bindings::$name];
             };
-            // SAFETY: The caller vouches for the argument. No static can hold it, as it is not
-            // `Send`, and the core keeps nothing of it in a workspace.
-            $(let $arg = unsafe { <$type as $crate::abi::FromC>::from_c($arg, 0 $(| $size)?) };)*
+            let frame = ();
+            // SAFETY: The caller vouches for the argument until this returns, and the result
+            // borrows `frame`, which ends then.
+            $(let $arg = unsafe { <$type as $crate::abi::FromC>::from_c($arg, 0 $(| $size)?, &frame) };)*
             $body
         }
     )+};

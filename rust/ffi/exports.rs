@@ -3,130 +3,149 @@
 //! The functions that every kernel calls. `abi.h` says what each is for.
 
 use crate::{
-    abi::{self, export},
-    task::Current,
-    user::{Destination, Written},
+    abi::export,
+    bindings::{self, safefetch_bytes, safefetch_word},
+    platform::{Current, Kernel},
+    space::{Bytes, Space},
+    user::{Filled, UserAddress},
 };
-use core::{ffi::c_char, ptr};
-use safefetch::{Counter, Destination as _, Elision, Fetched, Kind, Outer, Scope};
+use core::ffi::{c_char, CStr};
+use safefetch::{Counter, Elision, Gates, Kind, Outer, Scope};
 
-const FAULT: i64 = -(abi::SAFEFETCH_EFAULT as i64);
+const FAULT: i64 = -(bindings::SAFEFETCH_EFAULT as i64);
 
-/// Returns what a scan of `len` bytes has found, or else `missed` if it met no fault.
 #[inline(always)]
-fn ending(scan: Fetched, len: usize, found: usize, missed: usize) -> Option<i64> {
-    match scan.found {
-        true => Some(found as i64),
-        false => (scan.done == len).then_some(missed as i64),
-    }
+fn fetch(mut to: Space<'_>, from: UserAddress<'_>, task: Current<'_>, kind: Kind) -> Filled {
+    let UserAddress { user, addr } = from;
+    user.fill(
+        &mut to,
+        #[inline(always)]
+        |to| Scope(task).fetch(to, addr, kind),
+    )
+}
+
+#[inline(never)]
+fn word_as_bytes(from: UserAddress<'_>, size: usize, task: Current<'_>) -> Option<u64> {
+    let mut word = [0; 8];
+    let filled = fetch(Space::new(word.get_mut(..size)?), from, task, Kind::Control);
+    (filled.left == 0).then_some(u64::from_le_bytes(word))
 }
 
 fn iter_flags(elision: Elision) -> u32 {
     match elision {
         Elision::None => 0,
-        Elision::Partial => abi::SAFEFETCH_ITER_PARTLY_ELIDED,
-        Elision::Whole => abi::SAFEFETCH_ITER_ELIDED,
+        Elision::Partial => bindings::SAFEFETCH_ITER_PARTLY_ELIDED,
+        Elision::Whole => bindings::SAFEFETCH_ITER_ELIDED,
     }
 }
 
+/// The opt-outs are used under any lock. They get no platform, and so nothing that could sleep.
+#[inline(always)]
+fn gates<'a>(task: &'a Current<'_>) -> Gates<'a> {
+    safefetch::Task::gates(task)
+}
+
 export! {
-    fn safefetch_scope_copy(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
-        scope.fetch_left(to, from, Kind::Copy)
+    fn safefetch_scope_copy(to + n: Space<'_>, from: UserAddress<'_>, task + context: Current<'_>) -> usize {
+        fetch(to, from, task, Kind::Copy).left
     }
 
-    fn safefetch_scope_control(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
-        scope.fetch_left(to, from, Kind::Control)
+    fn safefetch_scope_control(to + n: Space<'_>, from: UserAddress<'_>, task + context: Current<'_>) -> usize {
+        fetch(to, from, task, Kind::Control).left
     }
 
-    fn safefetch_scope_iter(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
-        scope.fetch_left(to, from, Kind::Iter)
+    fn safefetch_scope_iter(to + n: Space<'_>, from: UserAddress<'_>, task + context: Current<'_>) -> usize {
+        fetch(to, from, task, Kind::Iter).left
     }
 
-    #[cfg(CONFIG_SAFEFETCH_PIN)]
-    fn safefetch_scope_pinnable(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>, promise: crate::user::Promise, segment: usize) -> usize {
-        scope.fetch_pinnable(to, from, promise, segment)
+    fn safefetch_scope_partly_elided(to + n: Space<'_>, from: UserAddress<'_>, task + context: Current<'_>) -> usize {
+        fetch(to, from, task, Kind::PartlyElided).left
     }
 
-    fn safefetch_scope_partly_elided(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> usize {
-        scope.fetch_left(to, from, Kind::Sparing)
+    fn safefetch_scope_word(from: UserAddress<'_>, size: usize, task + context: Current<'_>) -> safefetch_word {
+        let word: Option<u64> = Scope(task).fetch_word(from.user, from.addr, size, || word_as_bytes(from, size, task));
+        let (value, error) = word.map_or((0, FAULT), |word| (word, 0));
+        safefetch_word { value, error }
     }
 
-    fn safefetch_scope_fill(to: u64, from: u64, addr: u64, len: usize, scope + irq: Scope<Current>) -> bool {
-        scope.fill(to, from, addr, len)
+    fn safefetch_scope_strncpy(to + n: Space<'_>, from: UserAddress<'_>, task + context: Current<'_>) -> i64 {
+        let mut to = to;
+        let scan = fetch(to.first(usize::MAX), from, task, Kind::String);
+        match (scan.terminate(to), scan.left) {
+            (Some(len), _) => len as i64,
+            (None, 0) => scan.done as i64,
+            (None, _) => FAULT,
+        }
     }
 
-    fn safefetch_scope_word(from: u64, size: usize, scope + irq: Scope<Current>) -> abi::safefetch_word {
-        let (value, error) = scope.fetch_word(from, size).map_or((0, FAULT), |word| (word, 0));
-        abi::safefetch_word { value, error }
+    fn safefetch_scope_strnlen(len: usize, from: UserAddress<'_>, task + context: Current<'_>) -> i64 {
+        match fetch(Space::discard(len), from, task, Kind::String) {
+            Filled { found: true, done, .. } => done as i64,
+            Filled { left: 0, .. } => len.wrapping_add(1) as i64,
+            _ => 0,
+        }
     }
 
-    fn safefetch_scope_strncpy(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> i64 {
-        let len = to.wanted();
-        let scan = scope.scan(to, from, Kind::String);
-        ending(scan, len, scan.done.wrapping_sub(1), len).unwrap_or(FAULT)
+    fn safefetch_scope_zeros(len: usize, from: UserAddress<'_>, task + context: Current<'_>) -> i64 {
+        match fetch(Space::discard(len), from, task, Kind::Zeros) {
+            Filled { found: true, .. } => 0,
+            Filled { left: 0, .. } => 1,
+            _ => FAULT,
+        }
     }
 
-    fn safefetch_scope_strnlen(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> i64 {
-        let len = to.wanted();
-        let scan = scope.scan(to, from, Kind::String);
-        ending(scan, len, scan.done, len.wrapping_add(1)).unwrap_or(0)
+    fn safefetch_scope_fill(to: u64, from: u64, addr: u64, len: usize, task + context: Current<'_>) -> bool {
+        Scope(task).fill(to, from, addr, len)
     }
 
-    fn safefetch_scope_zeros(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> i64 {
-        let len = to.wanted();
-        ending(scope.scan(to, from, Kind::Zeros), len, 0, 1).unwrap_or(FAULT)
-    }
-
-    fn safefetch_scope_elide_one(from: u64, len: usize, scope + irq: Scope<Current>) -> u32 {
-        iter_flags(scope.elide_one(from, len))
+    fn safefetch_scope_elide_one(from: u64, len: usize, task + context: Current<'_>) -> u32 {
+        iter_flags(Scope(task).elide_one(from, len))
     }
 
     // Its frame would slow the hook for a single segment.
     #[inline(never)]
-    fn safefetch_scope_elide(segments + n: &[abi::safefetch_bytes], untag: u64, scope + irq: Scope<Current>) -> u32 {
-        iter_flags(scope.elide(segments.iter().map(move |s| (s.start as u64 & untag, s.len))))
+    fn safefetch_scope_elide(iov + n: &[safefetch_bytes], untag: u64, task + context: Current<'_>) -> u32 {
+        iter_flags(Scope(task).elide(iov.iter().map(move |s| (s.start as u64 & untag, s.len))))
     }
 
-    fn safefetch_scope_will_write(to: u64, len: usize, scope + irq: Scope<Current>) {
-        scope.will_write(to, len);
+    fn safefetch_scope_will_write(to: UserAddress<'_>, len: usize, task + context: Current<'_>) {
+        Scope(task).will_write(to.user, to.addr, len);
     }
 
-    fn safefetch_scope_wrote(to: u64, from + n: Written, scope + irq: Scope<Current>) {
-        scope.wrote(to, from);
+    fn safefetch_scope_wrote(to: u64, from + n: Bytes<'_>, task + context: Current<'_>) {
+        Scope(task).wrote(to, from);
     }
 
-    fn safefetch_scope_close(scope + irq: Scope<Current>) {
-        scope.close();
+    fn safefetch_scope_close(task + context: Current<'_>) {
+        Scope(task).close();
     }
 
-    fn safefetch_scope_exit(scope + irq: Scope<Current>) {
-        scope.exit();
+    fn safefetch_scope_exit(task + context: Current<'_>) {
+        Scope(task).exit();
     }
 
-    fn safefetch_scope_begin_request(scope + irq: Scope<Current>) -> u32 {
-        scope.begin_request().0
+    fn safefetch_scope_begin_request(task + context: Current<'_>) -> u32 {
+        Scope(task).begin_request().0
     }
 
-    fn safefetch_scope_end_request(outer: u32, scope + irq: Scope<Current>) {
-        scope.end_request(Outer(outer));
+    fn safefetch_scope_end_request(outer: u32, task + context: Current<'_>) {
+        Scope(task).end_request(Outer(outer));
     }
 
-    fn safefetch_scope_pause(fresh: bool, scope + irq: Scope<Current>) -> bool {
-        match fresh {
-            true => scope.pause(Counter::SkippedFresh),
-            false => scope.pause(Counter::SkippedSuspended),
-        }
+    fn safefetch_scope_pause(fresh: bool, task + context: Current<'_>) -> bool {
+        gates(&task).pause(fresh, <Kernel as safefetch::Host>::count)
     }
 
-    fn safefetch_scope_resume(scope + irq: Scope<Current>) {
-        scope.resume();
+    fn safefetch_scope_resume(task + context: Current<'_>) {
+        gates(&task).resume();
     }
 
-    fn safefetch_scope_set_once(once: bool, scope + irq: Scope<Current>) -> bool {
-        scope.set_once(once)
+    fn safefetch_scope_set_once(once: bool, task + context: Current<'_>) -> bool {
+        gates(&task).set_once(once)
     }
 
     fn safefetch_counter_name(counter: u32) -> *const c_char {
-        Counter::NAMES.get(counter as usize).map_or(ptr::null(), |name| name.as_ptr())
+        let names: &[&'static CStr] = Counter::NAMES;
+        names.get(counter as usize).map_or(c"", |name| name).as_ptr()
     }
 }

@@ -2,6 +2,10 @@
 
 //! The boundary between the safe core and the C shims, and all of SafeFetch's `unsafe` code.
 //!
+//! It is sound whatever the core does. The modules that hold `unsafe` blocks never name the core,
+//! so no type, constant or method of the core can change their meaning. `platform` offers their
+//! safe functions to the core, and the exports take each result that C relies on from them.
+//!
 //! C header: `c-glue/abi.h`.
 
 #![no_std]
@@ -14,14 +18,20 @@
     clippy::undocumented_unsafe_blocks
 )]
 
+pub mod bindings;
+
 mod abi;
 mod exports;
-mod kernel;
+mod host;
 mod memory;
 #[cfg(CONFIG_SAFEFETCH_MONITOR)]
 mod monitor;
+#[cfg(CONFIG_SAFEFETCH_PIN)]
+mod pin;
+mod platform;
 #[cfg(CONFIG_SAFEFETCH_SNAPSHOT)]
 mod snapshot;
+mod space;
 mod task;
 #[cfg(CONFIG_SAFEFETCH_TEST)]
 mod testing;

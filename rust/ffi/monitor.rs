@@ -1,63 +1,77 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The functions that supervisors and tracers call. `abi.h` says what each is for.
+//! The functions that supervisors and tracers call. `monitor/abi.h` says what each is for.
 
 use crate::{
-    abi::{self, export},
-    task::Current,
-    user::{Destination, Written},
+    abi::export,
+    bindings::{self, safefetch_answer},
+    platform::Current,
+    space::{Bytes, Space},
+    user::{Destination, Receipt, UserAddress},
 };
-use safefetch::{Fetched, Kind, Scope, Unapproved};
+use safefetch::{Kind, Scope, Untaken};
 
-fn kind(string: bool) -> Kind {
-    match string {
-        true => Kind::String,
-        false => Kind::Control,
-    }
-}
-
-fn answer(fetched: Result<Fetched, abi::safefetch_status>) -> abi::safefetch_answer {
-    let (done, status) = match fetched {
-        Ok(Fetched { done, found: true }) => (done, abi::SAFEFETCH_FOUND),
-        Ok(Fetched { done, found: false }) => (done, abi::SAFEFETCH_STOPPED),
-        Err(status) => (0, status),
+/// Has `fetch` fill `to`, unless it says that it has not taken the read.
+#[inline(always)]
+fn answer(
+    mut to: Space<'_>,
+    from: UserAddress<'_>,
+    string: bool,
+    fetch: impl for<'b> FnOnce(Destination<'b>, Kind) -> (Receipt<'b>, Result<(), Untaken>),
+) -> safefetch_answer {
+    let kind = if string { Kind::String } else { Kind::Control };
+    let mut taken = Ok(());
+    let filled = from.user.fill(&mut to, |to| {
+        let receipt;
+        (receipt, taken) = fetch(to, kind);
+        receipt
+    });
+    let ended = string && filled.terminate(to).is_some();
+    let status = match taken {
+        Ok(()) if ended => bindings::SAFEFETCH_FOUND,
+        Ok(()) => bindings::SAFEFETCH_STOPPED,
+        Err(Untaken::NoScope) => bindings::SAFEFETCH_NO_SCOPE,
+        Err(Untaken::NoRoom) => bindings::SAFEFETCH_NO_ROOM,
     };
-    abi::safefetch_answer { done, status }
+    let done = filled.done;
+    safefetch_answer { done, status }
 }
 
 export! {
-    fn safefetch_scope_approve(to + n: Destination<'_>, from: u64, string: bool, live + len: &[u8], scope + irq: Scope<Current>) -> abi::safefetch_answer {
-        answer(scope.approve(to, from, kind(string), live).map_err(|why| match why {
-            Unapproved::NoScope => abi::SAFEFETCH_NO_SCOPE,
-            Unapproved::NoRoom => abi::SAFEFETCH_NO_ROOM,
-        }))
+    fn safefetch_scope_approve(to + n: Space<'_>, from: UserAddress<'_>, string: bool, live + len: &[u8], task + context: Current<'_>) -> safefetch_answer {
+        answer(to, from, string, |to, kind| Scope(task).approve(to, from.addr, kind, live))
     }
 
-    fn safefetch_scope_rewrite(to: u64, from + n: Written, scope + irq: Scope<Current>) {
-        scope.rewrite(to, from);
+    fn safefetch_scope_peek(to + n: Space<'_>, from: UserAddress<'_>, string: bool, sleeps: bool, task + context: Current<'_>) -> safefetch_answer {
+        answer(to, from, string, |to, kind| Scope(task).peek(to, from.addr, kind, sleeps))
     }
 
-    fn safefetch_scope_peek(to + n: Destination<'_>, from: u64, string: bool, sleeps: bool, scope + irq: Scope<Current>) -> abi::safefetch_answer {
-        answer(scope.peek(to, from, kind(string), sleeps).ok_or(abi::SAFEFETCH_NO_SCOPE))
+    fn safefetch_scope_rewrite(to: u64, from + n: Bytes<'_>, task + context: Current<'_>) {
+        Scope(task).rewrite(to, from);
     }
 
-    fn safefetch_scope_overlay(to + n: Destination<'_>, from: u64, scope + irq: Scope<Current>) -> bool {
-        scope.overlay(to, from)
+    fn safefetch_scope_overlay(to + n: Space<'_>, from: u64, task + context: Current<'_>) -> bool {
+        let mut to = to;
+        Scope(task).overlay(from, Space::len(&to), |offset: usize, bytes: &[u8]| {
+            let mut rest = to.first(usize::MAX);
+            rest.skip(offset);
+            rest.put(bytes);
+        })
     }
 
-    fn safefetch_scope_refuse_pages(scope + irq: Scope<Current>) {
-        scope.refuse_pages();
+    fn safefetch_scope_refuse_pages(task + context: Current<'_>) {
+        Scope(task).refuse_pages();
     }
 
-    fn safefetch_scope_admit_tracers(executes: bool, scope + irq: Scope<Current>) {
-        scope.admit_tracers(executes);
+    fn safefetch_scope_admit_tracers(executes: bool, task + context: Current<'_>) {
+        Scope(task).admit_tracers(executes);
     }
 
-    fn safefetch_scope_start(scope + irq: Scope<Current>) {
-        scope.start();
+    fn safefetch_scope_start(task + context: Current<'_>) {
+        Scope(task).start();
     }
 
-    fn safefetch_scope_write_unseen(to: u64, len: usize, scope + irq: Scope<Current>) {
-        scope.write_unseen(to, len);
+    fn safefetch_scope_write_unseen(to: u64, len: usize, task + context: Current<'_>) {
+        Scope(task).write_unseen(to, len);
     }
 }

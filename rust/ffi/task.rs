@@ -2,97 +2,99 @@
 
 //! The current task, and the guard that is the only way to its workspace.
 
-use crate::{
-    abi::{self, FromC},
-    kernel::Kernel,
-    memory::Block,
-};
+use crate::{abi::FromC, bindings, memory::Block};
 use core::{
     cell::UnsafeCell,
     mem::{offset_of, size_of},
-    ops::{Deref, DerefMut},
     sync::atomic::{
-        compiler_fence, AtomicBool,
+        compiler_fence, AtomicBool, AtomicU32, AtomicU64,
         Ordering::{Relaxed, SeqCst},
     },
 };
-use safefetch::{Gates, Obstacle, Scope, Task, Workspace};
 
-const PROBE: usize = abi::SAFEFETCH_PROBE as usize;
-
-type Home = Option<Block<Workspace<Kernel>>>;
-
-/// The start of `struct safefetch_task`.
+/// The start of `struct safefetch_task`, with a workspace of type `W`.
+///
+/// C only tests the public fields, so any value will do in them.
 ///
 /// # Invariants
 ///
 /// `busy` is set while there is a [`Guard`], and nothing else reaches `home`.
 #[repr(C)]
-struct Shared {
-    gates: Gates,
-    home: UnsafeCell<Home>,
+pub(crate) struct Shared<W> {
+    pub(crate) state: AtomicU32,
+    pub(crate) detached: AtomicBool,
+    pub(crate) watch_start: AtomicU64,
+    pub(crate) watch_len: AtomicU64,
+    home: UnsafeCell<Option<Block<W>>>,
     busy: AtomicBool,
 }
 
+// `W` is behind a thin pointer, so the layout does not depend on it.
 const _: () = {
-    use abi::safefetch_task as C;
-    assert!(offset_of!(Gates, state) == offset_of!(C, state));
-    assert!(offset_of!(Gates, detached) == offset_of!(C, detached));
-    assert!(offset_of!(Gates, watch_start) == offset_of!(C, watch_start));
-    assert!(offset_of!(Gates, watch_len) == offset_of!(C, watch_len));
-    assert!(offset_of!(Shared, home) == offset_of!(C, workspace));
-    assert!(offset_of!(Shared, busy) == offset_of!(C, busy));
-    assert!(size_of::<Shared>() <= offset_of!(C, charged));
-    // This is all the memory that a thread keeps between system calls.
-    let long_list = safefetch::LIST_CAPACITY > 63;
-    assert!(long_list || size_of::<Workspace<Kernel>>() <= safefetch::PAGE_SIZE);
+    use bindings::safefetch_task as C;
+    assert!(offset_of!(Shared<u8>, state) == offset_of!(C, state));
+    assert!(offset_of!(Shared<u8>, detached) == offset_of!(C, detached));
+    assert!(offset_of!(Shared<u8>, watch_start) == offset_of!(C, watch_start));
+    assert!(offset_of!(Shared<u8>, watch_len) == offset_of!(C, watch_len));
+    assert!(offset_of!(Shared<u8>, home) == offset_of!(C, workspace));
+    assert!(offset_of!(Shared<u8>, busy) == offset_of!(C, busy));
+    assert!(size_of::<Shared<u8>>() <= offset_of!(C, probes) + size_of::<u32>());
 };
 
 /// The task that is running on this CPU. It is neither `Send` nor `Sync`.
-#[derive(Clone, Copy)]
-pub(crate) struct Current {
-    shared: &'static Shared,
-    interrupted: usize,
+pub(crate) struct Current<'a, W> {
+    shared: &'a Shared<W>,
+    /// Zero if the caller is the task's own code.
+    context: usize,
 }
 
-impl FromC for Scope<Current> {
-    type Raw = *mut abi::safefetch_task;
+impl<W> Clone for Current<'_, W> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<W> Copy for Current<'_, W> {}
+
+impl<W: 'static> FromC for Current<'_, W> {
+    type Raw = *mut bindings::safefetch_task;
+    type Within<'a> = Current<'a, W>;
 
     /// # Safety
     ///
-    /// `task` must belong to the current task, and have started as zeros.
-    #[inline(always)]
-    unsafe fn from_c(task: Self::Raw, interrupted: usize) -> Self {
+    /// `task` must belong to the current task and have started as zeros. `W` must be the same type
+    /// in every call.
+    unsafe fn from_c(task: Self::Raw, context: usize, _: &()) -> Current<'_, W> {
         // SAFETY: The layouts agree, as asserted above, and zeros are a valid value. Every field is
-        // a cell, so the gates may read and write theirs. The task outlives the export that it runs.
-        let shared = unsafe { &*task.cast::<Shared>() };
-        Self(Current {
-            shared,
-            interrupted,
-        })
+        // a cell, so the gates may read and write theirs. A task outlives the calls that it makes.
+        let shared = unsafe { &*task.cast::<Shared<W>>() };
+        Current { shared, context }
     }
 }
 
-impl Task for Current {
-    type Platform = Kernel;
-    type Guard = Guard;
+impl<'a, W> Current<'a, W> {
+    pub(crate) fn shared(self) -> &'a Shared<W> {
+        self.shared
+    }
 
+    pub(crate) fn context(self) -> usize {
+        self.context
+    }
+
+    /// Returns the guard, if the caller is the task's own code and nothing else has it.
     #[inline(always)]
-    fn gates(&self) -> &Gates {
-        &self.shared.gates
+    pub(crate) fn enter(self) -> Option<Guard<'a, W>> {
+        (self.context == 0).then(|| self.lock())?
+    }
+
+    /// Shows `look` the workspace in any context, or `None` if something has the guard.
+    #[inline(always)]
+    pub(crate) fn view<R>(self, look: impl FnOnce(Option<&Option<Block<W>>>) -> R) -> R {
+        look(self.lock().as_mut().map(|guard| &*guard.as_mut()))
     }
 
     #[inline(always)]
-    fn enter(&self) -> Result<Guard, Obstacle> {
-        match self.interrupted {
-            0 => self.intrude().ok_or(Obstacle::Busy),
-            PROBE => Err(Obstacle::Probe),
-            _ => Err(Obstacle::Interrupt),
-        }
-    }
-
-    #[inline(always)]
-    fn intrude(&self) -> Option<Guard> {
+    fn lock(self) -> Option<Guard<'a, W>> {
         // Only this task and what interrupts it come here. An interrupt between the load and the
         // store has dropped its own guard by the time that it returns.
         if self.shared.busy.load(Relaxed) {
@@ -106,27 +108,17 @@ impl Task for Current {
 }
 
 /// The use of a task's workspace. Whatever runs under it, such as a page fault, finds the task busy.
-pub(crate) struct Guard(&'static Shared);
+pub(crate) struct Guard<'a, W>(&'a Shared<W>);
 
-impl Deref for Guard {
-    type Target = Home;
-
+impl<W> AsMut<Option<Block<W>>> for Guard<'_, W> {
     #[inline(always)]
-    fn deref(&self) -> &Home {
-        // SAFETY: By the invariant of `Shared`, only this guard reaches the cell.
-        unsafe { &*self.0.home.get() }
-    }
-}
-
-impl DerefMut for Guard {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut Home {
+    fn as_mut(&mut self) -> &mut Option<Block<W>> {
         // SAFETY: By the invariant of `Shared`, only this guard reaches the cell.
         unsafe { &mut *self.0.home.get() }
     }
 }
 
-impl Drop for Guard {
+impl<W> Drop for Guard<'_, W> {
     #[inline(always)]
     fn drop(&mut self) {
         compiler_fence(SeqCst);

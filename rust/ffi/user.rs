@@ -1,258 +1,192 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! User memory and the caller's buffers, none of which a Rust reference may cover while it changes.
+//! Reading user memory, and accounting for what a fetch has delivered.
+
+#[cfg(CONFIG_SAFEFETCH_SNAPSHOT)]
+pub(crate) mod frozen;
+#[cfg(any(CONFIG_SAFEFETCH_PIN, CONFIG_SAFEFETCH_SNAPSHOT))]
+mod page;
+#[cfg(CONFIG_SAFEFETCH_PIN)]
+pub(crate) mod pin;
 
 use crate::{
-    abi::{self, FromC},
-    kernel::Kernel,
+    abi::{Frame, FromC},
+    bindings,
+    space::Space,
 };
-use core::{ffi::c_void, marker::PhantomData, ops::Deref, ptr, slice};
-use safefetch::{Source, PAGE_SIZE};
+use core::marker::PhantomData;
 
-/// Reads live user memory at any `addr`, and returns how many of `len` bytes came before a fault.
-///
-/// # Safety
-///
-/// `to` must be valid for writes of `len` bytes.
-#[inline(always)]
-pub(crate) unsafe fn read_user(to: *mut u8, addr: u64, len: usize) -> usize {
-    // SAFETY: The helper takes any user address, and writes only `len` bytes at `to`.
-    unsafe { abi::safefetch_read_user(to.cast(), addr, len, ptr::null_mut()) }
-}
-
-/// Returns `start + offset`, if the `count` bytes from there lie within the `len` at `start`.
-#[inline(always)]
-pub(crate) fn within(
-    start: *mut c_void,
-    len: usize,
-    offset: usize,
-    count: usize,
-) -> Option<*mut u8> {
-    let fits = offset <= len && count <= len.wrapping_sub(offset);
-    fits.then(|| start.cast::<u8>().wrapping_add(offset))
-}
-
-/// Leave to pin one page.
+/// The right to read user memory, at any address.
 ///
 /// # Invariants
 ///
-/// The sink whose buffer starts here will not change a page of it that is pinned.
+/// For all of `'a`, the caller's own address space is loaded, and it may take a page fault or has
+/// disabled them.
 #[derive(Clone, Copy)]
-pub(crate) struct Promise(*const c_void);
+pub(crate) struct User<'a>(Frame<'a>);
 
-impl FromC for Promise {
-    type Raw = *const c_void;
+/// A user address that the caller was about to access itself.
+#[derive(Clone, Copy)]
+pub(crate) struct UserAddress<'a> {
+    pub(crate) user: User<'a>,
+    pub(crate) addr: u64,
+}
+
+impl FromC for UserAddress<'_> {
+    type Raw = bindings::safefetch_user_t;
+    type Within<'a> = UserAddress<'a>;
 
     /// # Safety
     ///
-    /// `page` must meet the type's invariants.
-    #[inline(always)]
-    unsafe fn from_c(page: Self::Raw, _: usize) -> Self {
-        Self(page)
+    /// The caller must meet the invariants of [`User`]. Any address will do.
+    unsafe fn from_c(addr: Self::Raw, _: usize, _: &()) -> UserAddress<'_> {
+        let user = User(PhantomData);
+        UserAddress { user, addr }
     }
 }
 
-/// Where a fetch goes.
+impl User<'_> {
+    /// Reads as many bytes as `into` and `also` both have, and returns how many came before a fault.
+    ///
+    /// # Guarantees
+    ///
+    /// That many have been written at the start of each.
+    #[inline(always)]
+    pub(crate) fn read(self, addr: u64, into: Space<'_>, also: Space<'_>) -> usize {
+        if into.start().is_null() {
+            return 0;
+        }
+        let len = into.len().min(also.len());
+        // SAFETY: By the type invariant user memory may be read. Each space has room for `len`
+        // bytes, and the helper skips the second if it is null.
+        unsafe { bindings::safefetch_read_user(into.start(), addr, len, also.start()) }
+    }
+
+    /// Returns whether user memory at `addr` differs from `bytes`, unless it faults.
+    #[inline(always)]
+    pub(crate) fn differs(self, addr: u64, bytes: &[u8]) -> Option<bool> {
+        let (start, len) = (bytes.as_ptr().cast(), bytes.len());
+        // SAFETY: By the type invariant user memory may be read. The helper only reads the slice.
+        let differs = unsafe { bindings::safefetch_differs(start, addr, len) };
+        (differs >= 0).then_some(differs != 0)
+    }
+
+    /// Has `fetch` fill `space`, and returns what really happened.
+    ///
+    /// `fetch` must work for any lifetime, so it cannot keep the destination, and its receipt can
+    /// only be of this one.
+    #[inline(always)]
+    pub(crate) fn fill(
+        self,
+        space: &mut Space<'_>,
+        fetch: impl for<'b> FnOnce(Destination<'b>) -> Receipt<'b>,
+    ) -> Filled {
+        // INVARIANT: Nothing lies before `rest`, which ends before `self` does.
+        let (rest, user) = (space.first(usize::MAX), User(PhantomData));
+        let Receipt { left, found, .. } = fetch(Destination { rest, user });
+        let done = space.len().wrapping_sub(left);
+        Filled { done, left, found }
+    }
+}
+
+/// What a fetch has done to its buffer.
+pub(crate) struct Filled {
+    /// How many bytes at its start have been written.
+    pub(crate) done: usize,
+    /// How many follow those.
+    pub(crate) left: usize,
+    /// The core's word that a scan ended at the last byte that is done.
+    pub(crate) found: bool,
+}
+
+impl Filled {
+    /// Returns the length of a string in `space` that is said to have ended, and puts its NUL there.
+    #[inline(always)]
+    pub(crate) fn terminate(&self, mut space: Space<'_>) -> Option<usize> {
+        let len = Some(self.done.wrapping_sub(1)).filter(|&len| self.found && len < space.len())?;
+        space.skip(len);
+        space.put(&[0]);
+        Some(len)
+    }
+}
+
+/// A buffer that is filled from its start.
 ///
 /// # Invariants
 ///
-/// `to` is null, which discards what is put there, or is valid for writes of `len` bytes for `'a` and
-/// is no part of any workspace.
+/// Every byte of the buffer that lies before `rest` has been written.
 pub(crate) struct Destination<'a> {
-    to: *mut c_void,
-    len: usize,
-    borrow: PhantomData<&'a mut [u8]>,
+    rest: Space<'a>,
+    user: User<'a>,
 }
 
-impl FromC for Destination<'_> {
-    type Raw = *mut c_void;
+/// The proof that all but the last `left` bytes of one destination have been written.
+pub(crate) struct Receipt<'a> {
+    left: usize,
+    found: bool,
+    frame: Frame<'a>,
+}
 
-    /// # Safety
-    ///
-    /// The arguments must meet the type's invariants.
+impl<'a> Destination<'a> {
     #[inline(always)]
-    unsafe fn from_c(to: Self::Raw, len: usize) -> Self {
-        Self {
-            to,
-            len,
-            borrow: PhantomData,
+    pub(crate) fn user(&self) -> User<'a> {
+        self.user
+    }
+
+    #[inline(always)]
+    pub(crate) fn left(&self) -> usize {
+        self.rest.len()
+    }
+
+    /// Appends what fits of `bytes`.
+    #[inline(always)]
+    pub(crate) fn put(&mut self, bytes: &[u8]) {
+        self.rest.first(bytes.len()).put(bytes);
+        // INVARIANT: These have just been written.
+        self.rest.skip(bytes.len());
+    }
+
+    /// Appends what fits of the `len` user bytes at `addr`, and returns how many arrived.
+    #[inline(always)]
+    pub(crate) fn stream(&mut self, addr: u64, len: usize) -> usize {
+        let arrived = self.user.read(addr, self.rest.first(len), Space::NOWHERE);
+        // INVARIANT: `read` guarantees that these have been written.
+        self.rest.skip(arrived);
+        arrived
+    }
+
+    /// Like [`stream`](Self::stream), and the same read fills `into`.
+    #[inline(always)]
+    pub(crate) fn read_through(&mut self, addr: u64, into: &mut [u8]) -> usize {
+        if self.rest.start().is_null() {
+            return 0;
         }
+        let also = self.rest.first(into.len());
+        let arrived = self.user.read(addr, Space::new(into), also);
+        // INVARIANT: `read` guarantees that these have been written.
+        self.rest.skip(arrived);
+        arrived
     }
-}
 
-impl<'a> From<&'a mut [u8]> for Destination<'a> {
+    /// Like [`read_through`](Self::read_through), in whole words and as far as a NUL.
     #[inline(always)]
-    fn from(bytes: &'a mut [u8]) -> Self {
-        // INVARIANT: While they are borrowed, nothing else reaches the bytes as part of a workspace.
-        Self {
-            to: bytes.as_mut_ptr().cast(),
-            len: bytes.len(),
-            borrow: PhantomData,
+    pub(crate) fn read_string(&mut self, addr: u64, into: &mut [u8]) -> usize {
+        if into.len() > self.rest.len() {
+            return 0;
         }
+        let (into, len, also) = (into.as_mut_ptr().cast(), into.len(), self.rest.start());
+        // SAFETY: `self.user` shows that user memory may be read. The slice and, by the check, the
+        // space have room for `len` bytes, and the helper skips the space if it is null.
+        let arrived = unsafe { bindings::safefetch_read_string(into, addr, len, also) };
+        // INVARIANT: The helper has written what arrived.
+        self.rest.skip(arrived);
+        arrived
     }
-}
 
-impl Destination<'_> {
-    /// Returns where `count` bytes at `offset` go, unless they do not fit or are discarded.
+    /// Ends the fetch. `found` is the core's word that a scan has met the byte that ends it.
     #[inline(always)]
-    pub(crate) fn at(&self, offset: usize, count: usize) -> Option<*mut u8> {
-        within(self.to, self.len, offset, count).filter(|_| !self.to.is_null())
-    }
-}
-
-impl safefetch::Destination<Kernel> for Destination<'_> {
-    #[inline(always)]
-    fn wanted(&self) -> usize {
-        self.len
-    }
-
-    #[inline(always)]
-    fn put(&mut self, offset: usize, bytes: &[u8]) -> Option<()> {
-        if !self.to.is_null() {
-            let to = self.at(offset, bytes.len())?;
-            // SAFETY: By the check and the type invariant `to` has room, and no reference covers it.
-            unsafe { abi::safefetch_copy(to.cast(), bytes.as_ptr().cast(), bytes.len()) };
-        }
-        Some(())
-    }
-
-    #[inline(always)]
-    fn stream(&mut self, addr: u64, offset: usize, len: usize) -> Option<usize> {
-        let to = self.at(offset, len)?;
-        // SAFETY: By the check and the type invariant there is room for `len` bytes.
-        Some(unsafe { read_user(to, addr, len) })
-    }
-
-    #[inline(always)]
-    fn read_through(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
-        let (to, len) = (self.at(0, into.len())?, into.len());
-        // SAFETY: The helper takes any user address, and writes only `len` bytes at each pointer.
-        // By the check and the type invariant `to` has room, and no reference covers it.
-        Some(unsafe { abi::safefetch_read_user(into.as_mut_ptr().cast(), addr, len, to.cast()) })
-    }
-
-    #[inline(always)]
-    fn read_string(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
-        let len = Some(into.len()).filter(|&len| len <= self.len)?;
-        // SAFETY: The helper takes any user address, and writes only `len` bytes at each pointer
-        // that is not null. By the check and the type invariant `to` has room.
-        Some(unsafe { abi::safefetch_read_string(into.as_mut_ptr().cast(), addr, len, self.to) })
-    }
-
-    #[inline(always)]
-    fn stream_and_pin(
-        &mut self,
-        promise: Promise,
-        addr: u64,
-        admit: impl FnOnce(usize, usize) -> bool,
-    ) -> Option<Result<PinnedPage, usize>> {
-        let pinnable = cfg!(CONFIG_SAFEFETCH_PIN) && promise.0 == self.to;
-        let page = self.at(0, PAGE_SIZE).filter(|_| pinnable)?;
-        // SAFETY: By the check and the type invariant `page` is a live buffer of a page's length.
-        let backing = unsafe { abi::safefetch_pin(page.cast()) };
-        // INVARIANT: A folio comes with a reference, and the sink has promised not to change the page.
-        // The value is dropped below, unread, unless the page has been filled.
-        let pin = (!backing.start.is_null()).then(|| PinnedPage {
-            page: page.cast(),
-            folio: backing.start,
-        })?;
-        if !admit(backing.start as usize, backing.len) {
-            return None;
-        }
-        Some(match self.stream(addr, 0, PAGE_SIZE)? {
-            PAGE_SIZE => {
-                // INVARIANT: Nothing writes to the page through `self` from here on.
-                self.len = 0;
-                Ok(pin)
-            }
-            arrived => Err(arrived),
-        })
-    }
-}
-
-/// A page that has been filled for a sink.
-///
-/// # Invariants
-///
-/// `page` lies in `folio`, to which this value holds a reference, and nothing writes to it.
-pub(crate) struct PinnedPage {
-    page: *const [u8; PAGE_SIZE],
-    folio: *mut c_void,
-}
-
-impl Deref for PinnedPage {
-    type Target = [u8];
-
-    #[inline(always)]
-    fn deref(&self) -> &[u8] {
-        // SAFETY: By the type invariant the page is alive, filled and unchanging.
-        unsafe { &*self.page }
-    }
-}
-
-impl Drop for PinnedPage {
-    fn drop(&mut self) {
-        if cfg!(CONFIG_SAFEFETCH_PIN) {
-            // SAFETY: By the type invariant this value holds the reference that is given up.
-            unsafe { abi::safefetch_unpin(self.folio) };
-        }
-    }
-}
-
-/// What the kernel has just written to user memory.
-///
-/// # Invariants
-///
-/// `from` is null, which stands for zeros, or is valid for reads of `len` bytes and is no part of
-/// any workspace's own buffers.
-pub(crate) struct Written {
-    from: *mut c_void,
-    len: usize,
-}
-
-impl FromC for Written {
-    type Raw = *const c_void;
-
-    /// # Safety
-    ///
-    /// The arguments must meet the type's invariants.
-    #[inline(always)]
-    unsafe fn from_c(from: Self::Raw, len: usize) -> Self {
-        Self {
-            from: from.cast_mut(),
-            len,
-        }
-    }
-}
-
-impl Source for Written {
-    #[inline(always)]
-    fn written(&self) -> usize {
-        self.len
-    }
-
-    #[inline(always)]
-    fn get(&self, offset: usize, into: &mut [u8]) -> Option<()> {
-        let from = within(self.from, self.len, offset, into.len())?;
-        if self.from.is_null() {
-            into.fill(0);
-        } else {
-            // SAFETY: By the check and the type invariant the bytes are readable, and are not `into`.
-            unsafe { abi::safefetch_copy(into.as_mut_ptr().cast(), from.cast(), into.len()) };
-        }
-        Some(())
-    }
-}
-
-impl<T> FromC for &[T] {
-    type Raw = *const T;
-
-    /// # Safety
-    ///
-    /// `first` must point to `count` values that do not change, even if that is zero.
-    #[inline(always)]
-    unsafe fn from_c(first: Self::Raw, count: usize) -> Self {
-        // SAFETY: The caller vouches for the array.
-        unsafe { slice::from_raw_parts(first, count) }
+    pub(crate) fn finish(self, found: bool) -> Receipt<'a> {
+        let (left, frame) = (self.rest.len(), PhantomData);
+        Receipt { left, found, frame }
     }
 }

@@ -170,15 +170,13 @@ __always_inline __flatten bool safefetch_call_is_exempt(void)
 }
 
 #ifdef CONFIG_SAFEFETCH_STATS
-__always_inline void safefetch_count(u32 counter)
+__always_inline void safefetch_count(enum safefetch_stat stat, size_t amount)
 {
-	if (counter < SAFEFETCH_NR_COUNTERS)
-		safefetch_add(counter, 1);
-}
-
-__always_inline void safefetch_count_fetch(size_t bytes)
-{
-	safefetch_add(SAFEFETCH_FETCHES, 1);
-	safefetch_add(SAFEFETCH_BYTES, bytes);
+	if (stat == SAFEFETCH_BYTES)
+		safefetch_add(SAFEFETCH_FETCHES, 1);
+	if (stat < SAFEFETCH_NR_STATS)
+		safefetch_add(stat, amount);
+	else
+		safefetch_note_peak(amount);
 }
 #endif

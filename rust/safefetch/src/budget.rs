@@ -3,73 +3,55 @@
 //! What a scope may take: its own budgets, and its share of the caps on a user and on the machine.
 
 use crate::{
-    limits::Limits, Account, Class, Counter, Error, Need, Param, PerClass, Platform, Result, Usage,
+    config::{Config, Param},
+    event::{Counter, Error, Result},
+    kind::{Class, PerClass},
+    limits::{ALLOWANCE, RESERVE, SMALL_SHARE},
+    platform::{Need, Platform, Usage},
 };
-use core::mem::size_of;
-
-/// What a scope holds without being charged to a cap. With its workspace that is 64 KiB.
-pub const ALLOWANCE: usize = 60 << 10;
-
-/// What a scope may hold however full the caps are, if it would otherwise be refused.
-pub const RESERVE: usize = 124 << 10;
-
-/// A user who holds this fraction of the machine's cap is not the reason that it is full.
-const MODEST: usize = 64;
-
-/// What snapshots leave to the fingerprints of data that is too large for them.
-const SLACK: usize = 64 << 10;
+use core::{marker::PhantomData, mem::size_of};
 
 /// What memory is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     /// Copies of user bytes, or pins, for which fingerprints can stand in.
     Copies,
-    /// Frozen pages, which are not copied, but cannot be reclaimed.
-    Snapshots,
     /// The index, the tables and the windows, without which nothing can be recorded.
     Bookkeeping,
+    /// Frozen pages, which are not copied, but cannot be reclaimed.
+    #[cfg(feature = "snapshot")]
+    Snapshots,
 }
 
-/// The limits of a scope, and what it has taken.
+/// The parameters of a scope, and what it has taken.
 ///
 /// Budgets count what is allocated, not what is recorded, so they bound real memory and the head
 /// needs no accounting. Nothing is refunded before the scope ends.
 ///
 /// # Invariants
 ///
-/// `held` is the sum of `spent`, and `account` is charged with what of it exceeds [`ALLOWANCE`].
+/// `held` is the sum of `spent`, and what of it exceeds [`ALLOWANCE`] is charged to the caps.
 pub(crate) struct Budget<P: Platform> {
-    pub(crate) limits: Limits,
+    pub(crate) config: Config,
+    /// What counts against the budget for copies.
+    pub(crate) copies: usize,
     held: usize,
-    copies: usize,
-    /// The bytes for which snapshots stand in, and those that they have set aside.
-    frozen: usize,
     spent: PerClass<usize>,
-    account: P::Account,
+    platform: PhantomData<P>,
 }
 
 impl<P: Platform> Budget<P> {
-    pub(crate) const fn new() -> Self {
-        Self {
-            limits: Limits::NONE,
-            held: 0,
-            copies: 0,
-            frozen: 0,
-            spent: PerClass::all(0),
-            account: P::Account::NEW,
-        }
-    }
+    pub(crate) const EMPTY: Self = Self {
+        config: Config::NONE,
+        copies: 0,
+        held: 0,
+        spent: PerClass([0; 3]),
+        platform: PhantomData,
+    };
 
-    /// Returns all that the scope has allocated, pinned and frozen.
-    #[inline]
+    /// Returns all that the scope has taken.
     pub(crate) fn held(&self) -> usize {
         self.held
-    }
-
-    /// Returns how much of that is for [`Purpose::Copies`].
-    #[inline]
-    pub(crate) fn copies(&self) -> usize {
-        self.copies
     }
 
     #[cfg(feature = "testing")]
@@ -77,11 +59,20 @@ impl<P: Platform> Budget<P> {
         self.spent
     }
 
+    /// Returns what `class` has yet to spend of its budget.
+    pub(crate) fn left(&mut self, class: Class) -> usize {
+        let budget = self.config.get(match class {
+            Class::Control => Param::ControlBudget,
+            Class::Bulk => Param::BulkBudget,
+            Class::Iter => Param::IterBudget,
+        });
+        budget.saturating_sub(*self.spent.of(class))
+    }
+
     /// Starts afresh, once everything has been freed.
     pub(crate) fn refund(&mut self) {
-        (self.held, self.copies, self.frozen) = (0, 0, 0);
-        self.spent = PerClass::all(0);
-        self.account = P::Account::NEW;
+        recharge::<P>(self.held, 0);
+        (self.held, self.copies, self.spent) = (0, 0, PerClass([0; 3]));
     }
 
     /// Allocates `len` elements for bookkeeping.
@@ -91,10 +82,13 @@ impl<P: Platform> Budget<P> {
         len: usize,
         init: impl FnMut() -> T,
     ) -> Result<P::Boxed<[T]>> {
-        let size = len.saturating_mul(size_of::<T>());
-        self.spend(class, Purpose::Bookkeeping, size, |need| {
-            P::array(need, len, init)
-        })
+        // Allocators round up, at worst to a power of two.
+        let size = len
+            .saturating_mul(size_of::<T>())
+            .checked_next_power_of_two();
+        let size = size.ok_or(Error::Budget(class))?;
+        let allocate = |need| P::array(need, len, init);
+        self.spend(class, Purpose::Bookkeeping, size, allocate)
     }
 
     /// Calls `obtain` if the scope can afford `size` bytes, and charges them if it succeeds.
@@ -106,108 +100,65 @@ impl<P: Platform> Budget<P> {
         size: usize,
         obtain: impl FnOnce(Need) -> Option<T>,
     ) -> Result<T> {
-        // Allocators round up, at worst to a power of two.
-        let size = size.checked_next_power_of_two().ok_or(Error::Budget)?;
-        self.spend_exactly(class, purpose, size, obtain)
-    }
-
-    /// Returns how many of `len` bytes may be frozen. If that is not all, sets some room aside.
-    pub(crate) fn plan_freeze(&mut self, class: Class, len: usize) -> usize {
-        let mut left = self.left(class);
-        if !self.limits.strict {
-            left =
-                left.min((self.limits.copy_budget.saturating_mul(2)).saturating_sub(self.kept()));
-        }
-        if len <= left {
-            return len;
-        }
-        self.frozen = self.frozen.saturating_add(left.min(SLACK));
-        left.saturating_sub(SLACK)
-    }
-
-    /// Returns what snapshots and copies have taken of their joint limit, twice the copy budget.
-    fn kept(&self) -> usize {
-        self.copies.saturating_add(self.frozen)
-    }
-
-    /// Charges a snapshot that stands for `len` bytes and holds `size`, if the scope can afford it.
-    pub(crate) fn freeze(&mut self, class: Class, len: usize, size: usize) -> Result {
-        self.spend_exactly(class, Purpose::Snapshots, size, |_| Some(()))?;
-        self.frozen = self.frozen.saturating_add(len);
-        Ok(())
-    }
-
-    /// Returns what `class` has yet to spend of its budget.
-    fn left(&mut self, class: Class) -> usize {
-        (self.limits.budgets.of(class)).saturating_sub(*self.spent.of(class))
-    }
-
-    #[inline]
-    fn spend_exactly<T>(
-        &mut self,
-        class: Class,
-        purpose: Purpose,
-        size: usize,
-        obtain: impl FnOnce(Need) -> Option<T>,
-    ) -> Result<T> {
-        let need = self.admit(class, purpose, size)?;
-        let Some(obtained) = obtain(need) else {
-            if self.held.saturating_add(size) > ALLOWANCE {
-                self.charge(self.held);
+        let (need, held) = (
+            self.admit(class, purpose, size)?,
+            self.held.saturating_add(size),
+        );
+        let cap = recharge::<P>(self.held, held).and_then(|usage| exceeded::<P>(usage, need));
+        let obtained = match cap.filter(|_| need != Need::Essential || held > RESERVE) {
+            Some(cap) => {
+                P::count(cap);
+                None
             }
+            None => obtain(need),
+        };
+        let Some(obtained) = obtained else {
+            recharge::<P>(held, self.held);
             return Err(Error::Memory);
         };
-        // INVARIANT: `admit` has charged the account.
-        self.held = self.held.wrapping_add(size);
-        let spent = self.spent.of(class);
-        *spent = spent.wrapping_add(size);
+        self.held = held;
+        *self.spent.of(class) = self.spent.of(class).wrapping_add(size);
         if purpose == Purpose::Copies {
             self.copies = self.copies.wrapping_add(size);
         }
         Ok(obtained)
     }
 
-    /// Checks `size` more bytes against the budgets and the caps, and charges the account.
+    /// Checks `size` more bytes against the budgets, and returns how hard to try for them.
     fn admit(&mut self, class: Class, purpose: Purpose, size: usize) -> Result<Need> {
-        let (strict, control) = (self.limits.strict, class == Class::Control);
+        let (strict, control) = (self.config.is_set(Param::Strict), class == Class::Control);
         let need = match purpose {
             Purpose::Bookkeeping => Need::Essential,
             Purpose::Copies if strict && class != Class::Iter => Need::Wanted,
-            Purpose::Copies | Purpose::Snapshots => Need::Optional,
+            _ => Need::Optional,
         };
-        // Past its budget, payload is still fingerprinted.
+        // Payload that has spent its budget is fingerprinted, and that takes bookkeeping too.
         let budgeted = control || strict || purpose != Purpose::Bookkeeping;
-        if budgeted && size > self.left(class) {
-            return Err(Error::Budget);
-        }
-        // Payload leaves a third of the copies to arguments.
-        let extra = if control {
-            self.limits.copy_budget / 2
-        } else {
-            0
-        };
-        let copy_limit = self.limits.copy_budget.saturating_add(extra);
-        let copies = (self.copies).max(self.kept().saturating_sub(self.limits.copy_budget));
-        if purpose == Purpose::Copies && !strict && copies.saturating_add(size) > copy_limit {
-            return Err(Error::Budget);
+        // Arguments may go half as far again as payload, so that payload cannot crowd them out.
+        let limit = self.config.get(Param::CopyBudget);
+        let limit = limit.saturating_add(if control { limit / 2 } else { 0 });
+        let too_many = purpose == Purpose::Copies && self.copies.saturating_add(size) > limit;
+        if budgeted && size > self.left(class) || too_many && !strict {
+            return Err(Error::Budget(class));
         }
 
-        let held = self.held.saturating_add(size);
-        if held > ALLOWANCE {
-            let usage = self.charge(held);
-            let reserved = need == Need::Essential && held <= RESERVE;
-            if let Some(cap) = exceeded::<P>(usage, need).filter(|_| !reserved) {
-                self.charge(self.held);
-                P::count(cap);
-                return Err(Error::Memory);
-            }
-        }
         Ok(need)
     }
+}
 
-    fn charge(&mut self, held: usize) -> Usage {
-        self.account.set(held.saturating_sub(ALLOWANCE))
+impl<P: Platform> Drop for Budget<P> {
+    fn drop(&mut self) {
+        self.refund();
     }
+}
+
+/// Moves a scope's charge from what it `held` to what it `holds`, unless both are within its allowance.
+fn recharge<P: Platform>(held: usize, holds: usize) -> Option<Usage> {
+    let (old, new) = (
+        held.saturating_sub(ALLOWANCE),
+        holds.saturating_sub(ALLOWANCE),
+    );
+    (old != new).then(|| P::charge(new.wrapping_sub(old) as i64))
 }
 
 /// Returns the counter of the cap that `usage` exceeds, if any.
@@ -215,20 +166,16 @@ impl<P: Platform> Budget<P> {
 /// The caps are shared between tasks, so a change to them cannot wait for the next scope.
 fn exceeded<P: Platform>(usage: Usage, need: Need) -> Option<Counter> {
     let cap = |percent: Param| {
-        let whole = (usage.ram / 100).saturating_mul(percent.get::<P>());
+        let whole = (usage.ram / 100).saturating_mul(P::param(percent as usize) as usize);
         // What can be done without leaves half for what cannot.
-        match need {
-            Need::Optional => whole / 2,
-            Need::Wanted | Need::Essential => whole,
-        }
+        whole >> u32::from(need == Need::Optional)
     };
     let mut total = cap(Param::TotalPercent);
-    if need != Need::Optional && usage.user <= total / MODEST {
+    if need != Need::Optional && usage.user <= total / SMALL_SHARE {
         total = total.saturating_add(total / 4);
     }
-    if usage.user > cap(Param::UserPercent) {
-        Some(Counter::UserCapped)
-    } else {
-        (usage.total > total).then_some(Counter::TotalCapped)
+    match usage.user > cap(Param::UserPercent) {
+        true => Some(Counter::UserCapped),
+        false => (usage.total > total).then_some(Counter::TotalCapped),
     }
 }

@@ -6,81 +6,63 @@
 //! instead would take quadratic time and memory under a sliding window. Pieces coalesce in two ways,
 //! both in constant time: a gap joins the extent before it if their bytes are stored side by side,
 //! and a tiny extent is moved so as to join the one before it.
+//!
+//! Nothing here changes what is known of a cached byte, or leaves an empty extent.
 
 use crate::{
-    index::{Extent, Slot, Store},
-    region::{Place, Region},
-    Class, Error, Platform, Result,
+    bytes::scratch,
+    event::{Error, Result},
+    index::{
+        extent::{Extent, Store},
+        run::Slot,
+    },
+    kind::Class,
+    limits::ABSORB_MAX,
+    platform::Platform,
+    region::{place::Place, Region},
 };
-use core::hint::black_box;
 
-/// The longest extent that is moved to coalesce it. The copy is smaller than the entry it frees.
-const ABSORB_MAX: usize = 16;
-
-/// One position in an index, at which extents are made and joined.
-///
-/// # Invariants
-///
-/// No operation changes what is known of a cached byte, or leaves an empty extent.
-pub(crate) struct Defragmenter<'a> {
-    slot: Slot<'a>,
-    tag: u32,
+/// Returns whether bytes of the gap at `slot` can be recorded, if they are stored at `place`.
+#[inline(always)]
+pub(crate) fn has_room(slot: &mut Slot<'_>, place: Place, tag: u32) -> bool {
+    !slot.is_full() || slot.continued(place, tag).is_some()
 }
 
-impl<'a> Defragmenter<'a> {
-    /// Works at `slot`, for a fetch that has `tag`.
-    #[inline(always)]
-    pub(crate) fn new(slot: Slot<'a>, tag: u32) -> Self {
-        Self { slot, tag }
+/// Records that the first `len` bytes of the gap at `slot` are at `place`, and have been committed.
+#[inline(always)]
+pub(crate) fn record(mut slot: Slot<'_>, place: Place, len: usize, tag: u32) -> Result {
+    if let Some(extent) = slot.continued(place, tag) {
+        extent.set_len(extent.len().wrapping_add(len));
+    } else if len != 0 {
+        let extent = Extent::new(slot.addr(), len, Store::Kept(place), tag);
+        slot.insert(extent)?;
     }
+    Ok(())
+}
 
-    /// Returns whether bytes of the gap that are stored at `place` can be recorded.
-    #[inline(always)]
-    pub(crate) fn has_room(&mut self, place: Place) -> bool {
-        !self.slot.is_full() || self.slot.continued(place, self.tag).is_some()
+/// Moves the extent at `slot` onto the end of the one before it, if it is tiny, the two are adjacent,
+/// and `class` would put its next bytes there anyway.
+#[inline]
+pub(crate) fn absorb<P: Platform>(
+    mut slot: Slot<'_>,
+    region: &mut Region<P>,
+    class: Class,
+) -> Result {
+    let tiny = *slot.current().ok_or(Error::Broken)?;
+    let Some(previous) = slot.previous().filter(|_| tiny.len() <= ABSORB_MAX) else {
+        return Ok(());
+    };
+    let place = previous.place().plus(previous.len());
+    let adjacent = previous.continues(tiny.start(), place, tiny.tag());
+    if !adjacent || !region.is_next(class, place, tiny.len()) {
+        return Ok(());
     }
-
-    /// Records that the first `len` bytes of the gap are at `place`, and have been committed.
-    #[inline(always)]
-    pub(crate) fn record(mut self, place: Place, len: usize) -> Result {
-        if let Some(extent) = self.slot.continued(place, self.tag) {
-            extent.set_len(extent.len().wrapping_add(len));
-            return Ok(());
-        }
-        if len == 0 {
-            return Ok(());
-        }
-        let extent = Extent::new(self.slot.addr(), len, Store::Kept(place), self.tag);
-        self.slot.insert(extent)
-    }
-
-    /// Moves the current extent onto the end of the one before it, if it is tiny, the two are
-    /// adjacent, and `class` would put its next bytes there anyway.
-    #[inline]
-    pub(crate) fn absorb<P: Platform>(mut self, region: &mut Region<P>, class: Class) -> Result {
-        let tiny = *self.slot.current().ok_or(Error::Broken)?;
-        let mut room = [0; ABSORB_MAX];
-        let (Some(previous), Some(bytes)) = (self.slot.previous(), room.get_mut(..tiny.len()))
-        else {
-            return Ok(());
-        };
-        let place = previous.place().plus(previous.len());
-        if !previous.continues(tiny.start(), place, tiny.tag())
-            || !region.is_next(class, place, tiny.len())
-        {
-            return Ok(());
-        }
-        // A frozen one stays where it is.
-        let Some(kept) = region.bytes(tiny.place(), tiny.len()) else {
-            return Ok(());
-        };
-        P::copy(bytes, kept);
-        region.put(place, bytes).ok_or(Error::Broken)?;
-        bytes.fill(0);
-        black_box(bytes);
-        region.commit(class, place, tiny.len());
-        // INVARIANT: The same bytes are cached, now as part of `previous`.
-        previous.set_len(previous.len().wrapping_add(tiny.len()));
-        self.slot.remove()
-    }
+    let copied = scratch::<ABSORB_MAX, _>(tiny.len(), |bytes| {
+        P::copy(bytes, region.bytes(tiny.place(), tiny.len())?);
+        region.space(place, tiny.len()).map(|to| P::copy(to, bytes))
+    });
+    copied.ok_or(Error::Broken)?;
+    region.commit(class, place, tiny.len());
+    previous.set_len(previous.len().wrapping_add(tiny.len()));
+    slot.remove()
 }

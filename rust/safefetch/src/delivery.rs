@@ -1,203 +1,285 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The progress of a fetch that is done in pieces.
+//! The progress of a fetch that is done in pieces, and what a replay does to live memory.
+//!
+//! A replay reads each page that the fetch would have read without SafeFetch, and ends where that
+//! fails. Code that touches a page in order to fault it in depends on the first, and its retry loop
+//! ends only because of the second. The same read notices a race that the replay has stopped.
 
-use crate::{replay::touch, Destination, Error, Frozen, Kind, Platform, Result};
-use core::hint::black_box;
+use crate::{
+    bytes::{prefix, scratch},
+    config::Param,
+    event::{Counter, Notice},
+    kind::{Class, Kind},
+    limits::SCRATCH,
+    platform::{is_set, Destination, Platform},
+    span::{rest_of_page, Span},
+};
 
-/// How much is read at a time of bytes that are looked at, but not kept.
-const BOUNCE: usize = 128;
+/// What a replay reads of live memory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Touch {
+    /// Nothing, because the bytes go to someone who only looks on.
+    Nothing,
+    /// One byte of each page.
+    Pages,
+    /// All of it, to compare it, if `safefetch.compare` is set.
+    Bytes,
+}
 
-/// The result of a fetch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Fetched {
-    /// The number of bytes delivered. Short after a fault, a refusal or the end of a scan.
-    pub done: usize,
-    /// Whether a scan found the byte that ends it. That byte is the last one done.
-    pub found: bool,
+/// Touches memory under the `bytes` at `addr`, and returns how many come before a fault.
+///
+/// If `touch` has it compare them and they differ, it reports that, and compares no more.
+#[inline(always)]
+pub(crate) fn touch<P: Platform>(
+    user: P::User<'_>,
+    addr: u64,
+    bytes: &[u8],
+    touch: &mut Touch,
+) -> usize {
+    let compare = *touch == Touch::Bytes && is_set::<P>(Param::Compare);
+    let (mut readable, mut changed) = (0, false);
+    while let Some(rest @ [_, ..]) = bytes.get(readable..) {
+        let at = addr.wrapping_add(readable as u64);
+        let len = rest_of_page(at as usize).min(rest.len());
+        let Some(differs) = P::differs(user, at, prefix(rest, if compare { len } else { 1 }))
+        else {
+            break;
+        };
+        changed |= compare && differs;
+        readable = readable.wrapping_add(len);
+    }
+    if changed {
+        prevented::<P>(Span::at(addr, readable), touch);
+    }
+    readable
+}
+
+/// Reports that `span` has changed since it was fetched, unless this fetch has reported a race.
+#[inline(always)]
+pub(crate) fn prevented<P: Platform>(span: Span, touch: &mut Touch) {
+    if *touch == Touch::Bytes {
+        *touch = Touch::Pages;
+        P::count(Counter::Prevented);
+        P::notice(Notice::Prevented(span.start, span.len()));
+    }
 }
 
 /// A fetch in progress.
 ///
 /// # Invariants
 ///
-/// `done <= len`, and `start + len` does not overflow.
+/// `start <= addr <= end`, and the destination has had `addr - start` bytes.
 pub(crate) struct Delivery<'a, P: Platform> {
-    to: P::Destination<'a>,
+    pub(crate) to: P::Destination<'a>,
     start: u64,
-    kind: Kind,
-    /// How many bytes to deliver. Cut to `done` to stop.
-    len: usize,
-    done: usize,
+    /// The address of the next byte to deliver.
+    addr: u64,
+    /// Where the fetch ends. It is brought forward by a fault, and by the end of a scan.
+    end: u64,
+    pub(crate) kind: Kind,
+    pub(crate) class: Class,
+    pub(crate) touch: Touch,
+    /// An observer's mark for the extents that the fetch makes.
+    pub(crate) tag: u32,
+    /// Whether the scope is only observed, and so gets live bytes in place of a replay.
+    pub(crate) observed: bool,
     found: bool,
+    pub(crate) replayed: usize,
+    /// A bit for each counter that the fetch has added to.
+    counted: u64,
+    /// A sink's promise for the destination, and the length of the segment that is being read.
+    #[cfg(feature = "pin")]
+    pub(crate) pinnable: Option<(Promise<'a, P>, usize)>,
 }
+
+#[cfg(feature = "pin")]
+pub(crate) type Promise<'a, P> =
+    <<P as Platform>::Pinned as crate::platform::Pinned<P>>::Promise<'a>;
 
 impl<'a, P: Platform> Delivery<'a, P> {
     /// Begins a fetch from `start`. The last byte of the address space always faults.
     #[inline(always)]
     pub(crate) fn new(to: P::Destination<'a>, start: u64, kind: Kind) -> Self {
         Self {
-            // INVARIANT: `!start` is the distance to the top of the address space.
-            len: to.wanted().min(!start as usize),
-            to,
             start,
+            addr: start,
+            end: Span::at(start, to.left()).end,
             kind,
-            done: 0,
+            class: kind.class(to.left()),
+            touch: Touch::Bytes,
+            tag: 0,
+            observed: false,
             found: false,
+            replayed: 0,
+            counted: 0,
+            #[cfg(feature = "pin")]
+            pinnable: None,
+            to,
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn kind(&self) -> Kind {
-        self.kind
+    /// Takes over a scan from `start`, of which the destination has already had `done` bytes.
+    pub(crate) fn resume(to: P::Destination<'a>, start: u64, kind: Kind, done: usize) -> Self {
+        let rest = Self::new(to, start.wrapping_add(done as u64), kind);
+        Self { start, ..rest }
     }
 
+    /// Goes on as a fetch of another `kind`, whose bytes end in the same way.
     #[inline(always)]
-    pub(crate) fn wanted(&self) -> usize {
-        self.to.wanted()
+    pub(crate) fn with_kind(self, kind: Kind) -> Self {
+        let class = kind.class(self.done().wrapping_add(self.to.left()));
+        Self {
+            kind,
+            class,
+            ..self
+        }
     }
 
-    /// Returns the address of the next byte to deliver.
-    #[inline(always)]
     pub(crate) fn addr(&self) -> u64 {
-        self.start.wrapping_add(self.done as u64)
+        self.addr
     }
 
-    #[inline(always)]
+    pub(crate) fn done(&self) -> usize {
+        self.addr.wrapping_sub(self.start) as usize
+    }
+
     pub(crate) fn left(&self) -> usize {
-        self.len.wrapping_sub(self.done)
+        self.end.wrapping_sub(self.addr) as usize
     }
 
     /// Returns how many of the bytes that are left lie before `end`.
-    #[inline(always)]
     pub(crate) fn left_before(&self, end: u64) -> usize {
-        self.left().min(end.wrapping_sub(self.addr()) as usize)
+        self.end.min(end).wrapping_sub(self.addr) as usize
     }
 
     /// Returns how much of a gap to read in one go.
     #[inline(always)]
     pub(crate) fn step(&self, gap: usize) -> usize {
-        self.kind.step(self.addr(), gap, self.done)
+        self.kind.step(self.addr, gap, self.done())
     }
 
-    #[inline(always)]
     pub(crate) fn stop(&mut self) {
-        self.len = self.done;
+        self.end = self.addr;
     }
 
+    /// Notes that the destination has had `arrived` of `len` bytes, and stops if that is too few.
     #[inline(always)]
-    pub(crate) fn result(&self) -> Fetched {
-        Fetched {
-            done: self.done,
-            found: self.found,
-        }
-    }
-
-    /// Prepares to replay `bytes`: [touches](touch) what is wanted of them, and stops at a fault.
-    ///
-    /// Returns those that can be delivered, and whether they were seen to have changed.
-    #[inline(always)]
-    pub(crate) fn touch<'b>(&mut self, bytes: &'b [u8], compare: bool) -> (&'b [u8], bool) {
-        let bytes = bytes.get(..self.left()).unwrap_or(bytes);
-        let bytes = self.kind.ending(bytes).unwrap_or(bytes);
-        let seen = touch::<P>(self.addr(), bytes, compare);
-        if seen.readable < bytes.len() {
-            self.len = self.done.wrapping_add(seen.readable);
-        }
-        (bytes.get(..seen.readable).unwrap_or(bytes), seen.changed)
-    }
-
-    /// Delivers what is wanted of `bytes`, and returns that.
-    #[inline(always)]
-    pub(crate) fn put<'b>(&mut self, bytes: &'b [u8]) -> Result<&'b [u8]> {
-        let bytes = bytes.get(..self.left()).unwrap_or(bytes);
-        let ending = self.kind.ending(bytes);
-        let bytes = ending.unwrap_or(bytes);
-        self.to.put(self.done, bytes).ok_or(Error::Broken)?;
-        self.done = self.done.wrapping_add(bytes.len());
-        if ending.is_some() {
-            self.found = true;
+    pub(crate) fn advance(&mut self, arrived: usize, len: usize) -> usize {
+        self.addr = self.addr.wrapping_add(arrived as u64);
+        if arrived < len || self.found {
             self.stop();
         }
-        Ok(bytes)
+        arrived
     }
 
-    /// Delivers the `len` bytes at `offset` in a page of `pages`. It is not for a scan.
+    /// Adds to `counter`, unless this fetch already has.
     #[inline(always)]
-    pub(crate) fn put_frozen(&mut self, pages: &P::Frozen, offset: usize, len: usize) -> Result {
-        let whole = pages.read(offset, len, &mut self.to, self.done);
-        (whole.ok_or(Error::Broken)?.then_some(())).ok_or(Error::Poisoned)?;
-        self.done = self.done.wrapping_add(len);
-        Ok(())
+    pub(crate) fn count_once(&mut self, counter: Counter) {
+        let bit = 1u64.wrapping_shl(counter as u32);
+        if self.counted & bit == 0 {
+            self.counted |= bit;
+            P::count(counter);
+        }
+    }
+
+    /// Counts the whole fetch.
+    #[inline(always)]
+    pub(crate) fn count(&self) {
+        P::count_fetch(self.done());
+        match self.replayed {
+            0 => {}
+            replayed if replayed >= self.done() => P::count(Counter::Hit),
+            _ => P::count(Counter::PartialHit),
+        }
+    }
+
+    /// Returns whether the fetch has had all that it wants, or its scan has ended.
+    #[cfg(feature = "monitor")]
+    pub(crate) fn is_whole(&self) -> bool {
+        self.found || self.to.left() == 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(self) -> P::Receipt<'a> {
+        self.to.finish(self.found)
+    }
+
+    /// Delivers `bytes`, as far as a scan wants them, for a read of `len`. Returns how many that is.
+    #[inline(always)]
+    pub(crate) fn put(&mut self, bytes: &[u8], len: usize) -> usize {
+        let ending = self.kind.ending(bytes);
+        self.found = ending.is_some();
+        self.to.put(ending.unwrap_or(bytes));
+        self.advance(ending.unwrap_or(bytes).len(), len)
+    }
+
+    /// Delivers what has `arrived` of a read into `space`, and wipes all that is not delivered.
+    #[inline(always)]
+    pub(crate) fn put_read(&mut self, space: &mut [u8], arrived: usize) -> usize {
+        let count = self.put(prefix(space, arrived), space.len());
+        if let Some(rest @ [_, ..]) = space.get_mut(count..) {
+            rest.fill(0);
+        }
+        count
+    }
+
+    /// Reads a string into `space`, which is whole words, and delivers it. Returns its length.
+    #[inline(always)]
+    pub(crate) fn read_string(&mut self, space: &mut [u8]) -> usize {
+        let arrived = self.to.read_string(self.addr, space);
+        self.found = space.get(arrived.wrapping_sub(1)) == Some(&0);
+        self.advance(arrived, space.len())
+    }
+
+    /// Returns what is wanted of `bytes` and lies before a fault, at which the fetch will end.
+    #[inline(always)]
+    pub(crate) fn touch<'b>(&mut self, bytes: &'b [u8]) -> &'b [u8] {
+        let bytes = prefix(bytes, self.left());
+        let bytes = self.kind.ending(bytes).unwrap_or(bytes);
+        if self.touch == Touch::Nothing {
+            return bytes;
+        }
+        let readable = touch::<P>(self.to.user(), self.addr, bytes, &mut self.touch);
+        if readable < bytes.len() {
+            self.end = self.addr.wrapping_add(readable as u64);
+        }
+        prefix(bytes, readable)
+    }
+
+    /// Delivers what it can of `bytes`, which were fetched before, and returns that.
+    #[inline(always)]
+    pub(crate) fn replay<'b>(&mut self, bytes: &'b [u8]) -> &'b [u8] {
+        let bytes = self.touch(bytes);
+        self.replayed = self.replayed.wrapping_add(bytes.len());
+        match self.observed {
+            true => self.pass(bytes.len()),
+            false => _ = self.put(bytes, 0),
+        }
+        bytes
     }
 
     /// Delivers the next `len` bytes from live memory, or fewer if a scan ends.
     #[inline(always)]
-    pub(crate) fn pass_all(&mut self, len: usize) -> Result {
-        let end = self.addr().wrapping_add(len as u64);
-        while self.left_before(end) != 0 {
-            self.pass(self.left_before(end))?;
-        }
-        Ok(())
-    }
-
-    /// Like [`put`](Self::put) for what `arrived` of a read of `len` bytes. Stops after a fault.
-    #[inline(always)]
-    pub(crate) fn put_read<'b>(&mut self, arrived: &'b [u8], len: usize) -> Result<&'b [u8]> {
-        let delivered = self.put(arrived)?;
-        if arrived.len() < len {
-            self.stop();
-        }
-        Ok(delivered)
-    }
-
-    /// Delivers the next `len` bytes from live memory, without looking at them.
-    #[inline(always)]
-    pub(crate) fn stream(&mut self, len: usize) -> Result {
-        let arrived = self.to.stream(self.addr(), self.done, len);
-        self.advance(arrived.ok_or(Error::Broken)?, len);
-        Ok(())
-    }
-
-    /// Delivers some of the next `len` bytes from live memory, even for a scan.
-    #[inline]
-    pub(crate) fn pass(&mut self, len: usize) -> Result {
-        match self.kind.is_scan() {
-            true => self.pass_and_look(len, |_| ()),
-            false => self.stream(len),
+    pub(crate) fn pass(&mut self, len: usize) {
+        if self.kind.is_scan() {
+            self.pass_and_look(len, |_| ());
+        } else if len != 0 {
+            let arrived = self.to.stream(self.addr, len);
+            self.advance(arrived, len);
         }
     }
 
-    /// Like [`pass`](Self::pass), and shows the bytes to `look`.
+    /// Like [`pass`](Self::pass), and shows each piece of the bytes to `look`.
     #[inline(never)]
-    pub(crate) fn pass_and_look(&mut self, len: usize, look: impl FnOnce(&[u8])) -> Result {
-        let mut bounce = [0; BOUNCE];
-        let space = bounce.get_mut(..self.step(len).min(BOUNCE));
-        let space = space.ok_or(Error::Broken)?;
-        let arrived = P::read(self.addr(), space);
-        let delivered = self.put_read(space.get(..arrived).unwrap_or(space), space.len());
-        let result = delivered.map(look);
-        bounce.fill(0);
-        black_box(&bounce);
-        result
-    }
-
-    /// See [`Destination::stream_and_pin`]. No byte may have been delivered yet.
-    #[inline(always)]
-    pub(crate) fn stream_and_pin(
-        &mut self,
-        promise: P::Promise,
-        admit: impl FnOnce(usize, usize) -> bool,
-    ) -> Option<core::result::Result<P::PinnedPage, usize>> {
-        self.to.stream_and_pin(promise, self.start, admit)
-    }
-
-    /// Counts `arrived` of `len` bytes as delivered, and stops after a fault.
-    #[inline(always)]
-    pub(crate) fn advance(&mut self, arrived: usize, len: usize) {
-        self.done = self.done.wrapping_add(arrived.min(len));
-        if arrived < len {
-            self.stop();
+    pub(crate) fn pass_and_look(&mut self, len: usize, mut look: impl FnMut(&[u8])) {
+        let end = self.addr.wrapping_add(len as u64);
+        while self.left_before(end) != 0 {
+            scratch::<SCRATCH, _>(self.step(self.left_before(end)), |space| {
+                let arrived = P::read(self.to.user(), self.addr, space);
+                let count = self.put_read(space, arrived);
+                look(prefix(space, count));
+            });
         }
     }
 }

@@ -5,29 +5,18 @@
 //! They are those that the scope has not fetched, and that the iterator names only once.
 
 use crate::{
-    spans::{overlap, Span, Spans},
-    Need, Platform,
+    limits::{MAP_WORDS, SEPARATOR_TRIES, SHORT_VECTOR},
+    platform::{Memory, Need},
+    span::{Span, Spans},
 };
 use core::mem::replace;
-
-/// A vector of up to this many segments is settled by comparing them in pairs.
-const SHORT: usize = 8;
-
-/// How many segments of a longer one are compared with those before, in search of separators.
-const TRIES: usize = 4;
-
-/// The hull of no segments.
-const NO_HULL: Span = (u64::MAX, 0);
-
-/// The size of the bitmap, in words for each segment.
-const MAP_WORDS: usize = 4;
 
 /// How much of an iterator goes unrecorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Elision {
     /// None of it.
     None,
-    /// Some of it, if it is fetched as [`Kind::Sparing`](crate::Kind::Sparing).
+    /// Some of it, if it is fetched as [`Kind::PartlyElided`](crate::kind::Kind::PartlyElided).
     Partial,
     /// All of it, so it need not be fetched through the cache.
     Whole,
@@ -37,39 +26,37 @@ pub enum Elision {
 ///
 /// No segment is empty, and there are at most `count`.
 #[inline(always)]
-pub(crate) fn find_shared<P: Platform>(
+pub(crate) fn find_shared<P: Memory>(
     segments: impl Iterator<Item = Span> + Clone,
     count: usize,
-    mut cached: impl FnMut(Span) -> bool,
+    cached: impl Fn(Span) -> bool,
     shared: &mut Spans,
 ) {
     // Often each segment lies beyond all those before it, and all are far from cached bytes.
-    let mut hull = NO_HULL;
+    let mut hull = Span::NONE;
     for segment in segments.clone() {
-        if overlap(segment, hull) {
+        if segment.overlaps(hull) {
             hull = find_repeats::<P>(segments.clone(), count, shared);
             break;
         }
-        hull = widen(hull, segment);
+        hull = hull.hull(segment);
     }
     if cached(hull) {
-        for segment in segments {
-            if cached(segment) {
-                shared.add(segment);
-            }
-        }
+        segments
+            .filter(|&segment| cached(segment))
+            .for_each(|segment| shared.add(segment));
     }
 }
 
 /// Adds the bytes that are in two `segments` to `shared`, and returns a span that has all others.
 #[inline(never)]
-fn find_repeats<P: Platform>(
+fn find_repeats<P: Memory>(
     segments: impl Iterator<Item = Span> + Clone,
     count: usize,
     shared: &mut Spans,
 ) -> Span {
     compare_few(segments.clone(), count, shared).unwrap_or_else(|| {
-        let hull = segments.clone().fold(NO_HULL, widen);
+        let hull = segments.clone().fold(Span::NONE, Span::hull);
         if !mark_map::<P>(segments.clone(), count, hull) {
             sort_and_compare::<P>(segments, count, hull, shared);
         }
@@ -77,21 +64,21 @@ fn find_repeats<P: Platform>(
     })
 }
 
-fn sort_and_compare<P: Platform>(
-    segments: impl Iterator<Item = Span>,
+fn sort_and_compare<P: Memory>(
+    mut segments: impl Iterator<Item = Span>,
     count: usize,
     hull: Span,
     shared: &mut Spans,
 ) {
-    let mut next = segments.chain(core::iter::repeat((u64::MAX, u64::MAX)));
-    let Some(mut sorted) = P::array(Need::Optional, count, || next.next().unwrap_or(hull)) else {
+    let next = || segments.next().unwrap_or(Span::NONE);
+    let Some(mut sorted) = P::array(Need::Optional, count, next) else {
         return shared.add(hull);
     };
     sort(&mut sorted);
     let mut reach = 0;
-    for &(start, end) in sorted.iter().filter(|segment| segment.0 < segment.1) {
+    for &Span { start, end } in sorted.iter() {
         if start < reach {
-            shared.add((start, end.min(reach)));
+            shared.add(Span::new(start, end.min(reach)));
         }
         reach = reach.max(end);
     }
@@ -104,15 +91,18 @@ fn compare_few(
     count: usize,
     shared: &mut Spans,
 ) -> Option<Span> {
-    // The hull has every earlier segment that is not all shared.
-    let (mut hull, mut last) = (NO_HULL, (0, 0));
-    let mut tries = if count <= SHORT { SHORT } else { TRIES };
+    // `hull` covers each earlier segment, unless all of that is shared. `last` is the newest repeat.
+    let (mut hull, mut last) = (Span::NONE, Span::NONE);
+    let mut tries = match count <= SHORT_VECTOR {
+        true => SHORT_VECTOR,
+        false => SEPARATOR_TRIES,
+    };
     for (position, segment) in (0..usize::MAX).zip(segments.clone()) {
         if segment == last {
             continue;
         }
-        if !overlap(segment, hull) {
-            hull = widen(hull, segment);
+        if !segment.overlaps(hull) {
+            hull = hull.hull(segment);
             continue;
         }
         if shared.covers(segment) {
@@ -121,41 +111,34 @@ fn compare_few(
         tries = tries.checked_sub(1)?;
         // With older compilers, `take()` keeps a check for overflow, and so a panic.
         let earlier = (0..position).zip(segments.clone()).map(|(_, other)| other);
-        for other in earlier.clone().filter(|&other| overlap(other, segment)) {
-            last = (other.0.max(segment.0), other.1.min(segment.1));
+        for other in earlier.clone().filter(|&other| other.overlaps(segment)) {
+            last = other.common(segment);
             shared.add(last);
         }
         // A separator must not stretch the hull over the records that are still to come.
         hull = match segment == last {
-            true => earlier.filter(|&other| other != last).fold(NO_HULL, widen),
-            false => widen(hull, segment),
+            true => earlier
+                .filter(|&other| other != last)
+                .fold(Span::NONE, Span::hull),
+            false => hull.hull(segment),
         };
     }
     Some(hull)
 }
 
-#[inline(always)]
-fn widen(hull: Span, segment: Span) -> Span {
-    (hull.0.min(segment.0), hull.1.max(segment.1))
-}
-
 /// Returns whether the segments mark different bits on a map of `hull`, which proves them disjoint.
 ///
 /// This takes linear time, and settles the common case of slices of one buffer or arena.
-fn mark_map<P: Platform>(
-    mut segments: impl Iterator<Item = Span>,
-    count: usize,
-    hull: Span,
-) -> bool {
+fn mark_map<P: Memory>(mut segments: impl Iterator<Item = Span>, count: usize, hull: Span) -> bool {
     let words = count.saturating_mul(MAP_WORDS);
     let Some(mut map) = P::array(Need::Optional, words, || 0) else {
         return false;
     };
     // A bit stands for the least power of two in bytes with which the map covers `hull`.
-    let excess = (hull.1.wrapping_sub(hull.0) / 64).checked_div(words as u64);
+    let excess = (hull.len() as u64 / 64).checked_div(words as u64);
     let shift = u64::BITS.wrapping_sub(excess.unwrap_or(0).leading_zeros());
-    let bit = |addr: u64| addr.wrapping_sub(hull.0).wrapping_shr(shift) as usize;
-    segments.all(|(start, end)| mark(&mut map, bit(start), bit(end.wrapping_sub(1))))
+    let bit = |addr: u64| addr.wrapping_sub(hull.start).wrapping_shr(shift) as usize;
+    segments.all(|each| mark(&mut map, bit(each.start), bit(each.end.wrapping_sub(1))))
 }
 
 /// Sets the bits `first..=last`, and returns whether all were clear.
@@ -179,7 +162,10 @@ fn sort(spans: &mut [Span]) {
     for gap in [301, 132, 57, 23, 10, 4, 1] {
         for mut hole in gap..spans.len() {
             let Some(&span) = spans.get(hole) else { break };
-            while let Some(&below) = spans.get(hole.wrapping_sub(gap)).filter(|s| s.0 > span.0) {
+            while let Some(&below) = spans
+                .get(hole.wrapping_sub(gap))
+                .filter(|s| s.start > span.start)
+            {
                 put(spans, hole, below);
                 hole = hole.wrapping_sub(gap);
             }
@@ -188,7 +174,6 @@ fn sort(spans: &mut [Span]) {
     }
 }
 
-#[inline(always)]
 fn put(spans: &mut [Span], index: usize, span: Span) {
     if let Some(slot) = spans.get_mut(index) {
         *slot = span;

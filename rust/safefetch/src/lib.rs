@@ -5,11 +5,11 @@
 //!
 //! Every operation starts at [`Scope`], which owns the phases of a task. Under it, a cache is an
 //! index of disjoint address ranges over a region of bytes. The core reaches memory and user space
-//! only through [`Platform`] and [`Task`].
+//! only through [`Platform`] and [`Task`]. Each module imports only from the groups before its own.
 //!
 //! Nothing here may panic, and the kernel build checks that no panic is linked. Arithmetic that
-//! cannot overflow is written as `wrapping_*`, and a lookup that cannot miss refuses the scope with
-//! [`Counter::Broken`] if it does.
+//! cannot overflow is written as `wrapping_*`, and a lookup that cannot miss refuses the scope as
+//! broken if it does.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -22,70 +22,57 @@
     clippy::unwrap_used
 )]
 
+// Plain values, and what the core needs from its surroundings.
+mod bytes;
+mod config;
+mod event;
+mod gates;
+mod kind;
+mod limits;
+mod platform;
+mod span;
+
+// The parts of a cache.
 mod budget;
-mod cache;
-#[cfg(feature = "testing")]
-mod check;
-mod counter;
 mod defrag;
 mod delivery;
 mod elide;
-mod fetch;
-mod fingerprint;
+mod hash;
 mod index;
-mod limits;
-#[cfg_attr(not(feature = "monitor"), allow(dead_code))]
-mod monitor;
-mod phase;
-mod platform;
 mod region;
-mod replay;
-mod request;
-mod scope;
-mod snapshot;
-mod spans;
-mod workspace;
-mod write;
+mod window;
 
-pub use budget::{ALLOWANCE, RESERVE};
+// The cache, with its two seams.
+mod cache;
+
+// The options, which plug into those seams.
+#[cfg(feature = "detect")]
+mod detect;
+#[cfg(feature = "monitor")]
+mod monitor;
+#[cfg(any(feature = "detect", feature = "monitor", feature = "testing"))]
+mod observers;
+#[cfg(any(feature = "pin", feature = "snapshot"))]
+mod pages;
 #[cfg(feature = "testing")]
-pub use check::{Corruption, Summary};
-pub use counter::{Counter, Metric};
-pub use delivery::Fetched;
+mod testing;
+
+// The operations on a task.
+mod scope;
+mod workspace;
+
+pub use config::{Param, PARAMS};
 pub use elide::Elision;
-pub use fingerprint::{Key, KEY_WORDS};
-pub use limits::{Class, Param, PerClass, LIST_CAPACITY, MAX_BUFFER, PAGE_SIZE};
-pub use monitor::{Unapproved, EXEC_ROOMS, PEEK_EXTENTS, PEEK_ROOM};
-pub use phase::{gate, Gates, Outer, Phase};
-pub use platform::{
-    Account, Buffer, Destination, Frozen, Need, Obstacle, Overlap, Platform, Pool, Source, Task,
-    Usage,
-};
-pub use region::HEAD_SIZE;
-pub use request::Kind;
-pub use scope::Scope;
-pub use snapshot::SNAPSHOT_SPAN;
+pub use event::{Counter, Notice};
+pub use gates::{gate, Gates, Outer, Phase};
+pub use kind::{Class, Kind, PerClass};
+pub use limits::{ALLOWANCE, HEAD_SIZE, KEY_WORDS, LIST_CAPACITY, MAX_BUFFER, PAGE_SIZE, RESERVE};
+#[cfg(feature = "monitor")]
+pub use monitor::{room::PEEK_EXTENTS, room::PEEK_ROOM, tracers::EXEC_ROOMS, Untaken};
+#[cfg(feature = "snapshot")]
+pub use pages::snapshot::SNAPSHOT_SPAN;
+pub use platform::*;
+pub use scope::{Home, Obstacle, Scope, Task};
+#[cfg(feature = "testing")]
+pub use testing::{Corruption, Summary};
 pub use workspace::Workspace;
-
-/// Why a step could not be taken.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Error {
-    /// The class has spent its budget.
-    Budget,
-    /// The platform has no memory, or a cap has been reached.
-    Memory,
-    /// The bytes that a fingerprint stands for can no longer be had.
-    Changed,
-    /// A frozen page has a memory error.
-    Poisoned,
-    /// An invariant does not hold.
-    Broken,
-}
-
-type Result<T = ()> = core::result::Result<T, Error>;
-
-/// Turns a failed check of an invariant into an error.
-#[inline(always)]
-fn ensure(holds: bool) -> Result {
-    holds.then_some(()).ok_or(Error::Broken)
-}

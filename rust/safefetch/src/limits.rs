@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The bounds of a cache, the parameters, and what a scope makes of them.
+//! The fixed sizes of a cache, and the reason for each. Those of an option are with that option.
 
-use crate::{Platform, HEAD_SIZE};
-
-/// The unit in which user memory faults, the size of a pin, and the most that a fingerprint covers.
+/// The unit in which user memory faults, and the most that a fingerprint covers.
 ///
 /// Kbuild supplies the architecture's. The host's tests model the smallest.
 pub const PAGE_SIZE: usize = match option_env!("SAFEFETCH_PAGE_SHIFT") {
@@ -15,218 +13,65 @@ pub const PAGE_SIZE: usize = match option_env!("SAFEFETCH_PAGE_SHIFT") {
     None => 1 << 12,
 };
 
-/// The largest buffer that a region adds. Offsets within one fit in a `u16`.
-pub const MAX_BUFFER: usize = 32768;
+/// The largest access that must not tear, so the largest piece that is never split.
+pub(crate) const WORD: usize = 8;
 
-/// The most extents that the linear index holds.
+/// How much of the head is wiped at a time. A fixed size is a few stores, and a variable one a call.
+pub(crate) const LINE: usize = 64;
+
+/// The size of the head: as many lines as leave room for the rest of a workspace in one page.
+pub const HEAD_SIZE: usize = 27 * LINE;
+
+/// The most extents that the list holds. The longer one is for measuring what the tree is worth.
 pub const LIST_CAPACITY: usize = match cfg!(feature = "long-list") {
     true => 4095,
     false => 63,
 };
 
-/// What the head is filled with in place of zeros, when a test asks for that.
-const POISON: u8 = 0x6b;
+/// The entries in a node of the tree: the most that four halving steps can search.
+pub(crate) const FANOUT: usize = 15;
 
-/// A kind of data with a budget of its own, so that one kind cannot crowd out another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    /// Strings, zero checks, iovec arrays and other fetches under a page.
-    Control,
-    /// Other fetches of a page or more.
-    Bulk,
-    /// Iterator data.
-    Iter,
-}
+/// The largest buffer: the most that the page allocator does not count as costly.
+pub const MAX_BUFFER: usize = 32768;
 
-/// One value for each [`Class`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub struct PerClass<T> {
-    pub control: T,
-    pub bulk: T,
-    pub iter: T,
-}
+/// The entries in a chunk of a table of buffers. One chunk then covers a mebibyte of them.
+pub(crate) const CHUNK: usize = 32;
 
-impl<T: Copy> PerClass<T> {
-    pub(crate) const fn all(value: T) -> Self {
-        Self {
-            control: value,
-            bulk: value,
-            iter: value,
-        }
-    }
+/// The longest extent that is moved to join it to another. The copy is smaller than the entry it frees.
+pub(crate) const ABSORB_MAX: usize = 16;
 
-    /// Returns the value for `class`.
-    #[inline(always)]
-    pub fn of(&mut self, class: Class) -> &mut T {
-        match class {
-            Class::Control => &mut self.control,
-            Class::Bulk => &mut self.bulk,
-            Class::Iter => &mut self.iter,
-        }
-    }
-}
+/// The windows of a scope: enough for a few interleaved passes, and for both ends of a write.
+pub(crate) const WINDOWS: usize = 4;
 
-/// A number that the administrator or a tool sets. A flag is zero or one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Param {
-    /// Never zero, and changes after any other has changed.
-    Generation,
-    /// Whether scopes are protected.
-    Enabled,
-    /// Whether fetches get live bytes and never fail, while the counters move as if they did not.
-    Observe,
-    /// Whether replayed bytes are compared with live memory, to notice the races that are stopped.
-    Compare,
-    /// Whether any system call is exempt.
-    AnyExempt,
-    /// The most extents in the linear index.
-    TreeThreshold,
-    /// The least size of a buffer of bytes.
-    DataBuffer,
-    /// The size of a buffer of tree nodes.
-    MetaBuffer,
-    /// What a scope may allocate for [`Class::Control`].
-    ControlBudget,
-    /// What a scope may allocate for [`Class::Bulk`] and still copy it.
-    BulkBudget,
-    /// What a scope may allocate for [`Class::Iter`] and still copy it.
-    IterBudget,
-    /// What a scope copies in all before it turns to fingerprints.
-    CopyBudget,
-    /// The share of RAM that one user's scopes may hold.
-    UserPercent,
-    /// The share of RAM that all scopes may hold.
-    TotalPercent,
-    /// Whether to refuse what would otherwise be fingerprinted.
-    Strict,
-    /// Whether iterator data that nothing can fetch again goes unrecorded.
-    Elide,
-    /// Whether a pin may stand in for a copy.
-    Pin,
-    /// The smallest iterator segment whose pages are pinned.
-    PinMin,
-    /// Whether a snapshot may stand in for a copy.
-    Snapshot,
-    /// The smallest fetch or iterator segment whose pages are frozen.
-    SnapshotMin,
-    /// Whether the detector reports.
-    Detect,
-    /// Whether a tracer that reads user memory is loaded.
-    Monitor,
-    /// Whether the profile records.
-    Profile,
-    /// Whether to wipe the head with a pattern.
-    Poison,
-    /// Whether to free a task's workspace after every scope.
-    AblateHeads,
-    /// Whether to allocate a buffer for each extent.
-    AblateRegions,
-}
+/// The words of the key: six for the last step of the hash, and then one for each word of a page.
+pub const KEY_WORDS: usize = 6 + PAGE_SIZE / 8;
 
-impl Param {
-    #[inline(always)]
-    pub(crate) fn get<P: Platform>(self) -> usize {
-        P::param(self) as usize
-    }
+/// The least that a scan reads at a time. Most paths and names end within it.
+pub(crate) const SCAN_STEP: usize = 64;
 
-    #[inline(always)]
-    pub(crate) fn is_set<P: Platform>(self) -> bool {
-        P::param(self) != 0
-    }
-}
+/// The stack space for bytes that are looked at, but not kept. It is wiped after each use.
+pub(crate) const SCRATCH: usize = 128;
 
-/// The parameters as they stood at a scope's first fetch.
-#[derive(Clone, Copy)]
-pub(crate) struct Limits {
-    pub(crate) threshold: usize,
-    /// How much of the head may be used.
-    pub(crate) head: usize,
-    pub(crate) data_buffer: usize,
-    pub(crate) meta_buffer: usize,
-    pub(crate) budgets: PerClass<usize>,
-    pub(crate) copy_budget: usize,
-    /// `usize::MAX` turns pinning off.
-    pub(crate) pin_min: usize,
-    /// `usize::MAX` turns snapshots off.
-    pub(crate) snapshot_min: usize,
-    pub(crate) strict: bool,
-    pub(crate) elide: bool,
-    pub(crate) any_exempt: bool,
-    pub(crate) observe: bool,
-    pub(crate) detect: bool,
-    pub(crate) profile: bool,
-    pub(crate) keep_workspace: bool,
-    pub(crate) wipe_with: u8,
-}
+/// What a scope holds without being charged to a cap. With its workspace that is 64 KiB.
+pub const ALLOWANCE: usize = 60 << 10;
 
-impl Limits {
-    /// Limits under which a cache takes nothing.
-    pub(crate) const NONE: Self = Self {
-        threshold: 0,
-        head: 0,
-        data_buffer: 0,
-        meta_buffer: 0,
-        budgets: PerClass::all(0),
-        copy_budget: 0,
-        pin_min: usize::MAX,
-        snapshot_min: usize::MAX,
-        strict: true,
-        elide: false,
-        any_exempt: false,
-        observe: false,
-        detect: false,
-        profile: false,
-        keep_workspace: true,
-        wipe_with: 0,
-    };
+/// What a scope may hold however full the caps are, if it would otherwise be refused.
+///
+/// With its workspace that is 128 KiB.
+pub const RESERVE: usize = 124 << 10;
 
-    pub(crate) fn current<P: Platform>() -> Self {
-        let strict = Param::Strict.is_set::<P>();
-        let detect = Param::Detect.is_set::<P>();
-        let (head, data_buffer) = match Param::AblateRegions.is_set::<P>() {
-            true => (0, 0),
-            false => (HEAD_SIZE, Param::DataBuffer.get::<P>()),
-        };
-        Self {
-            // The write that turns `strict` off must not need a budget, as a tree does.
-            threshold: Param::TreeThreshold.get::<P>().max(strict.into()),
-            head,
-            data_buffer,
-            meta_buffer: Param::MetaBuffer.get::<P>(),
-            budgets: PerClass {
-                control: Param::ControlBudget.get::<P>(),
-                bulk: Param::BulkBudget.get::<P>(),
-                iter: Param::IterBudget.get::<P>(),
-            },
-            copy_budget: Param::CopyBudget.get::<P>(),
-            pin_min: match Param::Pin.is_set::<P>() {
-                true => Param::PinMin.get::<P>(),
-                false => usize::MAX,
-            },
-            snapshot_min: match Param::Snapshot.is_set::<P>() {
-                true => Param::SnapshotMin.get::<P>(),
-                false => usize::MAX,
-            },
-            strict,
-            // The detector checks the sinks' promise to read each byte once.
-            elide: Param::Elide.is_set::<P>() && !detect,
-            any_exempt: Param::AnyExempt.is_set::<P>(),
-            observe: Param::Observe.is_set::<P>(),
-            detect,
-            profile: Param::Profile.is_set::<P>(),
-            keep_workspace: !Param::AblateHeads.is_set::<P>(),
-            wipe_with: match Param::Poison.is_set::<P>() {
-                true => POISON,
-                false => 0,
-            },
-        }
-    }
+/// A user who holds at most one part in this many of the machine's cap has not filled it, and so may
+/// go a quarter beyond it.
+pub(crate) const SMALL_SHARE: usize = 64;
 
-    /// Returns whether the quick paths, which look at none of these, do the right thing.
-    pub(crate) fn are_plain(&self) -> bool {
-        let special = self.observe || self.detect || self.profile || self.wipe_with != 0;
-        let copies = self.head == HEAD_SIZE && self.snapshot_min > HEAD_SIZE;
-        !special && copies && self.keep_workspace && self.threshold != 0
-    }
-}
+/// A vector of up to this many segments is searched for repeats by comparing them in pairs.
+pub(crate) const SHORT_VECTOR: usize = 8;
+
+/// How many segments of a longer vector are compared with those before, in search of separators.
+pub(crate) const SEPARATOR_TRIES: usize = 4;
+
+/// The size of the bitmap that proves segments disjoint, in words for each segment.
+pub(crate) const MAP_WORDS: usize = 4;
+
+/// The names of two bytes are taken to be of one file or mapping if they are as near as this.
+pub(crate) const MAPPING_REACH: u64 = 1 << 40;

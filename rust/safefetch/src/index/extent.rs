@@ -2,7 +2,7 @@
 
 //! An entry of the index: a range of user addresses, and what is known of its bytes.
 
-use crate::{fingerprint::Fingerprint, region::Place, Platform};
+use crate::{hash::Fingerprint, platform::Host, region::place::Place, span::Span};
 
 const HASHED: u64 = 1 << Fingerprint::BITS;
 const LOST: u64 = HASHED - 1;
@@ -19,7 +19,6 @@ pub(crate) enum Store {
 }
 
 impl Store {
-    #[inline(always)]
     const fn pack(self) -> u64 {
         match self {
             Self::Kept(place) => place.0,
@@ -27,6 +26,14 @@ impl Store {
             Self::Lost => LOST,
         }
     }
+}
+
+/// What an index has at an address.
+#[derive(Clone, Copy)]
+pub(crate) enum Found {
+    Extent(Extent),
+    /// Nothing, up to this address.
+    Gap(u64),
 }
 
 /// User bytes that a scope has fetched.
@@ -40,7 +47,7 @@ pub(crate) struct Extent {
     /// A packed [`Store`]. As an enum it would make a fingerprint cost over 1% of its page.
     store: u64,
     len: u32,
-    /// What the detector knows of the fetch. Only equal tags coalesce.
+    /// An observer's mark. Extents are joined only if their tags are equal.
     tag: u32,
 }
 
@@ -58,27 +65,27 @@ impl Extent {
         }
     }
 
-    #[inline(always)]
     pub(crate) fn start(&self) -> u64 {
         self.start
     }
 
-    #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         self.len as usize
     }
 
-    #[inline(always)]
     pub(crate) fn end(&self) -> u64 {
         self.start.wrapping_add(self.len.into())
     }
 
     #[inline(always)]
+    pub(crate) fn span(&self) -> Span {
+        Span::new(self.start, self.end())
+    }
+
     pub(crate) fn tag(&self) -> u32 {
         self.tag
     }
 
-    #[inline(always)]
     pub(crate) fn store(&self) -> Store {
         match self.store {
             ..=0x3fff_ffff_ffff_ffff => Store::Kept(Place(self.store)),
@@ -93,13 +100,11 @@ impl Extent {
     }
 
     /// Returns where the bytes are. Unless they are kept, no buffer has that place.
-    #[inline(always)]
     pub(crate) fn place(&self) -> Place {
         Place(self.store)
     }
 
     /// Returns whether bytes at `addr`, stored at `place`, can become part of this extent.
-    #[inline(always)]
     pub(crate) fn continues(&self, addr: u64, place: Place, tag: u32) -> bool {
         self.end() == addr
             && self.store.saturating_add(self.len.into()) == place.0
@@ -107,7 +112,6 @@ impl Extent {
     }
 
     /// Changes the length, when bytes that [continue](Self::continues) the extent come or go.
-    #[inline(always)]
     pub(crate) fn set_len(&mut self, len: usize) {
         self.len = len as u32;
     }
@@ -118,7 +122,7 @@ impl Extent {
     /// offset outside is masked to zero, with no branch. Hiding the values keeps the compiler, which has
     /// seen the real check, from dropping the mask.
     #[inline(always)]
-    pub(crate) fn tail<P: Platform>(&self, addr: u64) -> (Place, usize) {
+    pub(crate) fn tail<P: Host>(&self, addr: u64) -> (Place, usize) {
         let offset = P::hide(addr.wrapping_sub(self.start));
         let last = u64::from(self.len).wrapping_sub(1);
         let inside = !((offset | last.wrapping_sub(offset)) as i64) >> 63;

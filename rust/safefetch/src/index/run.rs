@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! An array of extents: the whole of the linear index, or one node of the tree.
+//! An array of extents: the whole of the list, or one node of the tree.
 
-use super::{Extent, Store};
-use crate::{ensure, region::Place, Error, Result};
+use super::extent::{Extent, Found, Store};
+use crate::{
+    event::{Error, Result},
+    region::place::Place,
+    span::Span,
+};
 use core::mem::replace;
 
 /// Up to `N` extents.
@@ -24,18 +28,16 @@ impl<const N: usize> Run<N> {
         entries: [Extent::VACANT; N],
     };
 
-    #[inline(always)]
     pub(super) fn len(&self) -> usize {
         self.len
     }
 
     #[inline]
-    pub(super) fn extents(&self) -> &[Extent] {
+    pub(crate) fn extents(&self) -> &[Extent] {
         self.entries.get(..self.len).unwrap_or_default()
     }
 
     /// Forgets every extent.
-    #[inline(always)]
     pub(crate) fn clear(&mut self) {
         self.len = 0;
     }
@@ -62,31 +64,17 @@ impl<const N: usize> Run<N> {
         Ok(())
     }
 
-    /// Returns an extent that overlaps `addr..end`, whatever their order.
+    /// Returns an extent that overlaps `span`, or else the lowest start above it, in any order.
     #[inline(always)]
-    pub(crate) fn any_overlap(&self, addr: u64, end: u64) -> Option<&Extent> {
-        let mut left = self.len;
+    pub(crate) fn meet(&self, span: Span) -> Found {
+        let (mut left, mut next) = (self.len, u64::MAX);
         loop {
             left = left.wrapping_sub(1);
-            let extent = self.entries.get(left)?;
-            if extent.start() < end && addr < extent.end() {
-                return Some(extent);
-            }
-        }
-    }
-
-    /// Returns an extent that overlaps `addr..end`, or else the lowest start above them.
-    #[inline(always)]
-    pub(super) fn meet(&self, addr: u64, end: u64) -> core::result::Result<&Extent, u64> {
-        let mut next = u64::MAX;
-        let mut left = self.len;
-        loop {
-            left = left.wrapping_sub(1);
-            let extent = self.entries.get(left).ok_or(next)?;
-            if extent.start() >= end {
-                next = next.min(extent.start());
-            } else if addr < extent.end() {
-                return Ok(extent);
+            match self.entries.get(left) {
+                None => return Found::Gap(next),
+                Some(extent) if extent.start() >= span.end => next = next.min(extent.start()),
+                Some(extent) if span.start < extent.end() => return Found::Extent(*extent),
+                Some(_) => {}
             }
         }
     }
@@ -172,11 +160,25 @@ impl Slot<'_> {
         self.entries.get_mut(self.rank.wrapping_sub(2))
     }
 
-    /// Returns the extent that holds the address.
+    /// Returns the extent that holds the address, or how far one that starts there may reach.
+    ///
+    /// # Guarantees
+    ///
+    /// Either ends above the address, so a walk that follows them comes to an end.
     #[inline(always)]
-    pub(crate) fn covering(&self) -> Option<Extent> {
-        let current = self.entries.get(self.rank.wrapping_sub(1))?;
-        (self.addr < current.end()).then_some(*current)
+    pub(crate) fn found(&self) -> Result<Found> {
+        let current = self.entries.get(self.rank.wrapping_sub(1));
+        if let Some(extent) = current.filter(|extent| self.addr < extent.end()) {
+            return Ok(Found::Extent(*extent));
+        }
+        let next = self
+            .entries
+            .get(self.rank)
+            .filter(|_| self.rank < self.count);
+        let end = next.map_or(self.fence, Extent::start);
+        (end > self.addr)
+            .then_some(Found::Gap(end))
+            .ok_or(Error::Broken)
     }
 
     /// Changes what is known of the [`current`](Self::current) extent's bytes.
@@ -184,20 +186,6 @@ impl Slot<'_> {
     pub(crate) fn set_store(&mut self, store: Store) -> Result {
         self.current().ok_or(Error::Broken)?.set_store(store);
         Ok(())
-    }
-
-    /// Returns how far an extent that starts at the address may reach.
-    ///
-    /// # Guarantees
-    ///
-    /// The result is above the address, so a walk that follows it comes to an end.
-    #[inline(always)]
-    pub(crate) fn gap_end(&self) -> Result<u64> {
-        let end = match self.entries.get(self.rank) {
-            Some(next) if self.rank < self.count => next.start(),
-            _ => self.fence,
-        };
-        ensure(end > self.addr).map(|()| end)
     }
 
     #[inline(always)]
@@ -210,10 +198,9 @@ impl Slot<'_> {
     pub(crate) fn continued(&mut self, place: Place, tag: u32) -> Option<&mut Extent> {
         let addr = self.addr;
         self.current()
-            .filter(|extent| extent.continues(addr, place, tag))
+            .filter(|last| last.continues(addr, place, tag))
     }
 
-    #[inline(always)]
     pub(crate) fn addr(&self) -> u64 {
         self.addr
     }

@@ -5,336 +5,238 @@
 //! These bytes are kept apart from the call's own cache, which falls back on them before it reads
 //! live memory. A supervisor's *approved* bytes hold for the whole call, whatever it writes and
 //! however many requests it makes. A tracer's *peeked* bytes only wait for the call to fetch them.
-//! Until then the call may fill that memory in ways that no hook sees, so once it has started,
-//! another peek reads live memory and merely compares. Only a tracer that sleeps, and so can be
-//! held while the bytes are changed, has them replayed.
 
-mod room;
-mod rooms;
-
-pub use room::{PEEK_EXTENTS, PEEK_ROOM};
-pub use rooms::EXEC_ROOMS;
+mod approved;
+pub(crate) mod room;
+pub(crate) mod tracers;
 
 use crate::{
-    cache::{Cache, Piece},
-    delivery::Delivery,
-    limits::Limits,
-    spans::{span, Span, Spans},
-    write, Counter, Destination, Error, Need, Platform, Result, Source,
+    cache::{look::Looked, seams::Pages, Cache},
+    config::Config,
+    delivery::{Delivery, Touch},
+    event::{Error, Result},
+    platform::{Need, Platform, Source},
+    span::Span,
 };
-use rooms::Rooms;
+use approved::Approved;
+use core::cell::Cell;
+use room::Peeked;
+use tracers::{Stage, Tracers, Untied};
 
-/// Why a supervisor gets no bytes.
+/// Why a scope has not taken a monitor's read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unapproved {
-    /// The call has no cache.
+pub enum Untaken {
+    /// The call has no cache that the monitor can use.
     NoScope,
-    /// The bytes could not be recorded. That takes nothing from the call.
+    /// A supervisor's bytes could not be recorded. That takes nothing from the call.
     NoRoom,
 }
 
-/// What monitors have fixed at an address.
-pub(crate) enum Fixed<'a> {
-    /// `diverged` says that user memory may hold other bytes without any race.
-    Approved { bytes: &'a [u8], diverged: bool },
-    /// `firm` says that a tracer that sleeps has read them.
-    Peeked { bytes: &'a [u8], firm: bool },
-    /// Nothing, up to this address.
-    Nothing(u64),
-}
-
-/// How far the current call has got, as its tracers see it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Tracing {
-    /// It has no room for them.
-    Off,
-    /// It has done nothing yet.
-    Entering,
-    Running,
-    /// It has used bytes without recording them, so what is read now may not be those.
-    Unrecorded,
-}
-
-struct Tracers<P: Platform> {
-    /// Cached bytes that the call has overwritten, although the cache does not show it.
-    overwritten: Spans,
-    room: Rooms<P>,
-}
-
-impl<P: Platform> Tracers<P> {
-    const EMPTY: Self = Self {
-        overwritten: Spans::EMPTY,
-        room: Rooms::EMPTY,
-    };
-}
-
-struct Approved<P: Platform> {
-    /// This only ever copies.
-    cache: Cache<P>,
-    /// What a supervisor has replaced here, or the call has overwritten in user memory.
-    diverged: Spans,
-}
-
-impl<P: Platform> Approved<P> {
-    const EMPTY: Self = Self {
-        cache: Cache::EMPTY,
-        diverged: Spans::EMPTY,
-    };
-}
-
 /// The monitors' part of a workspace.
-///
-/// # Invariants
-///
-/// `tracers` is `Some` unless `tracing` is off, and is empty if it is.
 pub(crate) struct Monitors<P: Platform> {
-    tracing: Tracing,
-    /// This outlives scopes and is outside the budgets.
-    tracers: Option<P::Boxed<Tracers<P>>>,
+    /// This outlives calls and is outside the budgets. It is all that a tracer can change.
+    tracers: Cell<Option<P::Boxed<Tracers<P>>>>,
     approved: Option<P::Boxed<Approved<P>>>,
 }
 
 impl<P: Platform> Monitors<P> {
-    pub(crate) const NONE: Self = Self {
-        tracing: Tracing::Off,
-        tracers: None,
-        approved: None,
-    };
-
-    /// Returns whether the current call is being monitored.
-    #[inline(always)]
-    pub(crate) fn are_present(&self) -> bool {
-        cfg!(feature = "monitor") && (self.tracing != Tracing::Off || self.approved.is_some())
+    pub(crate) const fn new() -> Self {
+        Self {
+            tracers: Cell::new(None),
+            approved: None,
+        }
     }
 
+    /// Lends `work` the tracers' rooms, if this call has admitted them.
+    #[inline(always)]
+    fn with_tracers<R>(&self, work: impl FnOnce(Option<&mut Tracers<P>>) -> R) -> R {
+        let mut tracers = self.tracers.take();
+        let result = work(
+            tracers
+                .as_deref_mut()
+                .filter(|own| own.stage != Stage::Absent),
+        );
+        self.tracers.set(tracers);
+        result
+    }
+
+    /// Like [`with_tracers`](Self::with_tracers), for the task's own code.
     fn tracers(&mut self) -> Option<&mut Tracers<P>> {
-        (self.tracers.as_deref_mut()).filter(|_| self.tracing != Tracing::Off)
+        (self.tracers.get_mut().as_deref_mut()).filter(|own| own.stage != Stage::Absent)
+    }
+
+    pub(crate) fn approved_mut(&mut self) -> Result<&mut Approved<P>> {
+        self.approved.as_deref_mut().ok_or(Error::Broken)
+    }
+
+    /// Returns whether the current call is monitored.
+    #[inline(always)]
+    pub(crate) fn are_present(&self) -> bool {
+        self.approved.is_some() || self.with_tracers(|tracers| tracers.is_some())
     }
 
     /// Gives the call that is being entered room for its tracers, if there is memory.
     pub(crate) fn admit_tracers(&mut self, executes: bool) {
-        if self.tracers.is_none() {
+        let tracers = self.tracers.get_mut();
+        if tracers.is_none() {
             // As a constant it is copied from read-only data, and never passes through the stack.
-            self.tracers = P::boxed(Need::Optional, || Tracers::<P>::EMPTY);
+            *tracers = P::boxed(Need::Optional, || Tracers::<P>::EMPTY);
         }
-        if self.tracers.is_some() && self.tracing == Tracing::Off {
-            self.tracing = Tracing::Entering;
-        }
-        if let Some(tracers) = self.tracers().filter(|_| executes) {
-            tracers.room.extend();
+        if let Some(tracers) = tracers {
+            tracers.admit(executes);
         }
     }
 
     /// Frees the room, between calls.
     pub(crate) fn dismiss_tracers(&mut self) {
-        (self.tracing, self.tracers) = (Tracing::Off, None);
+        self.tracers.set(None);
     }
 
-    /// Notes that the call is about to run.
-    pub(crate) fn start(&mut self) {
-        if self.tracing == Tracing::Entering {
-            self.tracing = Tracing::Running;
+    /// Notes that the call has got at least as far as `stage`.
+    #[inline(always)]
+    pub(crate) fn reach(&self, stage: Stage) {
+        self.with_tracers(|tracers| tracers.map(|own| own.stage = own.stage.max(stage)));
+    }
+
+    /// Ends a scope, and the call if it is the `last`. Returns whether the call is still monitored.
+    #[inline(never)]
+    pub(crate) fn release(&mut self, last: bool) -> bool {
+        if last {
+            self.approved = None;
         }
-    }
-
-    /// Notes that the call has used bytes without recording them.
-    pub(crate) fn note_unrecorded(&mut self) {
-        if self.tracing != Tracing::Off {
-            self.tracing = Tracing::Unrecorded;
-        }
-    }
-
-    /// Forgets what tracers have read, since a new scope begins within the call.
-    pub(crate) fn restart(&mut self) {
-        let keep_overwritten = self.approved.is_some();
+        let approved = self.approved.is_some();
         if let Some(tracers) = self.tracers() {
-            tracers.room.wipe();
-            if !keep_overwritten {
-                tracers.overwritten = Spans::EMPTY;
-            }
-            self.tracing = Tracing::Running;
+            tracers.release(last, approved);
         }
+        self.are_present()
     }
 
-    /// Forgets the call.
-    pub(crate) fn end(&mut self) {
-        self.approved = None;
-        if let Some(tracers) = self.tracers() {
-            tracers.room.shrink();
-        }
-        self.restart();
-        self.tracing = Tracing::Off;
-    }
-
-    /// Returns the cache of approved bytes, which is made with `limits` if there is none.
-    pub(crate) fn approved(&mut self, limits: Limits) -> Option<&mut Cache<P>> {
+    /// Does a supervisor's fetch, with `live` in place of user memory.
+    pub(crate) fn approve(
+        &mut self,
+        config: &Config,
+        delivery: &mut Delivery<'_, P>,
+        live: &[u8],
+    ) -> Result {
         if self.approved.is_none() {
-            let mut approved = P::boxed(Need::Wanted, || Approved::<P>::EMPTY)?;
-            approved.cache.reset(Limits {
-                strict: true,
-                // A write to a snapshot can lose bytes.
-                snapshot_min: usize::MAX,
-                ..limits
-            });
-            self.approved = Some(approved);
+            self.approved = Some(Approved::<P>::new(config).ok_or(Error::Memory)?);
         }
-        self.approved.as_mut().map(|approved| &mut approved.cache)
+        self.approved_mut()?.fetch(delivery, live)
     }
 
-    /// Replaces whatever has been approved of `span`.
-    pub(crate) fn rewrite(&mut self, span: Span, source: &impl Source) -> Result {
-        let approved = self.approved.as_deref_mut().ok_or(Error::Broken)?;
-        approved.diverged.add(span);
-        write::apply(&mut approved.cache, span, source).map(drop)
+    pub(crate) fn is_approved(&self, span: Span) -> bool {
+        (self.approved.as_ref()).is_some_and(|approved| approved.overlaps(span))
     }
 
-    /// Puts the approved bytes among those at `addr` in their places in `to`.
-    pub(crate) fn overlay(&mut self, to: &mut P::Destination<'_>, addr: u64) -> Result {
-        let (mut at, end) = span(addr, to.wanted());
-        while let Some(approved) = self.approved.as_mut().filter(|_| at < end) {
-            at = match approved.cache.piece(at)? {
-                Piece::Kept(bytes) => {
-                    let bytes = bytes.get(..end.wrapping_sub(at) as usize).unwrap_or(bytes);
-                    (to.put(at.wrapping_sub(addr) as usize, bytes)).ok_or(Error::Broken)?;
-                    at.wrapping_add(bytes.len() as u64)
+    /// Returns whether any byte of `span` is approved or peeked.
+    pub(crate) fn hold(&self, span: Span) -> bool {
+        self.is_approved(span) || self.with_tracers(|own| own.is_some_and(|own| own.overlap(span)))
+    }
+
+    /// Replays approved bytes and returns zero, or returns how many of `len` bytes are not approved.
+    fn replay_approved(&self, delivery: &mut Delivery<'_, P>, len: usize) -> Result<usize> {
+        (self.approved.as_ref()).map_or(Ok(len), |approved| approved.replay(delivery, len))
+    }
+
+    /// See [`Observer::pass`](crate::cache::seams::Observer::pass).
+    #[inline(never)]
+    pub(crate) fn pass(&self, delivery: &mut Delivery<'_, P>, len: usize) -> Result<bool> {
+        let len = self.replay_approved(delivery, len)?;
+        if len == 0 {
+            return Ok(false);
+        }
+        self.with_tracers(|tracers| {
+            match tracers.map_or(Ok(Peeked::Nothing(len)), |own| {
+                own.find(delivery.addr(), len)
+            })? {
+                Peeked::Nothing(len) => delivery.pass(len),
+                Peeked::Bytes { bytes, .. } => {
+                    let bytes = delivery.touch(bytes);
+                    delivery.put(bytes, 0);
                 }
-                Piece::Gap(gap_end) => gap_end,
-                Piece::Folded(_) => return Err(Error::Broken),
-            };
-        }
-        Ok(())
+            }
+            Ok(true)
+        })
     }
 
-    pub(crate) fn is_approved(&mut self, (start, end): Span) -> bool {
-        (self.approved.as_mut()).is_some_and(|approved| approved.cache.index.overlaps(start, end))
+    /// See [`Observer::supply`](crate::cache::seams::Observer::supply).
+    #[inline(never)]
+    pub(crate) fn supply(
+        &mut self,
+        delivery: &mut Delivery<'_, P>,
+        len: usize,
+    ) -> Result<(usize, Option<&[u8]>)> {
+        let len = self.replay_approved(delivery, len)?;
+        let Some(tracers) = self.tracers().filter(|_| len != 0) else {
+            return Ok((len, None));
+        };
+        Ok(match tracers.find(delivery.addr(), len)? {
+            Peeked::Bytes { bytes, .. } => (bytes.len(), Some(bytes)),
+            Peeked::Nothing(len) => (len, None),
+        })
     }
 
     /// Notes that the call writes `span`, and returns whether any of that is approved.
-    fn overwrites_approved(&mut self, span: Span) -> bool {
-        let overlaps = self.is_approved(span);
-        if let Some(approved) = self.approved.as_mut().filter(|_| overlaps) {
-            approved.diverged.add(span);
-        }
-        overlaps
-    }
-
-    /// Returns whether any byte of `span` is fixed.
-    pub(crate) fn overlaps(&mut self, span: Span) -> bool {
-        self.is_approved(span) || self.tracers().is_some_and(|t| t.room.overlaps(span))
-    }
-
-    #[inline(never)]
-    pub(crate) fn fixed(&mut self, addr: u64) -> Result<Fixed<'_>> {
-        let mut end = u64::MAX;
-        if let Some(approved) = &mut self.approved {
-            let (diverged, until) = approved.diverged.at(addr);
-            match approved.cache.piece(addr)? {
-                Piece::Kept(bytes) => {
-                    let len = until.wrapping_sub(addr) as usize;
-                    let bytes = bytes.get(..len).unwrap_or(bytes);
-                    return Ok(Fixed::Approved { bytes, diverged });
-                }
-                Piece::Gap(gap_end) => end = gap_end,
-                Piece::Folded(_) => return Err(Error::Broken),
-            }
-        }
-        let Some(tracers) = &mut self.tracers else {
-            return Ok(Fixed::Nothing(end));
-        };
-        tracers.room.fixed(addr, end)
+    fn overwrite_approved(&mut self, span: Span) -> bool {
+        (self.approved.as_mut()).is_some_and(|approved| approved.overwrite(span))
     }
 
     /// Applies the call's own write, which changes no approved byte.
-    pub(crate) fn write(&mut self, span: Span, source: &impl Source) -> Result {
-        let approved = self.overwrites_approved(span);
-        self.tracers().map_or(Ok(()), |tracers| {
+    pub(crate) fn write(&mut self, addr: u64, source: &impl Source) {
+        let span = Span::at(addr, source.written());
+        let approved = self.overwrite_approved(span);
+        if let Some(tracers) = self.tracers() {
             if approved {
                 tracers.overwritten.add(span);
             }
-            tracers.room.write(span, source)
-        })
+            tracers.rooms().for_each(|room| room.write(addr, source));
+        }
     }
 
     /// Notes that the call writes `span` where no hook sees the bytes.
-    pub(crate) fn write_unseen(&mut self, cache: &mut Cache<P>, span: Span) -> Result {
-        let fetched = self.overwrites_approved(span) || cache.index.overlaps(span.0, span.1);
-        self.tracers().map_or(Ok(()), |tracers| {
-            if fetched {
-                tracers.overwritten.add(span);
-            }
-            tracers.room.forget(span)
-        })
+    pub(crate) fn write_unseen(&mut self, cache: &Cache<P>, span: Span) -> Result {
+        let approved = self.overwrite_approved(span);
+        let Some(tracers) = self.tracers().filter(|_| span.len() != 0) else {
+            return Ok(());
+        };
+        if approved || cache.index.overlaps(span) {
+            tracers.overwritten.add(span);
+        }
+        tracers.rooms().try_for_each(|room| room.forget(span))
     }
 
-    /// Does a tracer's fetch, and returns the counter that says whether it is tied to the call.
+    /// Does a tracer's fetch, and returns why it is not tied to the call, if it is not.
     ///
     /// It does not change `cache`, so it takes nothing from the call. It allocates only if it `sleeps`.
     pub(crate) fn peek(
-        &mut self,
-        cache: &mut Cache<P>,
+        &self,
+        cache: &Cache<P>,
+        pages: &impl Pages<P>,
         delivery: &mut Delivery<'_, P>,
         sleeps: bool,
-    ) -> Result<Counter> {
-        let mut verdict = Counter::Tied;
-        while delivery.left() != 0 {
-            verdict = self.peek_piece(cache, delivery, sleeps)?.unwrap_or(verdict);
-        }
-        Ok(verdict)
-    }
-
-    /// Delivers some bytes, and returns why they are not tied, if they are not.
-    fn peek_piece(
-        &mut self,
-        cache: &mut Cache<P>,
-        delivery: &mut Delivery<'_, P>,
-        sleeps: bool,
-    ) -> Result<Option<Counter>> {
-        let (addr, tracing) = (delivery.addr(), self.tracing);
-        let live = |delivery: &mut Delivery<'_, P>, end: u64, why: Counter| {
-            delivery.pass(delivery.left_before(end)).map(|()| Some(why))
-        };
-        let replay = |delivery: &mut Delivery<'_, P>, end: u64, bytes: &[u8]| {
-            let bytes = bytes.get(..delivery.left_before(end)).unwrap_or(bytes);
-            let bytes = match sleeps {
-                true => delivery.touch(bytes, false).0,
-                false => bytes,
+    ) -> Result<Option<Untied>> {
+        delivery.touch = if sleeps { Touch::Pages } else { Touch::Nothing };
+        self.with_tracers(|tracers| {
+            let Some(tracers) = tracers else {
+                return Ok(Untied::NoRoom.read_live(delivery, delivery.left()));
             };
-            delivery.put(bytes).map(|_| None)
-        };
-
-        let end = match self.tracers().map(|tracers| tracers.overwritten.at(addr)) {
-            None => return live(delivery, u64::MAX, Counter::UntiedNoRoom),
-            Some((true, end)) => return live(delivery, end, Counter::UntiedChanged),
-            Some((false, end)) => end,
-        };
-        let end = match cache.piece(addr)? {
-            Piece::Kept(bytes) => return replay(delivery, end, bytes),
-            Piece::Folded(folded) => {
-                return live(delivery, end.min(folded), Counter::UntiedUnrecorded)
+            let mut verdict = None;
+            while delivery.left() != 0 {
+                let (overwritten, end) = tracers.overwritten.at(delivery.addr());
+                let len = delivery.left_before(end);
+                let looked = (!overwritten).then(|| cache.look(pages, delivery, len));
+                let untied = match looked.transpose()? {
+                    None => Untied::Changed.read_live(delivery, len),
+                    Some(Looked::Replayed) => None,
+                    Some(Looked::Unkept(len)) => Untied::Unrecorded.read_live(delivery, len),
+                    Some(Looked::Gap(len)) => match self.replay_approved(delivery, len)? {
+                        0 => None,
+                        len => tracers.peek(delivery, len, sleeps)?,
+                    },
+                };
+                verdict = untied.or(verdict);
             }
-            Piece::Gap(gap_end) => end.min(gap_end),
-        };
-        let end = match self.fixed(addr)? {
-            Fixed::Approved { bytes, .. } => return replay(delivery, end, bytes),
-            Fixed::Peeked { bytes, firm } if firm || sleeps || tracing == Tracing::Entering => {
-                return replay(delivery, end, bytes);
-            }
-            Fixed::Peeked { bytes, .. } => {
-                let mut same = true;
-                let len = delivery.left_before(end).min(bytes.len());
-                delivery
-                    .pass_and_look(len, |now| same = now.iter().zip(bytes).all(|(a, b)| a == b))?;
-                return Ok((!same).then_some(Counter::UntiedChanged));
-            }
-            Fixed::Nothing(gap_end) => end.min(gap_end),
-        };
-        if tracing == Tracing::Unrecorded {
-            return live(delivery, end, Counter::UntiedUnrecorded);
-        }
-        let room = &mut self.tracers().ok_or(Error::Broken)?.room;
-        match room.record(delivery, delivery.left_before(end), sleeps)? {
-            true => Ok(None),
-            false => live(delivery, end, Counter::UntiedNoRoom),
-        }
+            Ok(verdict)
+        })
     }
 }

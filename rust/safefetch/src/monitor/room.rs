@@ -2,27 +2,40 @@
 
 //! Where a tracer keeps the bytes that it has read ahead of the call.
 
-use super::Fixed;
 use crate::{
-    defrag::Defragmenter, delivery::Delivery, index::Run, region::Place, spans::Span, Error,
-    Platform, Result, Source,
+    bytes::prefix,
+    cache::write::patch,
+    defrag,
+    delivery::Delivery,
+    event::{Error, Result},
+    index::{extent::Found, run::Run},
+    platform::{Destination, Platform, Source},
+    region::place::Place,
+    span::Span,
 };
 
-/// The bytes that tracers can have kept for one call.
+/// The bytes that one room can keep.
 pub const PEEK_ROOM: usize = 6144;
 
 /// The extents that those can be in. With the bytes, they fill two pages.
 pub const PEEK_EXTENTS: usize = 80;
 
+/// What tracers have read at an address.
+pub(super) enum Peeked<'a> {
+    /// `firm` says that a tracer that sleeps has read them.
+    Bytes { bytes: &'a [u8], firm: bool },
+    /// Nothing, for this many bytes.
+    Nothing(usize),
+}
+
 /// A cache that never allocates, so that a tracer can use it in any context.
 ///
 /// # Invariants
 ///
-/// `extents` are in order and lie before `used`. No user byte lies at or after `soiled`. The tag of
-/// an extent says whether it is firm.
+/// `extents` are in order, and no user byte lies at or after `used`. The tag of an extent says
+/// whether it is firm.
 pub(super) struct Room {
     used: usize,
-    soiled: usize,
     extents: Run<PEEK_EXTENTS>,
     bytes: [u8; PEEK_ROOM],
 }
@@ -30,39 +43,34 @@ pub(super) struct Room {
 impl Room {
     pub(super) const EMPTY: Self = Self {
         used: 0,
-        soiled: 0,
         extents: Run::EMPTY,
         bytes: [0; PEEK_ROOM],
     };
 
     pub(super) fn wipe(&mut self) {
         self.extents.clear();
-        self.bytes
-            .get_mut(..self.soiled)
-            .unwrap_or_default()
-            .fill(0);
-        (self.used, self.soiled) = (0, 0);
+        self.bytes.get_mut(..self.used).unwrap_or_default().fill(0);
+        self.used = 0;
     }
 
-    pub(super) fn is_full(&mut self) -> bool {
-        self.used == PEEK_ROOM || self.extents.seek(0, PEEK_EXTENTS).is_full()
+    pub(super) fn is_full(&self) -> bool {
+        self.used == PEEK_ROOM || self.extents.extents().len() == PEEK_EXTENTS
     }
 
-    pub(super) fn overlaps(&self, (start, end): Span) -> bool {
-        self.extents.any_overlap(start, end).is_some()
+    pub(super) fn overlaps(&self, span: Span) -> bool {
+        matches!(self.extents.meet(span), Found::Extent(_))
     }
 
-    /// Returns what is here at `addr`, as far as `end`.
-    pub(super) fn fixed<P: Platform>(&mut self, addr: u64, end: u64) -> Result<Fixed<'_>> {
-        let slot = self.extents.seek(addr, PEEK_EXTENTS);
-        let Some(extent) = slot.covering() else {
-            return Ok(Fixed::Nothing(slot.gap_end()?.min(end)));
+    /// Returns what is here of the `most` bytes at `addr`.
+    pub(super) fn find<P: Platform>(&self, addr: u64, most: usize) -> Result<Peeked<'_>> {
+        let extent = match self.extents.meet(Span::at(addr, 1)) {
+            Found::Gap(end) => return Ok(Peeked::Nothing(most.min(Span::new(addr, end).len()))),
+            Found::Extent(extent) => extent,
         };
         let (place, len) = extent.tail::<P>(addr);
-        let len = len.min(end.wrapping_sub(addr) as usize);
-        let bytes = self.bytes.get(place.offset()..).and_then(|b| b.get(..len));
-        let (bytes, firm) = (bytes.ok_or(Error::Broken)?, extent.tag() != 0);
-        Ok(Fixed::Peeked { bytes, firm })
+        let bytes = self.bytes.get(place.offset()..).ok_or(Error::Broken)?;
+        let (bytes, firm) = (prefix(bytes, len.min(most)), extent.tag() != 0);
+        Ok(Peeked::Bytes { bytes, firm })
     }
 
     /// Delivers and keeps some of a gap of `len` bytes, and returns whether there was room.
@@ -73,48 +81,37 @@ impl Room {
         firm: bool,
     ) -> Result<bool> {
         let (addr, place) = (delivery.addr(), Place(self.used as u64));
-        let mut defragmenter =
-            Defragmenter::new(self.extents.seek(addr, PEEK_EXTENTS), firm.into());
+        let mut slot = self.extents.seek(addr, PEEK_EXTENTS);
         let end = PEEK_ROOM.min(self.used.saturating_add(delivery.step(len)));
         let space = self.bytes.get_mut(self.used..end).ok_or(Error::Broken)?;
-        if space.is_empty() || !defragmenter.has_room(place) {
+        if space.is_empty() || !defrag::has_room(&mut slot, place, firm.into()) {
             return Ok(false);
         }
-        self.soiled = self.soiled.max(end);
-        let arrived = P::read(addr, space);
-        let count = (delivery.put_read(space.get(..arrived).unwrap_or(space), space.len())?).len();
+        let arrived = P::read(delivery.to.user(), addr, space);
+        let count = delivery.put_read(space, arrived);
         self.used = self.used.wrapping_add(count);
-        defragmenter.record(place, count).map(|()| true)
+        defrag::record(slot, place, count, firm.into()).map(|()| true)
     }
 
-    /// Applies the call's own write.
-    pub(super) fn write<P: Platform>(
-        &mut self,
-        (start, end): Span,
-        source: &impl Source,
-    ) -> Result {
-        let mut at = start;
-        while at < end {
-            let slot = self.extents.seek(at, PEEK_EXTENTS);
-            let Some(extent) = slot.covering() else {
-                at = slot.gap_end()?;
-                continue;
-            };
-            let (place, len) = extent.tail::<P>(at);
-            let bytes = self.bytes.get_mut(place.offset()..);
-            let bytes = bytes.and_then(|b| b.get_mut(..len.min(end.wrapping_sub(at) as usize)));
-            let offset = at.wrapping_sub(start) as usize;
-            (bytes.and_then(|bytes| source.get(offset, bytes))).ok_or(Error::Broken)?;
-            at = extent.end();
+    /// Applies the call's own write of `source` at `addr`.
+    pub(super) fn write(&mut self, addr: u64, source: &impl Source) {
+        let span = Span::at(addr, source.written());
+        for extent in self
+            .extents
+            .extents()
+            .iter()
+            .filter(|e| e.span().overlaps(span))
+        {
+            let bytes = self.bytes.get_mut(extent.place().offset()..);
+            let bytes = bytes.and_then(|bytes| bytes.get_mut(..extent.len()));
+            patch(bytes.unwrap_or_default(), extent.start(), addr, source);
         }
-        Ok(())
     }
 
-    /// Forgets every extent that overlaps `start..end`.
-    pub(super) fn forget(&mut self, (start, end): Span) -> Result {
-        while let Some(extent) = self.extents.any_overlap(start, end) {
-            let addr = extent.start();
-            self.extents.seek(addr, PEEK_EXTENTS).remove()?;
+    /// Forgets every extent that overlaps `span`.
+    pub(super) fn forget(&mut self, span: Span) -> Result {
+        while let Found::Extent(extent) = self.extents.meet(span) {
+            self.extents.seek(extent.start(), PEEK_EXTENTS).remove()?;
         }
         Ok(())
     }

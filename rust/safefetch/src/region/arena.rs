@@ -2,8 +2,11 @@
 
 //! The metadata region: a bump allocator for the nodes of the index.
 
-use super::{table::Table, Place};
-use crate::{budget::Budget, Class, Platform, Result, MAX_BUFFER};
+use super::{place::Place, table::Table};
+use crate::{
+    budget::Budget, config::Param, event::Result, kind::Class, limits::MAX_BUFFER,
+    platform::Platform,
+};
 use core::mem::size_of;
 
 /// Values of one type, which are named by [`Place`] and freed together.
@@ -12,17 +15,15 @@ use core::mem::size_of;
 ///
 /// `next` is the first unused value, or is just past the end of the newest buffer.
 pub(crate) struct Arena<P: Platform, T> {
-    buffers: Table<P, P::Boxed<[T]>, 5>,
+    buffers: Table<P, P::Boxed<[T]>, 4>,
     next: Place,
 }
 
 impl<P: Platform, T: Copy> Arena<P, T> {
-    pub(crate) const fn new() -> Self {
-        Self {
-            buffers: Table::new(),
-            next: Place::ZERO,
-        }
-    }
+    pub(crate) const EMPTY: Self = Self {
+        buffers: Table::EMPTY,
+        next: Place::ZERO,
+    };
 
     #[inline(always)]
     pub(crate) fn get(&self, place: Place) -> Option<&T> {
@@ -44,7 +45,7 @@ impl<P: Platform, T: Copy> Arena<P, T> {
     ) -> Result<Place> {
         if self.get(self.next).is_none() {
             self.buffers.reserve(budget, class)?;
-            let size = budget.limits.meta_buffer.min(MAX_BUFFER);
+            let size = budget.config.get(Param::MetaBuffer).min(MAX_BUFFER);
             let len = size.checked_div(size_of::<T>()).unwrap_or(0).max(1);
             let buffer = budget.array(class, len, blank)?;
             self.next = Place::start_of(self.buffers.push(buffer)?);
@@ -52,11 +53,5 @@ impl<P: Platform, T: Copy> Arena<P, T> {
         let place = self.next;
         self.next = place.plus(1);
         Ok(place)
-    }
-
-    /// Frees every value.
-    pub(crate) fn clear(&mut self) {
-        self.buffers.clear();
-        self.next = Place::ZERO;
     }
 }

@@ -2,12 +2,15 @@
 
 //! The list of a region's buffers.
 
-use crate::{budget::Budget, Class, Error, Platform, Result};
+use crate::{
+    budget::Budget,
+    event::{Error, Result},
+    kind::Class,
+    limits::CHUNK,
+    platform::{Memory, Platform},
+};
 
-/// The entries in a chunk.
-const CHUNK: usize = 32;
-
-type Slots<P, T> = <P as Platform>::Boxed<[Option<T>]>;
+type Slots<P, T> = <P as Memory>::Boxed<[Option<T>]>;
 
 /// An array that only grows.
 ///
@@ -18,7 +21,7 @@ type Slots<P, T> = <P as Platform>::Boxed<[Option<T>]>;
 /// # Invariants
 ///
 /// Exactly the first `len` entries are `Some`.
-pub(super) struct Table<P: Platform, T, const NEAR: usize> {
+pub(crate) struct Table<P: Platform, T, const NEAR: usize> {
     near: [Option<T>; NEAR],
     chunks: Option<Slots<P, Slots<P, T>>>,
     len: usize,
@@ -27,16 +30,14 @@ pub(super) struct Table<P: Platform, T, const NEAR: usize> {
 impl<P: Platform, T, const NEAR: usize> Table<P, T, NEAR> {
     const UNUSED: Option<T> = None;
 
-    pub(super) const fn new() -> Self {
-        Self {
-            near: [Self::UNUSED; NEAR],
-            chunks: None,
-            len: 0,
-        }
-    }
+    pub(crate) const EMPTY: Self = Self {
+        near: [Self::UNUSED; NEAR],
+        chunks: None,
+        len: 0,
+    };
 
     #[inline(always)]
-    pub(super) fn get(&self, index: usize) -> Option<&T> {
+    pub(crate) fn get(&self, index: usize) -> Option<&T> {
         let Some(far) = index.checked_sub(NEAR) else {
             return self.near.get(index)?.as_ref();
         };
@@ -45,7 +46,7 @@ impl<P: Platform, T, const NEAR: usize> Table<P, T, NEAR> {
     }
 
     #[inline(always)]
-    pub(super) fn get_mut(&mut self, index: usize) -> Option<&mut T> {
+    pub(crate) fn get_mut(&mut self, index: usize) -> Option<&mut T> {
         self.slot(index)?.as_mut()
     }
 
@@ -59,7 +60,7 @@ impl<P: Platform, T, const NEAR: usize> Table<P, T, NEAR> {
     }
 
     /// Makes sure that the next [`push`](Self::push) succeeds.
-    pub(super) fn reserve(&mut self, budget: &mut Budget<P>, class: Class) -> Result {
+    pub(crate) fn reserve(&mut self, budget: &mut Budget<P>, class: Class) -> Result {
         if self.slot(self.len).is_some() {
             return Ok(());
         }
@@ -77,7 +78,7 @@ impl<P: Platform, T, const NEAR: usize> Table<P, T, NEAR> {
     }
 
     /// Appends `entry` after a [`reserve`](Self::reserve), and returns its index.
-    pub(super) fn push(&mut self, entry: T) -> Result<usize> {
+    pub(crate) fn push(&mut self, entry: T) -> Result<usize> {
         let index = self.len;
         *self.slot(index).ok_or(Error::Broken)? = Some(entry);
         // INVARIANT: The first entry that was `None` has been filled.
@@ -86,11 +87,10 @@ impl<P: Platform, T, const NEAR: usize> Table<P, T, NEAR> {
     }
 
     /// Drops every entry.
-    pub(super) fn clear(&mut self) {
-        for entry in self.near.iter_mut().take(self.len) {
-            *entry = None;
+    #[inline(always)]
+    pub(crate) fn clear(&mut self) {
+        if self.len != 0 || self.chunks.is_some() {
+            *self = Self::EMPTY;
         }
-        self.chunks = None;
-        self.len = 0;
     }
 }

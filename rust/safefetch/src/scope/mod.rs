@@ -3,164 +3,212 @@
 //! The scope: every operation on a task, and every change of its phase.
 //!
 //! ```text
-//!           entry            first fetch
-//!   (idle) ------> Empty --+------------> Plain ---> Careful ---> Refused
+//!           entry           first fetch
+//!   (idle) ------> Empty --+------------> Head ---> Spilled ---> General ---> Refused
 //!                    ^     +------------> Exempt
 //!                    +--- request, from any phase; exit leads from any to idle
 //! ```
 //!
-//! A workspace is reached only through [`Task::enter`], and its cache only through a phase that says
-//! it belongs to the scope. `quick.rs`, `spilled.rs` and `access.rs` have the fetches and writes,
-//! and `watch.rs` what monitors do.
+//! A scope may skip phases. This file has its beginning and its end, and the others what happens in
+//! between.
 
-mod access;
-mod quick;
-mod spilled;
+#[cfg(feature = "testing")]
+mod check;
+mod general;
+mod head;
+mod iter;
 #[cfg(feature = "monitor")]
-mod watch;
+mod monitor;
+mod write;
 
 use crate::{
-    phase::State, platform::Home, Counter, Gates, Need, Obstacle, Outer, Param, Phase, Platform,
-    Task, Workspace,
+    cache::{head::Head, seams::Observer},
+    config::Param,
+    event::{Counter, Error},
+    gates::{gate, Gates, Outer, Phase, ONCE},
+    platform::{is_set, report, Memory, Need, Platform},
+    workspace::{Observers, Workspace},
 };
 use core::sync::atomic::Ordering::Relaxed;
 
-/// The states in which the quick paths serve a scope's first fetch, and its later ones.
-const FIRST: State = State::open(Phase::Empty);
-const LATER: State = State::open(Phase::Plain);
+/// Where a task keeps its workspace, once it has one.
+pub type Home<P> = Option<<P as Memory>::Boxed<Workspace<P>>>;
+
+/// Why a task's workspace cannot be entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The caller has interrupted the task.
+    Interrupt,
+    /// The caller is a probe, or has interrupts off.
+    Probe,
+    /// The caller runs under another use of the workspace, as its page fault does.
+    Busy,
+}
+
+/// The current task, as seen by the code that is running on it.
+pub trait Task: Copy {
+    /// The machine that the task runs on.
+    type Platform: Platform;
+
+    /// The only way to change the task's workspace. There is never more than one.
+    type Guard: AsMut<Home<Self::Platform>>;
+
+    /// Returns what the inline gates read.
+    fn gates(&self) -> Gates<'_>;
+
+    /// Enters the workspace, if the caller is the task's own code.
+    fn enter(&self) -> Result<Self::Guard, Obstacle>;
+
+    /// Shows `look` the workspace in any context, or `None` if the task is busy.
+    fn view<R>(&self, look: impl FnOnce(Option<&Home<Self::Platform>>) -> R) -> R;
+}
 
 /// The scope of the current task, if it has one.
 #[derive(Clone, Copy)]
 pub struct Scope<T>(pub T);
 
-/// Why a fetch does not go through a cache.
-#[derive(Clone, Copy)]
+/// Why an open scope gives a fetch no cache.
 enum Denied {
-    /// It reads live memory, and is counted as this.
-    Bypass(Counter),
-    /// It fails, for this reason.
-    Refusal(Counter),
-}
-
-impl From<Obstacle> for Denied {
-    #[inline(always)]
-    fn from(obstacle: Obstacle) -> Self {
-        Self::Bypass(match obstacle {
-            Obstacle::Interrupt => Counter::SkippedInterrupt,
-            Obstacle::Probe => Counter::SkippedProbe,
-            Obstacle::Busy => Counter::SkippedBusy,
-        })
-    }
+    /// The call is not protected.
+    Exempt,
+    /// The scope has been refused before.
+    Refused,
+    /// There is no memory for a workspace.
+    NoMemory,
 }
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
-    fn gates(&self) -> &Gates {
+    fn gates(&self) -> Gates<'_> {
         self.0.gates()
     }
 
+    /// Enters the workspace, if the scope is open.
     #[inline(always)]
-    fn move_to(&self, phase: Phase) {
-        self.gates().set(self.gates().get().with_phase(phase));
+    fn enter(self) -> Option<T::Guard> {
+        self.gates().has(gate::OPEN).then(|| self.0.enter().ok())?
     }
 
-    /// Returns the workspace if it belongs to the scope.
+    /// Returns the workspace to read, if it belongs to the scope.
     #[inline(always)]
-    pub(crate) fn own<'a>(&self, home: &'a mut Home<P>) -> Option<&'a mut Workspace<P>> {
-        (home.as_deref_mut()).filter(|_| self.gates().phase().is_filled())
+    fn own(self, home: &Home<P>) -> Option<&Workspace<P>> {
+        home.as_deref().filter(|_| self.gates().has(gate::FILLED))
     }
 
-    /// Returns the workspace for a fetch, having made it the scope's if this is the first.
+    /// Returns the head of a scope that is in [`Phase::Head`], or that can begin there if `FIRST`.
     #[inline(always)]
-    fn begin<'a>(&self, home: &'a mut Home<P>, need: Need) -> Result<&'a mut Workspace<P>, Denied> {
-        match self.gates().phase() {
-            Phase::Empty => self.take(home, need)?,
-            Phase::Exempt => return Err(Denied::Bypass(Counter::SkippedExempt)),
-            Phase::Refused => return Err(Denied::Refusal(Counter::RefusedAgain)),
-            Phase::Plain | Phase::Careful => {}
+    fn head<const FIRST: bool>(home: &mut Home<P>) -> Option<Head<'_, P>> {
+        let workspace = home.as_deref_mut()?;
+        (!FIRST || workspace.is_current()).then_some(Head(&mut workspace.cache))
+    }
+
+    /// Returns the whole workspace, if it belongs to the scope. That ends [`Phase::Head`].
+    #[inline(always)]
+    fn spill(self, home: &mut Home<P>) -> Option<&mut Workspace<P>> {
+        if self.gates().phase() == Phase::Head {
+            self.gates().move_to(Phase::Spilled);
         }
-        self.gates().watch_everything();
-        (home.as_deref_mut()).ok_or(Denied::Refusal(Counter::RefusedAgain))
+        (home.as_deref_mut()).filter(|_| self.gates().has(gate::FILLED))
     }
 
-    /// Leaves [`Phase::Empty`], unless there is no memory.
+    /// Makes the workspace the scope's, if it is not yet, and checks that the scope can fetch.
+    #[inline(always)]
+    fn begin(self, home: &mut Home<P>, need: Need) -> Result<(), Denied> {
+        match self.gates().phase() {
+            Phase::Head | Phase::Spilled | Phase::General => Ok(()),
+            Phase::Empty => self.leave_empty(home, need),
+            Phase::Exempt => Err(Denied::Exempt),
+            Phase::Refused | Phase::Overlooked => Err(Denied::Refused),
+        }
+    }
+
+    /// Returns the whole workspace for work that may record bytes anywhere.
+    #[inline(always)]
+    fn record(self, home: &mut Home<P>, need: Need) -> Result<&mut Workspace<P>, Denied> {
+        self.begin(home, need)?;
+        self.gates().watch_everything();
+        self.spill(home).ok_or(Denied::Refused)
+    }
+
     #[inline(never)]
-    fn take(&self, home: &mut Home<P>, need: Need) -> Result<(), Denied> {
-        if !Param::Enabled.is_set::<P>() || Param::AnyExempt.is_set::<P>() && P::call_is_exempt() {
-            self.move_to(Phase::Exempt);
-            return Err(Denied::Bypass(Counter::SkippedExempt));
+    fn leave_empty(self, home: &mut Home<P>, need: Need) -> Result<(), Denied> {
+        if !is_set::<P>(Param::Enabled) || is_set::<P>(Param::AnyExempt) && P::call_is_exempt() {
+            self.gates().move_to(Phase::Exempt);
+            return Err(Denied::Exempt);
         }
         if home.is_none() {
             // As a constant it is copied from read-only data, and never passes through the stack.
             *home = P::boxed(need, || Workspace::<P>::EMPTY);
         }
-        let workspace = home
-            .as_mut()
-            .ok_or(Denied::Refusal(Counter::RefusedNomem))?;
-        if !(workspace.is_ready() && workspace.try_wipe()) {
-            workspace.configure();
-        }
-        self.move_to(workspace.phase());
+        let workspace = home.as_deref_mut().ok_or(Denied::NoMemory)?;
+        self.gates().move_to(match workspace.configure() {
+            true => Phase::Head,
+            false => Phase::General,
+        });
         Ok(())
     }
 
-    /// Fails a fetch, and with it every later one.
+    /// Fails every later fetch, and reports `why` unless the scope had been refused before.
     #[cold]
-    fn refuse(self, reason: Counter) {
-        let refused = self.gates().get().with_phase(Phase::Refused);
-        self.gates().set(match Param::Observe.is_set::<P>() {
-            true => refused.overlooked(),
-            false => refused,
+    fn refuse(self, why: Option<Error>) {
+        self.gates().move_to(match is_set::<P>(Param::Observe) {
+            true => Phase::Overlooked,
+            false => Phase::Refused,
         });
-        match reason {
-            Counter::RefusedAgain => P::count(reason),
-            _ => P::report(reason),
-        }
+        why.map_or_else(|| P::count(Counter::RefusedAgain), report::<P>);
     }
 
     /// Ends the system call's scope. Nothing that it has fetched is left in memory.
     #[inline(always)]
     pub fn close(self) {
-        if let Ok(mut home) = self.0.enter() {
-            if home.as_mut().is_some_and(|workspace| workspace.try_wipe()) {
-                self.gates().watch_nothing();
-                return self.gates().set(State::IDLE);
-            }
-        }
-        self.close_slowly();
-    }
-
-    #[inline(never)]
-    fn close_slowly(self) {
-        // Only a task that dies under a fetch can be busy here, and it never returns to that.
-        if let Ok(mut home) = self.0.enter() {
-            if let Some(workspace) = home.as_mut() {
-                if !workspace.try_wipe() {
-                    workspace.end();
-                    if !workspace.limits().keep_workspace {
-                        *home = None;
-                    }
-                }
-            }
+        // The exit from a call has cleared `gate::OPEN`.
+        if self.gates().get() != Phase::Head as u32 || self.wipe_head().is_none() {
+            return self.close_any(false);
         }
         self.gates().watch_nothing();
-        self.gates().set(State::IDLE);
+        self.gates().set(0);
+    }
+
+    /// Forgets a scope that is in [`Phase::Head`].
+    #[inline(always)]
+    fn wipe_head(self) -> Option<()> {
+        Self::head::<false>(self.0.enter().ok()?.as_mut()).map(Head::wipe)
     }
 
     /// Frees the workspace of a task that has no more use for it.
     pub fn exit(self) {
-        self.close_slowly();
-        if let Ok(mut home) = self.0.enter() {
-            *home = None;
+        self.close_any(true);
+    }
+
+    #[inline(never)]
+    fn close_any(self, exits: bool) {
+        // Only a task that dies under a fetch can be busy here, and it never returns to that.
+        if let Ok(mut guard) = self.0.enter() {
+            let home = guard.as_mut();
+            if let Some(workspace) = self.spill(home) {
+                workspace.release(true);
+            }
+            let keeps = |workspace: &Workspace<P>| {
+                Observers::<P>::keeps_workspace(workspace.cache.config())
+            };
+            if exits || home.as_deref().is_some_and(|workspace| !keeps(workspace)) {
+                *home = None;
+            }
         }
+        self.gates().watch_nothing();
+        self.gates().set(0);
     }
 
     /// Forgets what has been fetched, and begins the scope of one request.
     #[inline(always)]
     pub fn begin_request(self) -> Outer {
-        let detached = &self.gates().detached;
-        let outer = Outer::new(self.gates().get().is_open(), detached.load(Relaxed));
-        if !outer.is_open() {
+        let detached = self.gates().detached;
+        let outer = match (self.gates().has(gate::OPEN), detached.load(Relaxed)) {
+            (true, _) => Outer::OPEN,
+            (false, true) => Outer::DETACHED,
+            (false, false) => Outer::CLOSED,
+        };
+        if outer != Outer::OPEN {
             detached.store(true, Relaxed);
         }
         self.restart(true);
@@ -170,60 +218,32 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Forgets what the request has fetched, and goes on in a scope if there was one.
     #[inline(always)]
     pub fn end_request(self, outer: Outer) {
-        self.restart(outer.is_open());
-        if !outer.is_open() {
-            self.gates().detached.store(outer.is_detached(), Relaxed);
+        self.restart(outer == Outer::OPEN);
+        if outer != Outer::OPEN {
+            (self.gates().detached).store(outer == Outer::DETACHED, Relaxed);
         }
     }
 
     #[inline(always)]
     fn restart(self, open: bool) {
-        let state = self.gates().get().with_open(open);
-        if !state.phase().is_filled() {
-            return self.gates().set(state.with_phase(Phase::Empty));
-        }
-        // Requests are never issued from under a fetch, or by an interrupt.
-        let Ok(mut home) = self.0.enter() else {
-            return P::report(Counter::Broken);
+        let watched = match self.gates().phase() {
+            Phase::Empty | Phase::Exempt => Some(false),
+            Phase::Head => self.wipe_head().map(|()| false),
+            _ => self.0.enter().ok().map(|mut home| {
+                let workspace = self.spill(home.as_mut());
+                workspace.is_some_and(|workspace| workspace.release(false))
+            }),
         };
-        let mut monitored = false;
-        if let Some(workspace) = home.as_mut() {
-            if !workspace.try_wipe() {
-                workspace.restart();
-                monitored = workspace.monitors.are_present();
-            }
+        let phase = match watched {
+            Some(true) => Phase::General,
+            Some(false) => Phase::Empty,
+            // Requests are never issued from under a fetch, or by an interrupt.
+            None => return report::<P>(Error::Broken),
+        };
+        if phase == Phase::Empty {
+            self.gates().watch_nothing();
         }
-        if monitored {
-            return self.gates().set(state.with_phase(Phase::Careful));
-        }
-        self.gates().watch_nothing();
-        self.gates().set(state.with_phase(Phase::Empty));
-    }
-
-    /// Lets accesses bypass an open scope, which keeps its contents, and counts that as `why`.
-    ///
-    /// Returns whether there is a scope to [`resume`](Self::resume).
-    #[inline(always)]
-    pub fn pause(self, why: Counter) -> bool {
-        let state = self.gates().get();
-        if state.is_open() {
-            self.gates().set(state.with_open(false));
-            P::count(why);
-        }
-        state.is_open()
-    }
-
-    /// Undoes a [`pause`](Self::pause) that returned `true`.
-    #[inline(always)]
-    pub fn resume(self) {
-        self.gates().set(self.gates().get().with_open(true));
-    }
-
-    /// Sets whether uncached bytes go unrecorded, except by scans, and returns whether they did.
-    #[inline(always)]
-    pub fn set_once(self, once: bool) -> bool {
-        let state = self.gates().get();
-        self.gates().set(state.with_once(once));
-        state.is_once()
+        let state = if open { phase.open() } else { phase as u32 };
+        self.gates().set(self.gates().get() & ONCE | state);
     }
 }

@@ -89,7 +89,7 @@ fn spent_bulk_and_iterator_budgets_leave_room_for_control_data() {
     let mut model = with_budgets([4 * PAGE_SIZE; 3], false);
     model.fetch(iter(BASE, LEN));
     model.fetch(copy(BASE + 10 * PAGE, LEN));
-    assert_eq!(summary().spent.control, 0);
+    assert_eq!(summary().spent.0[0], 0);
     let got = model.fetch(copy(BASE - PAGE, 3000));
     assert_eq!((got.done(), got.log.counters), (3000, vec![]));
 }

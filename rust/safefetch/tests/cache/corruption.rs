@@ -65,5 +65,4 @@ fn lost_storage_refuses_the_scope_and_warns() {
             assert!(later.done() == 0 && later.has(Counter::RefusedAgain));
         }
     }
-    assert_eq!(Counter::Broken.advice(), None);
 }

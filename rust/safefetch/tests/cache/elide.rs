@@ -79,7 +79,7 @@ fn recorded(segments: &[(u64, usize)]) -> usize {
     assert_eq!(uaccess::elide(segments), Elision::Partial);
     for &(addr, len) in segments {
         assert_eq!(
-            uaccess::fetch(request(Kind::Sparing, addr, len)).done(),
+            uaccess::fetch(request(Kind::PartlyElided, addr, len)).done(),
             len
         );
     }

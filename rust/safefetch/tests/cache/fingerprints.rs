@@ -3,7 +3,7 @@
 //! The hash, and the windows in which its bytes are checked.
 
 use crate::common::{copy, machine::machine, model::Model, platform::Mock, BASE, PAGE};
-use safefetch::{Counter, Param, Platform, PAGE_SIZE};
+use safefetch::{Counter, Param, Host, PAGE_SIZE};
 
 /// More than the windows hold.
 const LEN: usize = 6 * PAGE_SIZE;
@@ -14,7 +14,7 @@ fn without_copies() -> Model {
 
 /// Sets the first two words so that NH multiplies `factors`.
 fn set_factors(factors: [u64; 2]) {
-    let keys = &Mock::key()[6..];
+    let keys = &Mock::key().unwrap()[6..];
     let words = [0, 1].map(|n| factors[n].wrapping_sub(keys[n]).to_le_bytes());
     machine(|m| m.user.set(BASE, &words.concat()));
 }

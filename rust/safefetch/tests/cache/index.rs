@@ -84,7 +84,7 @@ fn the_height_is_logarithmic_in_any_order() {
         // Growth at one end fills four fifths of each leaf.
         let each = if name.ends_with("scending") { 44 } else { 72 };
         assert!(
-            summary.spent.control as u64 <= each * COUNT,
+            summary.spent.0[0] as u64 <= each * COUNT,
             "{name}: {summary:?}"
         );
     }

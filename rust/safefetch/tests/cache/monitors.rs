@@ -7,13 +7,12 @@ use crate::common::{
     machine::machine,
     model::{held, Model},
     request,
-    task::scope,
-    uaccess::{Store, Via},
+    uaccess::{overlay, Store, Via},
     word, BASE, NO_COPIES, PAGE,
 };
 use safefetch::{
     Counter::{self, *},
-    Elision, Kind, Param, Unapproved, EXEC_ROOMS, HEAD_SIZE, PAGE_SIZE, PEEK_EXTENTS, PEEK_ROOM,
+    Elision, Kind, Param, Untaken, EXEC_ROOMS, HEAD_SIZE, PAGE_SIZE, PEEK_EXTENTS, PEEK_ROOM,
 };
 
 fn traced(mut model: Model) -> Model {
@@ -164,9 +163,9 @@ fn approved_bytes_are_laid_over_a_copy_of_their_page() {
         }
     }
     let mut page = vec![0; 100];
-    assert!(scope().overlay(page.as_mut_slice().into(), BASE));
+    assert!(overlay(&mut page, BASE));
     assert_eq!(page, expected);
-    assert!(!scope().overlay(page[4..50].as_mut().into(), BASE + 4));
+    assert!(!overlay(&mut page[4..50], BASE + 4));
     assert_eq!(page, expected);
 }
 
@@ -225,12 +224,12 @@ fn a_supervisor_gets_nothing_that_cannot_be_kept_and_the_call_goes_on() {
         let mut model = Model::new(&[]);
         machine(|m| m.ledger.fail_at = Some(failing));
         let refusal = model.approve(copy(BASE, 3000)).err();
-        assert_eq!(refusal, Some(Unapproved::NoRoom));
+        assert_eq!(refusal, Some(Untaken::NoRoom));
         assert_eq!(model.fetch(copy(BASE, 3000)).done(), 3000);
         model.close();
         assert_eq!(
             model.approve(copy(BASE, 8)).err(),
-            Some(Unapproved::NoScope)
+            Some(Untaken::NoScope)
         );
     }
 }

@@ -11,7 +11,7 @@ use crate::common::{
     uaccess::{self, Got, Request},
     word, BASE, NO_COPIES, PAGE,
 };
-use safefetch::{gate, Counter::*, Kind, Param, Unapproved, HEAD_SIZE, PAGE_SIZE};
+use safefetch::{gate, Counter::*, Kind, Param, Untaken, HEAD_SIZE, PAGE_SIZE};
 
 /// Between them, these take each path on which bytes are replayed.
 const SHAPES: [Request; 5] = [
@@ -138,7 +138,7 @@ fn an_observed_refusal_is_reported_once_and_fails_nothing() {
 #[test]
 fn an_observed_scope_promises_monitors_nothing() {
     observe(&[(Param::Monitor, 1)]);
-    assert_eq!(uaccess::approve(copy(BASE, 8)).1, Some(Unapproved::NoScope));
+    assert_eq!(uaccess::approve(copy(BASE, 8)).1, Some(Untaken::NoScope));
     scope().admit_tracers(false);
     live_fetch(copy(BASE, 8));
     assert!(uaccess::peek(copy(BASE, 8)).has(UntiedNoScope));

@@ -140,7 +140,7 @@ fn explore(sequence: &mut Vec<Event>, depth: usize, intruded: bool, seen: &mut S
 fn explore_after(start: &[Event], depth: usize, intruded: bool) {
     let mut seen = Seen::default();
     explore(&mut start.to_vec(), depth, intruded, &mut seen);
-    let phases = ["Careful", "Empty", "Exempt", "Plain", "Refused"];
+    let phases = ["Empty", "Exempt", "General", "Head", "Refused", "Spilled"];
     assert_eq!(seen.phases, phases.map(String::from).into());
     assert!(seen.counters.contains(&Counter::Wrote));
 }

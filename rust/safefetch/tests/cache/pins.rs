@@ -46,7 +46,7 @@ fn a_write_ends_only_the_pin_that_it_touches() {
     assert!(pin(&mut model, BASE + PAGE));
     assert_eq!(model.write(BASE - 1, &[1]).counters, []);
     assert!(model.write(BASE + PAGE - 1, &[1]).has(Counter::PinEnded));
-    assert_eq!((summary().pins, summary().folded), (1, PAGE_SIZE));
+    assert_eq!((summary().pins, summary().hashed), (1, PAGE_SIZE));
     let got = model.fetch(copy(BASE, 2 * PAGE_SIZE));
     assert_eq!(got.log.accesses(), [(BASE, PAGE_SIZE)]);
     assert_eq!(got.done(), 2 * PAGE_SIZE);
@@ -83,10 +83,11 @@ fn a_write_leaves_no_byte_of_a_pinned_page_open_to_a_race() {
 
 #[test]
 fn nothing_is_pinned_without_the_windows_that_writes_would_need() {
-    for fail_at in 1..=3 {
+    // The two windows come first, and then the two levels of the table of pins.
+    for fail_at in 1..=5 {
         let mut model = Model::quiet(&[]);
         machine(|m| m.ledger.fail_at = Some(fail_at));
-        assert_eq!(pin(&mut model, BASE), fail_at == 3);
+        assert_eq!(pin(&mut model, BASE), fail_at == 5);
         machine(|m| m.ledger.failure_rate = 100);
         model.write(BASE, &[1]);
         model.write(BASE + 2, &[1]);

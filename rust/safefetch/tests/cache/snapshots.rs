@@ -10,7 +10,7 @@ use crate::common::{
     uaccess::{self, Request, Store, Via},
     word, BASE, PAGE,
 };
-use safefetch::{Counter, Kind, Param, HEAD_SIZE, PAGE_SIZE, SNAPSHOT_SPAN};
+use safefetch::{Class, Counter, Kind, Param, HEAD_SIZE, PAGE_SIZE, SNAPSHOT_SPAN};
 
 const LEAST: usize = 4 * PAGE_SIZE;
 const MIB: usize = 1 << 20;
@@ -39,10 +39,9 @@ fn a_fetch_is_frozen_from_the_threshold_on() {
     assert_eq!(got.log.freezes, [(BASE, 5)]);
     assert_eq!((got.log.accesses(), got.log.lookups), (vec![], 0));
     assert!(got.has(Counter::Snapshot));
-    assert_eq!(
-        (summary().ranges, summary().spent.bulk),
-        (1, 5 * PAGE_SIZE + 512)
-    );
+    // The table of snapshots takes less than a page.
+    let pages = summary().spent.of(Class::Bulk).div_ceil(PAGE_SIZE);
+    assert_eq!((summary().ranges, pages), (1, 5 + 1));
     model.audit();
 
     let mut model = Model::new(&with(&[(Param::Snapshot, 0)]));
@@ -61,7 +60,7 @@ fn the_quick_paths_give_way_to_a_small_threshold() {
         let mut model = Model::quiet(&with(&[(Param::SnapshotMin, least)]));
         machine(|m| m.user.set(BASE + 99, &[0]));
         assert_eq!(freezes(&mut model, string), [(BASE, 1)][..frozen]);
-        assert_eq!(summary().spent.control, 0);
+        assert_eq!(summary().spent.0[0], 0);
     }
 }
 
@@ -110,7 +109,7 @@ fn only_what_an_iterator_names_twice_is_frozen() {
     large(&[]);
     let segments = [(BASE, 3 * LEAST), (BASE, LEAST)];
     uaccess::elide(&segments);
-    let got = uaccess::fetch(request(Kind::Sparing, BASE, 3 * LEAST));
+    let got = uaccess::fetch(request(Kind::PartlyElided, BASE, 3 * LEAST));
     assert_eq!(got.log.freezes, [(BASE, 4)]);
 }
 

@@ -63,7 +63,7 @@ fn a_scope_keeps_its_key_when_a_better_one_comes() {
     let mut model = Model::quiet(&NO_COPIES);
     machine(|m| m.ledger.fail_at = Some(m.ledger.attempts + 2));
     model.fetch(copy(BASE, 2 * PAGE_SIZE));
-    assert_eq!(summary().folded, PAGE_SIZE);
+    assert_eq!(summary().hashed, PAGE_SIZE);
     machine(|m| m.seeded = true);
     model.fetch(copy(BASE + 2 * PAGE, 8 * PAGE_SIZE));
     assert_eq!(model.fetch(copy(BASE, 8)).done(), 8);

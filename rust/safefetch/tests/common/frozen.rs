@@ -8,7 +8,7 @@ use super::{
     platform::{Destination, Mock},
     PAGE,
 };
-use safefetch::{Counter, Destination as _, Platform, PAGE_SIZE, SNAPSHOT_SPAN};
+use safefetch::{Counter, Destination as _, Host, PAGE_SIZE, SNAPSHOT_SPAN};
 
 struct Page {
     bytes: Box<[u8; PAGE_SIZE]>,
@@ -47,7 +47,7 @@ fn freeze_page(m: &mut Machine, addr: u64) -> Option<Page> {
     Some(page)
 }
 
-pub fn freeze(start: u64, count: usize) -> Option<(Frozen, usize)> {
+fn freeze(start: u64, count: usize) -> Option<(Frozen, usize)> {
     assert!(count != 0 && start % PAGE == 0, "not whole pages");
     let fits = start as usize % SNAPSHOT_SPAN + count * PAGE_SIZE <= SNAPSHOT_SPAN;
     assert!(fits, "two page tables");
@@ -67,28 +67,36 @@ pub fn freeze(start: u64, count: usize) -> Option<(Frozen, usize)> {
 }
 
 impl safefetch::Frozen<Mock> for Frozen {
+    fn new(start: u64, count: usize) -> Option<(Self, usize)> {
+        freeze(start, count)
+    }
+
     fn has(&self, number: usize) -> bool {
         self.pages[number].is_some()
     }
 
-    fn read(&self, offset: usize, len: usize, to: &mut Destination<'_>, at: usize) -> Option<bool> {
+    fn read(&self, offset: usize, into: &mut [u8]) -> bool {
         let number = offset / PAGE_SIZE;
-        if machine(|m| m.poisoned == Some(self.start + number as u64 * PAGE)) {
-            return Some(false);
-        }
         let page = self.pages[number].as_ref().expect("not frozen");
-        to.put(at, &page.bytes[offset % PAGE_SIZE..][..len])?;
-        Some(true)
+        into.copy_from_slice(&page.bytes[offset % PAGE_SIZE..][..into.len()]);
+        machine(|m| m.poisoned != Some(self.start + number as u64 * PAGE))
     }
 
-    fn page_mut(&mut self, number: usize) -> Option<&mut [u8; PAGE_SIZE]> {
-        let page = &mut self.pages[number];
-        let shared = page.as_mut()?.version.take().is_some();
+    fn deliver(&self, offset: usize, len: usize, to: &mut Destination<'_>) -> bool {
+        let mut bytes = vec![0; len];
+        self.read(offset, &mut bytes).then(|| to.put(&bytes)).is_some()
+    }
+
+    fn write(&mut self, offset: usize, bytes: &[u8]) {
+        let page = &mut self.pages[offset / PAGE_SIZE];
+        let shared = page.as_mut().is_some_and(|page| page.version.take().is_some());
         if shared && machine(|m| m.ledger.rng.percent(m.ledger.failure_rate)) {
             machine(|m| m.log.lost = true);
             *page = None;
         }
-        Some(&mut page.as_mut()?.bytes)
+        if let Some(page) = page {
+            page.bytes[offset % PAGE_SIZE..][..bytes.len()].copy_from_slice(bytes);
+        }
     }
 
     fn is_mapped(&self, number: usize) -> bool {

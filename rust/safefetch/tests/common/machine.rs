@@ -3,7 +3,7 @@
 //! The state of the mock machine, of which each thread has one, and a log of what the core does to it.
 
 use super::{intruder::Intruder, rng::Rng, task, user::User};
-use safefetch::{Counter, Metric, Need, Obstacle, Param, Usage, PAGE_SIZE};
+use safefetch::{Counter, Metric, Need, Obstacle, Param, Usage, PAGE_SIZE, PARAMS};
 use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet},
@@ -32,7 +32,7 @@ const DEFAULTS: [(Param, usize); 14] = [
 ];
 
 #[derive(Clone, Copy, Default)]
-pub struct Params([u32; 32]);
+pub struct Params(pub [u32; PARAMS]);
 
 impl Params {
     pub fn get(&self, param: Param) -> usize {

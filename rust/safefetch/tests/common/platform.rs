@@ -3,13 +3,13 @@
 //! The mock machine as the core's platform. It panics where the kernel would decline an access.
 
 use super::{
-    frozen::{self, Frozen},
+    frozen::Frozen,
     intruder,
     machine::{machine, Again, Read, Value},
     rng::mix,
     task,
 };
-use safefetch::{Counter, Key, Metric, Need, Overlap, Param, Platform, Source, Usage, PAGE_SIZE};
+use safefetch::{Counter, Host, Key, Memory, Metric, Need, Notice, Overlap, Platform, Source, Usage, UserAccess, PAGE_SIZE};
 use std::{
     array,
     iter::repeat_with,
@@ -55,14 +55,9 @@ pub fn read_user(addr: u64, into: &mut [u8]) -> usize {
     arrived
 }
 
-impl Platform for Mock {
+impl Memory for Mock {
     type Boxed<T: ?Sized> = Block<T>;
     type Buffer = Buffer;
-    type Promise = ();
-    type PinnedPage = PinnedPage;
-    type Frozen = Frozen;
-    type Destination<'a> = Destination<'a>;
-    type Account = Account;
 
     fn boxed<T>(need: Need, init: impl FnOnce() -> T) -> Option<Block<T>> {
         allocate(need, 0)?;
@@ -85,25 +80,18 @@ impl Platform for Mock {
         Some(Buffer { block, len: 0 })
     }
 
-    fn read(addr: u64, into: &mut [u8]) -> usize {
-        assert!(!into.is_empty(), "empty read");
-        let arrived = read_user(addr, into);
-        // What follows a fault is unspecified.
-        into[arrived..].fill(0xfa);
-        arrived
+    fn append_zeros(buffer: &mut Buffer, len: usize) {
+        buffer.len = buffer.block.len().min(buffer.len + len);
     }
 
-    fn freeze(start: u64, pages: usize) -> Option<(Frozen, usize)> {
-        frozen::freeze(start, pages)
-    }
-
-    fn differs(addr: u64, bytes: &[u8]) -> Option<bool> {
-        assert!((1..=PAGE_SIZE - addr as usize % PAGE_SIZE).contains(&bytes.len()));
-        intruder::strike();
+    fn charge(bytes: i64) -> Usage {
         machine(|m| {
-            let readable = m.user.reach(addr, bytes.len()) == bytes.len();
-            m.log.touches.push((addr, readable));
-            readable.then(|| m.user.get(addr, bytes.len()) != bytes)
+            m.ledger.charged = m.ledger.charged.checked_add_signed(bytes as isize).unwrap();
+            Usage {
+                user: m.others.user + m.ledger.charged,
+                total: m.others.total + m.ledger.charged,
+                ram: m.others.ram,
+            }
         })
     }
 
@@ -112,19 +100,50 @@ impl Platform for Mock {
         to[..len].copy_from_slice(&from[..len]);
         machine(|m| m.ledger.soil(&to[..len]));
     }
+}
 
+impl UserAccess for Mock {
+    type User<'a> = ();
+    type Destination<'a> = Destination<'a>;
+    type Receipt<'a> = Fetched;
+
+    fn read((): (), addr: u64, into: &mut [u8]) -> usize {
+        assert!(!into.is_empty(), "empty read");
+        let arrived = read_user(addr, into);
+        // What follows a fault is unspecified.
+        into[arrived..].fill(0xfa);
+        arrived
+    }
+
+    fn append((): (), addr: u64, len: usize, buffer: &mut Buffer) -> usize {
+        buffer.len += len;
+        Self::read((), addr, &mut buffer.block[buffer.len - len..buffer.len])
+    }
+
+    fn differs((): (), addr: u64, bytes: &[u8]) -> Option<bool> {
+        assert!((1..=PAGE_SIZE - addr as usize % PAGE_SIZE).contains(&bytes.len()));
+        intruder::strike();
+        machine(|m| {
+            let readable = m.user.reach(addr, bytes.len()) == bytes.len();
+            m.log.touches.push((addr, readable));
+            readable.then(|| m.user.get(addr, bytes.len()) != bytes)
+        })
+    }
+}
+
+impl Host for Mock {
     fn hide(value: u64) -> u64 {
         value
     }
 
-    fn key() -> &'static Key {
+    fn key() -> Option<&'static Key> {
         static KEYS: OnceLock<[Key; 2]> = OnceLock::new();
         let make = |salt: u64| array::from_fn(|n| mix(!(n as u64) ^ salt << 32));
-        &KEYS.get_or_init(|| [0, 1].map(make))[usize::from(machine(|m| m.seeded))]
+        KEYS.get_or_init(|| [0, 1].map(make)).get(usize::from(machine(|m| m.seeded)))
     }
 
-    fn param(param: Param) -> u32 {
-        machine(|m| m.params.get(param) as u32)
+    fn param(index: usize) -> u32 {
+        machine(|m| m.params.0[index])
     }
 
     fn call_is_exempt() -> bool {
@@ -143,15 +162,22 @@ impl Platform for Mock {
         machine(|m| m.log.scopes.push(bytes));
     }
 
-    fn report(reason: Counter) {
-        Self::count(reason);
-        machine(|m| m.log.reports.push(reason));
+    /// What it tells of has just been counted.
+    fn notice(notice: Notice) {
+        machine(|m| match (notice, *m.log.counters.last().unwrap()) {
+            (Notice::Prevented(addr, len), Counter::Prevented) => m.log.prevented.push((addr, len)),
+            (Notice::Broken, counter @ Counter::Broken) => m.log.reports.push(counter),
+            (Notice::Refused(_), counter) if format!("{counter:?}").starts_with("Refused") => {
+                m.log.reports.push(counter);
+            }
+            (notice, counter) => panic!("{notice:?} was counted as {counter:?}"),
+        });
     }
+}
 
-    fn prevented(addr: u64, len: usize) {
-        Self::count(Counter::Prevented);
-        machine(|m| m.log.prevented.push((addr, len)));
-    }
+impl Platform for Mock {
+    type Pinned = Pinned;
+    type Frozen = Frozen;
 
     fn profile(metric: Metric, value: usize) {
         machine(|m| m.log.profile.push((metric, value)));
@@ -161,7 +187,7 @@ impl Platform for Mock {
         machine(|m| m.tag)
     }
 
-    fn fetched_again(overlap: Overlap, bytes: Option<&[u8]>) {
+    fn fetched_again((): (), overlap: Overlap, bytes: Option<&[u8]>) {
         let again = Again {
             addr: overlap.addr,
             len: overlap.len,
@@ -225,15 +251,11 @@ impl DerefMut for Buffer {
     }
 }
 
-impl safefetch::Buffer for Buffer {
-    fn grow(&mut self, len: usize) {
-        self.len = len.clamp(self.len, self.block.len());
-    }
-
-    fn append_user(&mut self, addr: u64, len: usize) -> Option<usize> {
-        self.len += len;
-        Some(Mock::read(addr, &mut self.block[self.len - len..self.len]))
-    }
+/// What a fetch has delivered, and whether a scan has ended at the last byte of that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fetched {
+    pub done: usize,
+    pub found: bool,
 }
 
 /// The caller's buffer.
@@ -241,35 +263,41 @@ pub struct Destination<'a> {
     /// As much of it as can be reached below the top of the address space.
     pub bytes: &'a mut [u8],
     pub wanted: usize,
+    pub done: usize,
 }
 
-impl<'a> From<&'a mut [u8]> for Destination<'a> {
-    fn from(bytes: &'a mut [u8]) -> Self {
-        let wanted = bytes.len();
-        Self { bytes, wanted }
+impl<'a> Destination<'a> {
+    pub fn new(bytes: &'a mut [u8], wanted: usize) -> Self {
+        let done = 0;
+        Self { bytes, wanted, done }
     }
 }
 
-impl safefetch::Destination<Mock> for Destination<'_> {
-    fn wanted(&self) -> usize {
-        self.wanted
+impl<'a> safefetch::Destination<'a, Mock> for Destination<'a> {
+    fn user(&self) {}
+
+    fn left(&self) -> usize {
+        self.wanted - self.done
     }
 
-    fn put(&mut self, offset: usize, bytes: &[u8]) -> Option<()> {
-        self.bytes[offset..][..bytes.len()].copy_from_slice(bytes);
-        Some(())
+    fn put(&mut self, bytes: &[u8]) {
+        self.bytes[self.done..][..bytes.len()].copy_from_slice(bytes);
+        self.done += bytes.len();
     }
 
-    fn stream(&mut self, addr: u64, offset: usize, len: usize) -> Option<usize> {
-        Some(read_user(addr, &mut self.bytes[offset..][..len]))
+    fn stream(&mut self, addr: u64, len: usize) -> usize {
+        let arrived = read_user(addr, &mut self.bytes[self.done..][..len]);
+        self.done += arrived;
+        arrived
     }
 
-    fn read_through(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
-        let arrived = Mock::read(addr, into);
-        self.put(0, &into[..arrived]).map(|()| arrived)
+    fn read_through(&mut self, addr: u64, into: &mut [u8]) -> usize {
+        let arrived = Mock::read((), addr, into);
+        self.put(&into[..arrived]);
+        arrived
     }
 
-    fn read_string(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
+    fn read_string(&mut self, addr: u64, into: &mut [u8]) -> usize {
         assert!(!into.is_empty() && into.len() % 8 == 0, "not whole words");
         assert!(
             addr as usize % PAGE_SIZE + into.len() <= PAGE_SIZE,
@@ -285,43 +313,46 @@ impl safefetch::Destination<Mock> for Destination<'_> {
         intruder::strike();
         let arrived = end_of(&into[..len]).unwrap_or(len);
         into[arrived..len].fill(0);
-        self.put(0, &into[..arrived]).map(|()| arrived)
+        self.put(&into[..arrived]);
+        arrived
     }
 
-    fn stream_and_pin(
-        &mut self,
+    fn finish(self, found: bool) -> Fetched {
+        let done = self.done;
+        Fetched { done, found }
+    }
+}
+
+pub struct Pinned(Vec<u8>, (usize, usize));
+
+impl safefetch::Pinned<Mock> for Pinned {
+    type Promise<'a> = ();
+
+    fn new(
+        to: &mut Destination<'_>,
         (): (),
         addr: u64,
         admit: impl FnOnce(usize, usize) -> bool,
-    ) -> Option<Result<PinnedPage, usize>> {
-        let backing = machine(|m| {
-            (
-                1 + m.pages / m.pages_per_backing,
-                m.pages_per_backing * PAGE_SIZE,
-            )
-        });
+    ) -> Option<Result<Self, usize>> {
+        let (pages, per_backing) = machine(|m| (m.pages, m.pages_per_backing));
+        let backing = (1 + pages / per_backing, per_backing * PAGE_SIZE);
         admit(backing.0, backing.1).then_some(())?;
-        Some(match self.stream(addr, 0, PAGE_SIZE)? {
+        Some(match safefetch::Destination::stream(to, addr, PAGE_SIZE) {
             PAGE_SIZE => {
                 machine(|m| *m.ledger.pins.entry(backing).or_default() += 1);
-                Ok(PinnedPage(self.bytes.to_vec(), backing))
+                Ok(Self(to.bytes.to_vec(), backing))
             }
             arrived => Err(arrived),
         })
     }
-}
 
-pub struct PinnedPage(Vec<u8>, (usize, usize));
-
-impl Deref for PinnedPage {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.0
+    fn read(&self, offset: usize, into: &mut [u8]) -> bool {
+        into.copy_from_slice(&self.0[offset..][..into.len()]);
+        true
     }
 }
 
-impl Drop for PinnedPage {
+impl Drop for Pinned {
     fn drop(&mut self) {
         machine(|m| {
             *m.ledger.pins.get_mut(&self.1).unwrap() -= 1;
@@ -338,32 +369,7 @@ impl Source for Written<'_> {
         self.0.len()
     }
 
-    fn get(&self, offset: usize, into: &mut [u8]) -> Option<()> {
-        Mock::copy(into, &self.0[offset..][..into.len()]);
-        Some(())
-    }
-}
-
-pub struct Account(usize);
-
-impl safefetch::Account for Account {
-    const NEW: Self = Self(0);
-
-    fn set(&mut self, bytes: usize) -> Usage {
-        machine(|m| {
-            m.ledger.charged = m.ledger.charged - self.0 + bytes;
-            self.0 = bytes;
-            Usage {
-                user: m.others.user + m.ledger.charged,
-                total: m.others.total + m.ledger.charged,
-                ram: m.others.ram,
-            }
-        })
-    }
-}
-
-impl Drop for Account {
-    fn drop(&mut self) {
-        safefetch::Account::set(self, 0);
+    fn get(&self, offset: usize, into: &mut [u8]) {
+        Mock::copy(into, self.0.get(offset..).unwrap_or_default());
     }
 }

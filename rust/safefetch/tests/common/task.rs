@@ -2,24 +2,36 @@
 
 //! The one task of the mock machine.
 
-use super::{
-    intruder,
-    machine::machine,
-    platform::{Block, Mock},
-};
-use safefetch::{Gates, Obstacle, Scope, Task, Workspace};
+use super::{intruder, machine::machine, platform::Mock};
+use safefetch::{Gates, Obstacle, Scope, Task};
 use std::{
     cell::{RefCell, RefMut},
-    sync::atomic::Ordering::Relaxed,
+    sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
-type Home = Option<Block<Workspace<Mock>>>;
+type Home = safefetch::Home<Mock>;
 
 #[derive(Default)]
 struct Shared {
-    gates: Gates,
+    state: AtomicU32,
+    detached: AtomicBool,
+    watch: [AtomicU64; 2],
     /// The task is busy while this is borrowed.
     home: RefCell<Home>,
+}
+
+pub struct Guard(RefMut<'static, Home>);
+
+impl AsMut<Home> for Guard {
+    fn as_mut(&mut self) -> &mut Home {
+        &mut self.0
+    }
+}
+
+fn lock() -> Option<Guard> {
+    intruder::strike();
+    machine(|m| m.entries += 1);
+    shared().home.try_borrow_mut().ok().map(Guard)
 }
 
 thread_local! {
@@ -37,23 +49,21 @@ pub struct Current {
 
 impl Task for Current {
     type Platform = Mock;
-    type Guard = RefMut<'static, Home>;
+    type Guard = Guard;
 
-    fn gates(&self) -> &Gates {
+    fn gates(&self) -> Gates<'_> {
         gates()
     }
 
     fn enter(&self) -> Result<Self::Guard, Obstacle> {
         match self.context {
             Some(obstacle) => Err(obstacle),
-            None => self.intrude().ok_or(Obstacle::Busy),
+            None => lock().ok_or(Obstacle::Busy),
         }
     }
 
-    fn intrude(&self) -> Option<Self::Guard> {
-        intruder::strike();
-        machine(|m| m.entries += 1);
-        shared().home.try_borrow_mut().ok()
+    fn view<R>(&self, look: impl FnOnce(Option<&Home>) -> R) -> R {
+        look(lock().as_ref().map(|guard| &*guard.0))
     }
 }
 
@@ -64,9 +74,10 @@ pub fn scope() -> Scope<Current> {
 }
 
 /// Returns the words that the task publishes. It can be interrupted before any use of them.
-pub fn gates() -> &'static Gates {
+pub fn gates() -> Gates<'static> {
     intruder::strike();
-    &shared().gates
+    let Shared { state, detached, watch: [watch_start, watch_len], .. } = shared();
+    Gates { state, detached, watch_start, watch_len }
 }
 
 pub fn is_busy() -> bool {
@@ -74,7 +85,7 @@ pub fn is_busy() -> bool {
 }
 
 pub fn is_detached() -> bool {
-    shared().gates.detached.load(Relaxed)
+    shared().detached.load(Relaxed)
 }
 
 pub fn has_workspace() -> bool {
@@ -83,8 +94,8 @@ pub fn has_workspace() -> bool {
 
 /// Replaces the task with a new one.
 pub fn reset() {
-    let Shared { gates, home } = shared();
-    home.take();
+    shared().home.take();
+    let gates = gates();
     gates.state.store(0, Relaxed);
     gates.detached.store(false, Relaxed);
     gates.watch_start.store(0, Relaxed);

@@ -4,10 +4,10 @@
 
 use super::{
     machine::{machine, observe, Log},
-    platform::{read_user, Destination, Written},
+    platform::{read_user, Destination, Fetched, Mock, Written},
     task::{gates, scope},
 };
-use safefetch::{gate, Counter, Elision, Fetched, Kind, Obstacle, Outer, Unapproved, PAGE_SIZE};
+use safefetch::{gate, Counter, Elision, Host, Kind, Obstacle, Outer, Untaken, PAGE_SIZE};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What the caller's buffer holds before a fetch.
@@ -111,12 +111,12 @@ pub fn end_request(outer: Outer) {
 }
 
 pub fn pause(why: Counter) -> bool {
-    is_open() && scope().pause(why)
+    is_open() && gates().pause(why == Counter::SkippedFresh, Mock::count)
 }
 
 pub fn resume(paused: bool) {
     if paused {
-        scope().resume();
+        gates().resume();
     }
 }
 
@@ -127,10 +127,7 @@ fn plain(done: usize) -> Fetched {
 /// Gives `work` a buffer for `request`, and checks that it is left alone past the end of the result.
 fn deliver(request: Request, work: impl FnOnce(Destination<'_>) -> Fetched) -> Got {
     let mut bytes = vec![UNTOUCHED; request.len.min(!request.addr as usize)];
-    let to = Destination {
-        bytes: &mut bytes,
-        wanted: request.len,
-    };
+    let to = Destination::new(&mut bytes, request.len);
     machine(|m| m.tag = request.tag);
     let (Fetched { done, found }, log) = observe(|| work(to));
     let clean = bytes[done..].iter().all(|&byte| byte == UNTOUCHED);
@@ -149,28 +146,35 @@ fn stock(request: Request, to: Destination<'_>) -> Fetched {
     Fetched { done, found }
 }
 
+fn fetch_word(addr: u64, len: usize) -> Option<u64> {
+    scope().fetch_word((), addr, len, || {
+        let mut word = [0; 8];
+        let to = Destination::new(&mut word[..len], len);
+        (scope().fetch(to, addr, Kind::Control).done == len).then_some(u64::from_le_bytes(word))
+    })
+}
+
 fn primitive(request: Request, to: Destination<'_>) -> Fetched {
     let Request {
         kind, addr, len, ..
     } = request;
     match request.via {
         _ if !is_open() => stock(request, to),
-        _ if request.is_scan() => scope().scan(to, addr, kind),
-        Via::Word => scope().fetch_word(addr, len).map_or(plain(0), |word| {
+        Via::Word if !request.is_scan() => fetch_word(addr, len).map_or(plain(0), |word| {
             assert_eq!(word.checked_shr(8 * len as u32).unwrap_or(0), 0);
             to.bytes.copy_from_slice(&word.to_le_bytes()[..len]);
             plain(len)
         }),
-        Via::Pinnable(segment) if len == PAGE_SIZE => {
-            let done = to.wanted - scope().fetch_pinnable(to, addr, (), segment);
+        Via::Pinnable(segment) if len == PAGE_SIZE && !request.is_scan() => {
+            let fetched = scope().fetch_pinnable(to, addr, (), segment);
             machine(|m| m.pages += 1);
-            plain(done)
+            fetched
         }
-        Via::Segment(segment) => {
+        Via::Segment(segment) if !request.is_scan() => {
             expect(addr, segment);
-            plain(len - scope().fetch_left(to, addr, kind))
+            scope().fetch(to, addr, kind)
         }
-        _ => plain(len - scope().fetch_left(to, addr, kind)),
+        _ => scope().fetch(to, addr, kind),
     }
 }
 
@@ -181,14 +185,14 @@ pub fn expect(addr: u64, len: usize) {
 pub fn fetch(request: Request) -> Got {
     deliver(request, |to| {
         let paused = request.via == Via::Fresh && pause(Counter::SkippedFresh);
-        let set = request.via == Via::Once && is_open() && !scope().set_once(true);
+        let set = request.via == Via::Once && is_open() && !gates().set_once(true);
         let context = (request.via == Via::Probe).then_some(Obstacle::Probe);
         let outer = machine(|m| m.context);
         machine(|m| m.context = context.or(outer));
         let fetched = primitive(request, to);
         machine(|m| m.context = outer);
         if set {
-            scope().set_once(false);
+            gates().set_once(false);
         }
         resume(paused);
         fetched
@@ -198,33 +202,34 @@ pub fn fetch(request: Request) -> Got {
 /// A tracer's read, which falls back on the stock helper.
 pub fn peek(request: Request) -> Got {
     deliver(request, |to| {
-        let (bytes, wanted) = (&mut *to.bytes, to.wanted);
-        let sleeps = request.via == Via::Tracer;
-        let peeked = scope().peek(
-            Destination { bytes, wanted },
-            request.addr,
-            request.kind,
-            sleeps,
-        );
-        peeked.unwrap_or_else(|| stock(request, to))
+        let (lent, sleeps) = (Destination::new(to.bytes, to.wanted), request.via == Via::Tracer);
+        match scope().peek(lent, request.addr, request.kind, sleeps) {
+            (fetched, Ok(())) => fetched,
+            (_, Err(_)) => stock(request, to),
+        }
     })
 }
 
 /// A supervisor's read, and why it got nothing.
-pub fn approve(request: Request) -> (Got, Option<Unapproved>) {
+pub fn approve(request: Request) -> (Got, Option<Untaken>) {
     let mut failure = None;
     let got = deliver(request, |to| {
         let mut live = vec![0; to.bytes.len()];
         let wanted = read_user(request.addr, &mut live);
-        let part = Destination::from(&mut to.bytes[..wanted]);
-        let approved = scope().approve(part, request.addr, request.kind, &live[..wanted]);
-        approved.unwrap_or_else(|why| {
+        let part = Destination::new(&mut to.bytes[..wanted], wanted);
+        let (fetched, taken) = scope().approve(part, request.addr, request.kind, &live[..wanted]);
+        taken.map(|()| fetched).unwrap_or_else(|why| {
             failure = Some(why);
             to.bytes.fill(UNTOUCHED);
             plain(0)
         })
     });
     (got, failure)
+}
+
+/// Puts the approved bytes among those at `addr` in their places, and returns whether there are any.
+pub fn overlay(page: &mut [u8], addr: u64) -> bool {
+    scope().overlay(addr, page.len(), |offset, bytes| page[offset..][..bytes.len()].copy_from_slice(bytes))
 }
 
 pub fn elide(segments: &[(u64, usize)]) -> Elision {
@@ -259,9 +264,9 @@ pub fn write(store: Store, addr: u64, bytes: &[u8]) -> usize {
         Store::Word => watches(addr, 0),
         _ => state() & gate::FILLED != 0,
     };
-    let careful = hooked && state() & gate::CAREFUL != 0;
-    if careful && matches!(store, Store::Word | Store::Copy) {
-        scope().will_write(addr, bytes.len());
+    let announced = hooked && state() & gate::ANNOUNCE != 0;
+    if announced && matches!(store, Store::Word | Store::Copy) {
+        scope().will_write((), addr, bytes.len());
     }
     let done = match machine(|m| m.user.reach(addr, bytes.len())) {
         done if store == Store::Word && done < bytes.len() => return 0,
@@ -269,7 +274,7 @@ pub fn write(store: Store, addr: u64, bytes: &[u8]) -> usize {
     };
     machine(|m| m.user.set(addr, &bytes[..done]));
     if store == Store::Unseen {
-        if careful {
+        if announced {
             scope().write_unseen(addr, done);
         }
     } else if hooked && (store == Store::Word || watches(addr, done)) {

@@ -107,15 +107,15 @@ impl Model {
     /// Fetches for a probe, which gets cached bytes or live ones, and changes nothing.
     pub fn probe(&mut self, request: Request) -> Got {
         let _note = OnFailure(|| format!("In a probe of {request:x?}"));
-        let before = (summary().spent, summary().ranges, summary().folded);
-        let folded = self.scope.folding || self.scope.lost;
+        let before = (summary().spent, summary().ranges, summary().hashed);
+        let hashed = self.scope.hashing || self.scope.lost;
         let got = uaccess::fetch(request.via(Via::Probe));
         let log = &got.log;
         self.note(log);
         check_reads(log);
         assert!(!log.used_allocator() && log.freezes.is_empty() && !is_refusal(log));
         assert_eq!(
-            (summary().spent, summary().ranges, summary().folded),
+            (summary().spent, summary().ranges, summary().hashed),
             before
         );
         assert_eq!(log.has(Counter::SkippedProbe), self.is_open());
@@ -124,7 +124,7 @@ impl Model {
         for (addr, &byte) in (request.addr..u64::MAX).zip(&got.bytes) {
             match self.fixed(addr) {
                 _ if !self.is_open() => assert!(log.saw(addr, byte), "{addr:#x} is not live"),
-                Some(_) if folded && log.saw(addr, byte) => {}
+                Some(_) if hashed && log.saw(addr, byte) => {}
                 Some(fixed) => assert_eq!(byte, fixed, "{addr:#x} changed"),
                 None => self.check_new(addr, byte, log),
             }
@@ -138,7 +138,7 @@ impl Model {
     /// Checks that the fetch stopped where it had to, and read only what it had to.
     fn check_shortfall(&mut self, request: Request, got: &Got) {
         let (log, scope) = (&got.log, &mut self.scope);
-        scope.folding |= log.has(Counter::StreamedBudget) || log.has(Counter::StreamedNomem);
+        scope.hashing |= log.has(Counter::StreamedBudget) || log.has(Counter::StreamedNomem);
         if let Some(next) = check_end(request, got) {
             if log.touches.contains(&(next, false)) {
                 assert_eq!(log.touches.last(), Some(&(next, false)), "touched again");
@@ -146,7 +146,7 @@ impl Model {
                 assert!(log.has(Counter::RefusedAgain));
             } else if scope.fetched.contains_key(&next) || self.call.approved.contains_key(&next) {
                 let cause = is_refusal(log) || log.faulted();
-                let excuse = scope.folding || scope.lost;
+                let excuse = scope.hashing || scope.lost;
                 assert!(excuse && cause, "a cached byte was withheld");
             } else {
                 assert!(is_refusal(log) || faults(next, 1), "short for no reason");
@@ -158,7 +158,7 @@ impl Model {
             assert_eq!(log.freezes, [], "a refused scope froze user memory");
         }
         // A fingerprint is checked whole.
-        let slack = if scope.folding { PAGE - 1 } else { 0 };
+        let slack = if scope.hashing { PAGE - 1 } else { 0 };
         let wanted = addresses(request.addr, request.len);
         for read in log.reads.iter().map(|read| addresses(read.addr, read.len)) {
             assert!(
@@ -167,7 +167,7 @@ impl Model {
             );
             assert!(read.end <= wanted.end.saturating_add(slack), "stray read");
             let again = scope.fetched.range(read).next().is_some();
-            assert!(!again || scope.folding, "a cached byte was read again");
+            assert!(!again || scope.hashing, "a cached byte was read again");
         }
     }
 
@@ -232,14 +232,14 @@ impl Model {
 
     /// Checks what the counters say of how iterator data has been `recorded`.
     fn check_storage(&mut self, request: Request, got: &Got, recorded: bool) {
-        let iterator = matches!(request.kind, Kind::Iter | Kind::Sparing);
+        let iterator = matches!(request.kind, Kind::Iter | Kind::PartlyElided);
         let pinnable = matches!(request.via, Via::Pinnable(segment)
             if self.limits.is_set(Param::Pin) && segment >= self.limits.get(Param::PinMin));
         assert!(!got.has(Counter::Pinned) || pinnable && got.done() == PAGE_SIZE);
         assert!(!got.has(Counter::Copied) || iterator && (recorded || got.log.faulted()));
         if pinnable && got.log.faulted() {
             // What arrived is in a page that its sink takes back.
-            (self.scope.folding, self.scope.fragile) = (true, true);
+            (self.scope.hashing, self.scope.fragile) = (true, true);
         } else if recorded && request.kind == Kind::Iter {
             use Counter::{Copied, Pinned, StreamedBudget, StreamedNomem};
             let ways = [Copied, Pinned, StreamedBudget, StreamedNomem];
@@ -251,7 +251,7 @@ impl Model {
     /// Checks each reason given for not copying.
     fn take_refusal(&mut self, request: Request, log: &Log) {
         let (class, budget) = match request.kind {
-            Kind::Iter | Kind::Sparing => (Class::Iter, Param::IterBudget),
+            Kind::Iter | Kind::PartlyElided => (Class::Iter, Param::IterBudget),
             Kind::Copy if request.len >= PAGE_SIZE => (Class::Bulk, Param::BulkBudget),
             _ => (Class::Control, Param::ControlBudget),
         };
@@ -269,15 +269,14 @@ impl Model {
             (Counter::RefusedBulk, class == Class::Bulk && strict && low),
             (Counter::RefusedIter, class == Class::Iter && strict && low),
             (Counter::RefusedNomem, log.starved() && needy || scope.lost),
-            (Counter::RefusedChanged, scope.folding && changed),
+            (Counter::RefusedChanged, scope.hashing && changed),
             (Counter::RefusedAgain, scope.stage == Stage::Refused),
         ] {
             assert!(allowed || !log.has(counter), "{counter:?} without cause");
         }
         let first = is_refusal(log) && !log.has(Counter::RefusedAgain);
         assert_eq!(log.reports.len(), first.into());
-        assert!(log.reports.iter().all(|why| why.advice().is_some()));
-        self.scope.folding |= log.has(Counter::StreamedBudget) || log.has(Counter::StreamedNomem);
+        self.scope.hashing |= log.has(Counter::StreamedBudget) || log.has(Counter::StreamedNomem);
         if is_refusal(log) {
             self.scope.stage = Stage::Refused;
         }
@@ -292,7 +291,7 @@ impl Model {
         let (done, log) = self.run(|| uaccess::write(store, addr, bytes));
         let span = addresses(addr, done);
         let (open, scope) = (self.is_open(), &mut self.scope);
-        assert!(scope.folding || log.reads.is_empty() && !log.used_allocator());
+        assert!(scope.hashing || log.reads.is_empty() && !log.used_allocator());
         let faults = log.reads.iter().filter(|read| read.bytes.len() < read.len);
         let mut faults: Vec<_> = faults.map(|read| read.addr).collect();
         let count = faults.len();
@@ -302,7 +301,7 @@ impl Model {
         let cached = scope.fetched.range(span.clone()).next().is_some();
         let seen = open && store != Store::Unseen;
         assert_eq!(log.has(Counter::Wrote), cached && seen);
-        scope.folding |= log.has(Counter::PinEnded);
+        scope.hashing |= log.has(Counter::PinEnded);
         let announced = matches!(store, Store::Word | Store::Copy) && !log.faulted();
         scope.fragile |= cached && (!announced || done < bytes.len() || scope.starved);
         scope.fragile |= cached && self.limits.is_set(Param::Strict);
@@ -361,7 +360,7 @@ impl Model {
     pub fn send(&mut self, segments: &[(u64, usize)], piece: usize) -> Elision {
         let elision = self.elide(segments);
         self.scope.elided = elision == Elision::Partial;
-        let kind = [Kind::Iter, Kind::Sparing][usize::from(self.scope.elided)];
+        let kind = [Kind::Iter, Kind::PartlyElided][usize::from(self.scope.elided)];
         let mut pieces = segments.iter().flat_map(|&(addr, len)| {
             let span = addresses(addr, len);
             let starts = span.clone().step_by(piece);

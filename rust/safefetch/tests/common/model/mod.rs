@@ -52,7 +52,7 @@ struct Scope {
     passed: bool,
     elided: bool,
     /// Whether there may be a fingerprint.
-    folding: bool,
+    hashing: bool,
     /// Whether something other than a race may have cost a fingerprint its bytes.
     fragile: bool,
     starved: bool,
@@ -81,7 +81,7 @@ pub struct Model {
     scope: Scope,
     /// The parameters as they stood at the scope's first fetch.
     limits: Params,
-    /// The bytes that an intruder was told were tied, each with what was fixed there before.
+    /// The bytes that an intruder saw, each with what was fixed there before, or itself if not tied.
     sightings: Vec<(u64, u8, Option<u8>)>,
 }
 
@@ -100,7 +100,7 @@ pub fn unnoticed<R>(work: impl FnOnce() -> R) -> R {
 /// Returns all that the scope has allocated and pinned.
 pub fn held() -> usize {
     let spent = summary().spent;
-    spent.control + spent.bulk + spent.iter
+    spent.0[0] + spent.0[1] + spent.0[2]
 }
 
 /// Returns bytes of this process, to which no operation of the core would give access.
@@ -274,9 +274,8 @@ impl Model {
         self.scope.lost |= log.lost;
         for &(addr, byte, tied) in &log.sightings {
             self.scope.glimpsed.insert((addr, byte));
-            if tied {
-                self.sightings.push((addr, byte, self.fixed(addr)));
-            }
+            let before = if tied { self.fixed(addr) } else { Some(byte) };
+            self.sightings.push((addr, byte, before));
         }
     }
 
@@ -294,8 +293,8 @@ impl Model {
         let stage = match gates.phase() {
             Phase::Empty => Stage::Empty,
             Phase::Exempt => Stage::Exempt,
-            Phase::Plain | Phase::Careful => Stage::Active,
-            Phase::Refused => Stage::Refused,
+            Phase::Head | Phase::Spilled | Phase::General => Stage::Active,
+            Phase::Refused | Phase::Overlooked => Stage::Refused,
         };
         assert_eq!((stage, open), (self.scope.stage, self.is_open()));
         assert_eq!(task::is_detached(), self.is_detached());
@@ -317,14 +316,14 @@ impl Model {
         );
         let strict = self.limits.is_set(Param::Strict);
         for (spent, budget, binding) in [
-            (spent.control, Param::ControlBudget, true),
-            (spent.bulk, Param::BulkBudget, strict),
-            (spent.iter, Param::IterBudget, strict),
+            (spent.0[0], Param::ControlBudget, true),
+            (spent.0[1], Param::BulkBudget, strict),
+            (spent.0[2], Param::IterBudget, strict),
         ] {
             assert!(!binding || spent <= self.limits.get(budget), "{budget:?}");
         }
         if !self.call.supervised {
-            let held = spent.control + spent.bulk + spent.iter;
+            let held = spent.0[0] + spent.0[1] + spent.0[2];
             let (live, charged) = machine(|m| (m.ledger.live(), m.ledger.charged));
             assert!(live <= held, "{live} bytes are live, and {held} counted");
             assert_eq!(charged, held.saturating_sub(ALLOWANCE), "charge");

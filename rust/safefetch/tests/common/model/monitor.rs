@@ -14,15 +14,15 @@ use super::{
     access::{addresses, check_end, check_reads, faults, is_refusal},
     Model, Stage,
 };
-use safefetch::{Counter, Param, Unapproved};
+use safefetch::{Counter, Param, Untaken};
 
 fn is_approved(addr: u64) -> bool {
-    super::unnoticed(|| scope().overlay([0].as_mut_slice().into(), addr))
+    super::unnoticed(|| scope().overlay(addr, 1, |_, _| ()))
 }
 
 impl Model {
     /// Reads for a supervisor, at the very start of a call.
-    pub fn approve(&mut self, request: Request) -> Result<Got, Unapproved> {
+    pub fn approve(&mut self, request: Request) -> Result<Got, Untaken> {
         let _note = OnFailure(|| format!("In the approval of {request:x?}"));
         let values = machine(|m| m.ledger.values.len());
         let had_workspace = super::task::has_workspace();
@@ -33,14 +33,14 @@ impl Model {
             self.take(&got.log);
         }
         let unprotected = !self.is_open() || self.scope.stage == Stage::Exempt;
-        assert_eq!(failure == Some(Unapproved::NoScope), unprotected);
+        assert_eq!(failure == Some(Untaken::NoScope), unprotected);
         assert!(!is_refusal(&got.log), "a supervisor has refused the call");
         // The approved bytes have a cache of their own.
         let allocated = got.log.allocations.iter().filter(|(_, granted)| *granted);
         self.call.supervised |= allocated.count() > usize::from(!had_workspace);
         assert!(self.call.supervised || machine(|m| m.ledger.values.len()) <= values + 1);
 
-        if failure == Some(Unapproved::NoRoom) {
+        if failure == Some(Untaken::NoRoom) {
             let tight = self.limits.get(Param::ControlBudget) < 1 << 20;
             assert!(self.scope.starved || tight, "no room for no reason");
             // Some of what was read before the room ran out is approved, although nobody has seen it.

@@ -1,13 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! Statistics. They leave through the platform, and no result depends on them.
+//! What can go wrong, what is counted, and what the administrator is told.
 
-use crate::{Class, Error};
+use crate::kind::Class;
 use core::ffi::CStr;
+
+/// Why a step could not be taken. In a call's own fetch, each of these refuses the scope.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Error {
+    /// This class has spent its budget.
+    Budget(Class),
+    /// The platform has no memory, or a cap has been reached.
+    Memory,
+    /// The bytes that a fingerprint stands for can no longer be had.
+    Changed,
+    /// A page that stands in for a copy has a memory error.
+    #[cfg(any(feature = "pin", feature = "snapshot"))]
+    Poisoned,
+    /// An invariant does not hold.
+    Broken,
+}
+
+pub(crate) type Result<T = ()> = core::result::Result<T, Error>;
+
+impl Error {
+    /// Returns how a refusal for this reason is counted, and what the administrator is told.
+    pub(crate) fn report(self) -> (Counter, Notice) {
+        use {Class::*, Counter::*};
+        let (counter, why) = match self {
+            Self::Budget(Control) => (RefusedControl, c"safefetch.control_budget is spent"),
+            Self::Budget(Bulk) => (
+                RefusedBulk,
+                c"safefetch.bulk_budget is spent and safefetch.strict is set",
+            ),
+            Self::Budget(Iter) => (
+                RefusedIter,
+                c"safefetch.iter_budget is spent and safefetch.strict is set",
+            ),
+            Self::Memory => (
+                RefusedNomem,
+                c"out of memory, or safefetch.user_percent or total_percent is spent",
+            ),
+            Self::Changed => (
+                RefusedChanged,
+                c"bytes beyond safefetch.copy_budget have changed",
+            ),
+            #[cfg(any(feature = "pin", feature = "snapshot"))]
+            Self::Poisoned => (RefusedPoisoned, c"a frozen page has a memory error"),
+            Self::Broken => return (Broken, Notice::Broken),
+        };
+        (counter, Notice::Refused(why))
+    }
+}
+
+/// What the administrator is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notice {
+    /// An access was refused, for this reason.
+    Refused(&'static CStr),
+    /// This many bytes were replayed at this address, which now holds others.
+    Prevented(u64, usize),
+    /// An invariant does not hold.
+    Broken,
+}
 
 macro_rules! counters {
     ($($(#[$doc:meta])* $counter:ident = $name:literal,)+) => {
-        /// Something that is counted. A fetch adds at most one to each, except to those of snapshots.
+        /// Something that is counted. No result depends on one. A fetch adds at most one to each, except to those of snapshots.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Counter {
             $($(#[$doc])* $counter,)+
@@ -65,7 +124,7 @@ counters! {
     RefusedNomem = c"refused_nomem",
     /// A scope was refused because fingerprinted bytes had changed.
     RefusedChanged = c"refused_changed",
-    /// A scope was refused because a frozen page has a memory error.
+    /// A scope was refused because a pinned or frozen page has a memory error.
     RefusedPoisoned = c"refused_poisoned",
     /// A driver was denied the pages of approved bytes. The scope goes on.
     RefusedApproved = c"refused_approved",
@@ -113,54 +172,4 @@ counters! {
     DeclinedNoRoom = c"snapshot_declined_no_room",
     /// A page that was frozen ahead of its fetch was no longer mapped by then.
     DeclinedChanged = c"snapshot_declined_changed",
-}
-
-impl Counter {
-    /// Returns the counter for a fetch of `class` that ended in `error`.
-    pub(crate) fn refusal(error: Error, class: Class) -> Self {
-        match (error, class) {
-            (Error::Budget, Class::Control) => Self::RefusedControl,
-            (Error::Budget, Class::Bulk) => Self::RefusedBulk,
-            (Error::Budget, Class::Iter) => Self::RefusedIter,
-            (Error::Memory, _) => Self::RefusedNomem,
-            (Error::Changed, _) => Self::RefusedChanged,
-            (Error::Poisoned, _) => Self::RefusedPoisoned,
-            (Error::Broken, _) => Self::Broken,
-        }
-    }
-
-    /// Returns what to tell the administrator of a refusal that is not a bug.
-    pub fn advice(self) -> Option<&'static CStr> {
-        Some(match self {
-            Self::RefusedControl => c"safefetch.control_budget is spent",
-            Self::RefusedBulk => c"safefetch.bulk_budget is spent and safefetch.strict is set",
-            Self::RefusedIter => c"safefetch.iter_budget is spent and safefetch.strict is set",
-            Self::RefusedNomem => {
-                c"out of memory, or safefetch.user_percent or total_percent is spent"
-            }
-            Self::RefusedChanged => c"bytes beyond safefetch.copy_budget have changed",
-            Self::RefusedPoisoned => c"a frozen page has a memory error",
-            Self::RefusedApproved => c"a driver would read past what a supervisor has approved",
-            _ => return None,
-        })
-    }
-}
-
-/// A quantity of which the profile keeps a histogram.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Metric {
-    /// The bytes of a fetch.
-    FetchBytes,
-    /// The bytes of a fetch that replayed any.
-    DoubleFetchBytes,
-    /// The bytes of an elided iterator.
-    ElidedBytes,
-    /// The extents of a scope.
-    Ranges,
-    /// The bytes in them.
-    CachedBytes,
-    /// What a scope has allocated or pinned.
-    AllocatedBytes,
-    /// The bytes of a scope's pinned pages.
-    PinnedBytes,
 }

@@ -1,11 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The kinds of fetch, and where a scan ends.
+//! The kinds of fetch, the classes of data that they make, and where a scan ends.
 
-use crate::{spans::rest_of_page, Class, PAGE_SIZE};
+use crate::{
+    limits::{PAGE_SIZE, SCAN_STEP},
+    span::rest_of_page,
+};
 
-/// The least that a scan reads at a time. Most paths and names end within it.
-const SCAN_STEP: usize = 64;
+/// A kind of data with a budget of its own, so that one kind cannot crowd out another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// Strings, zero checks, iovec arrays and other fetches under a page.
+    Control,
+    /// Other fetches of a page or more.
+    Bulk,
+    /// Iterator data.
+    Iter,
+}
+
+/// One value for each [`Class`], in their order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PerClass<T>(pub [T; 3]);
+
+impl<T> PerClass<T> {
+    /// Returns the value for `class`.
+    pub fn of(&mut self, class: Class) -> &mut T {
+        let [control, bulk, iter] = &mut self.0;
+        match class {
+            Class::Control => control,
+            Class::Bulk => bulk,
+            Class::Iter => iter,
+        }
+    }
+}
 
 /// What is being fetched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,10 +43,8 @@ pub enum Kind {
     Control,
     /// Iterator data.
     Iter,
-    /// Data of the iterator for which the scope has answered [`Elision::Partial`].
-    ///
-    /// [`Elision::Partial`]: crate::Elision::Partial
-    Sparing,
+    /// Data of the iterator that the scope has agreed to elide in part.
+    PartlyElided,
     /// A scan up to and including the first NUL.
     String,
     /// A scan up to and including the first byte that is not zero.
@@ -28,16 +53,14 @@ pub enum Kind {
 
 impl Kind {
     /// Returns the class whose budget pays for a fetch of `len` bytes.
-    #[inline(always)]
     pub fn class(self, len: usize) -> Class {
         match self {
-            Self::Iter | Self::Sparing => Class::Iter,
+            Self::Iter | Self::PartlyElided => Class::Iter,
             Self::Copy if len >= PAGE_SIZE => Class::Bulk,
             _ => Class::Control,
         }
     }
 
-    #[inline(always)]
     pub(crate) fn is_scan(self) -> bool {
         matches!(self, Self::String | Self::Zeros)
     }
@@ -48,11 +71,12 @@ impl Kind {
     /// page that it may not need, where a fault would show.
     #[inline(always)]
     pub(crate) fn step(self, addr: u64, gap: usize, done: usize) -> usize {
-        if !self.is_scan() {
-            return gap;
+        match self.is_scan() {
+            true => gap
+                .min(rest_of_page(addr as usize))
+                .min(done.max(SCAN_STEP)),
+            false => gap,
         }
-        let in_page = rest_of_page(addr as usize);
-        gap.min(in_page).min(done.max(SCAN_STEP))
     }
 
     /// If a scan ends within `bytes`, returns them up to and including the byte that ends it.

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The two seams through which options reach a cache.
+//!
+//! Each method says what happens when no option is built, and then compiles to nothing.
+
+use super::Cache;
+use crate::{
+    config::Config,
+    delivery::Delivery,
+    event::{Error, Result},
+    index::extent::{Extent, Store},
+    platform::{Key, Platform, Source},
+    region::place::Place,
+    span::Span,
+};
+use core::marker::PhantomData;
+
+/// Either seam, with nothing plugged in.
+pub(crate) type Absent<P> = PhantomData<P>;
+
+/// Whatever stands in for a copy: pages that something else owns, at places outside the region.
+pub(crate) trait Pages<P: Platform> {
+    const NEW: Self;
+
+    /// Returns whether it wants a say in fetches that are small enough for the head.
+    fn needs_general_path(_config: &Config) -> bool {
+        false
+    }
+
+    /// Returns how much of a gap of `len` bytes it leaves to be copied. Zero claims the start.
+    fn leaves(&self, _config: &Config, _delivery: &Delivery<'_, P>, len: usize) -> usize {
+        len
+    }
+
+    /// Records some of a `gap` that it has claimed, or else leaves that from now on.
+    ///
+    /// The scope will record nothing from `reach` on. The slot of the gap is not full.
+    fn record(
+        &mut self,
+        _: &mut Cache<P>,
+        _: &mut Delivery<'_, P>,
+        _gap: usize,
+        _reach: u64,
+    ) -> Result {
+        Err(Error::Broken)
+    }
+
+    /// Shows `show` a copy of the first few of the `len` bytes at `place`.
+    fn lend(&self, _place: Place, _len: usize, _show: impl FnOnce(&[u8])) -> Result {
+        Err(Error::Broken)
+    }
+
+    /// Applies a write of `source` at `addr` to `extent`, and returns what is then known of that.
+    fn write(&mut self, _: &Extent, _addr: u64, _: &impl Source, _: Result<&Key>) -> Result<Store> {
+        Err(Error::Broken)
+    }
+
+    /// Gives up every page.
+    fn release(&mut self) {}
+}
+
+impl<P: Platform> Pages<P> for Absent<P> {
+    const NEW: Self = PhantomData;
+}
+
+/// Whatever watches a call, or has read some of its bytes ahead of it.
+pub(crate) trait Observer<P: Platform> {
+    const NEW: Self;
+
+    /// Adjusts new parameters, and returns whether every fetch must take the general path.
+    fn configure(&mut self, _config: &mut Config) -> bool {
+        false
+    }
+
+    /// Returns whether it has to be told even of an elision in a scope that has fetched nothing.
+    fn sees_every_elision() -> bool {
+        false
+    }
+
+    /// Returns the tag of a fetch that is about to be made.
+    fn tag(&self, _config: &Config) -> u32 {
+        0
+    }
+
+    /// Sees that a fetch has met `extent` at `addr`, and has replayed `bytes` or found them changed.
+    fn met(&self, _: &Delivery<'_, P>, _: &Extent, _addr: u64, _bytes: Option<&[u8]>) {}
+
+    /// Delivers some of a gap of `len` bytes that will not be recorded.
+    ///
+    /// Returns `false` if it has recorded those itself.
+    #[inline(always)]
+    fn pass(&self, delivery: &mut Delivery<'_, P>, len: usize) -> Result<bool> {
+        delivery.pass(len);
+        Ok(true)
+    }
+
+    /// Returns how much to record of a gap of `len` bytes, and the bytes if they are not to be read.
+    ///
+    /// Zero means that it has delivered some itself.
+    fn supply(&mut self, _: &mut Delivery<'_, P>, len: usize) -> Result<(usize, Option<&[u8]>)> {
+        Ok((len, None))
+    }
+
+    /// Returns whether it has fixed any byte of `span` for the call.
+    fn holds(&self, _span: Span) -> bool {
+        false
+    }
+
+    /// Returns whether the call may read `span` past the cache, as being its own write.
+    fn allows_live(&self, _span: Span) -> bool {
+        true
+    }
+
+    /// Sees that the call uses bytes without recording them.
+    fn unrecorded(&self) {}
+
+    /// Sees a fetch end.
+    fn fetched(&self, _config: &Config, _delivery: &Delivery<'_, P>) {}
+
+    /// Sees that an iterator with these segments is elided, at least in part.
+    fn elided(&self, _config: &Config, _segments: impl Iterator<Item = Span>) {}
+
+    /// Sees the call's own write of `source` at `addr`.
+    fn wrote(&mut self, _addr: u64, _source: &impl Source) {}
+
+    /// Ends a scope, and with it the call if it is the `last`.
+    ///
+    /// Returns whether it goes on watching this call.
+    fn release(&mut self, cache: &mut Cache<P>, _last: bool) -> bool {
+        cache.release();
+        false
+    }
+
+    /// Returns whether a task keeps its workspace between calls.
+    fn keeps_workspace(_config: &Config) -> bool {
+        true
+    }
+}
+
+impl<P: Platform> Observer<P> for Absent<P> {
+    const NEW: Self = PhantomData;
+}

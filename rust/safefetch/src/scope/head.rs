@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+
+//! The way in for fetches, and the head path.
+//!
+//! Each stage is a function of its own that ends in a jump to the next, so that it saves only the
+//! registers it needs. They take their arguments in the order of the exports, so that none has to move.
+
+use super::{Home, Scope, Task};
+use crate::{
+    bytes::prefix,
+    cache::head::Lookup,
+    delivery::{touch, Delivery, Touch},
+    event::{Counter, Error},
+    gates::Phase,
+    kind::{Class, Kind},
+    platform::{Destination, Platform},
+};
+
+/// The states in which the head path serves a scope's first fetch, and its later ones.
+pub(super) const EMPTY: u32 = Phase::Empty.open();
+pub(super) const HEAD: u32 = Phase::Head.open();
+
+/// Makes the compiler test for the other branches first.
+#[cold]
+#[inline(always)]
+fn unlikely() {}
+
+/// Returns the little-endian word of `SIZE` bytes at the start of `bytes`.
+#[inline(always)]
+fn word<const SIZE: usize>(bytes: &[u8]) -> Option<u64> {
+    let mut word = [0; 8];
+    *word.first_chunk_mut::<SIZE>()? = *bytes.first_chunk()?;
+    Some(u64::from_le_bytes(word))
+}
+
+/// Touches and counts a fetch that is replayed whole, and returns those of its `bytes` that it gets.
+#[inline(never)]
+fn hit<'a, P: Platform>(user: P::User<'_>, addr: u64, bytes: &'a [u8]) -> &'a [u8] {
+    let readable = touch::<P>(user, addr, bytes, &mut Touch::Bytes);
+    if readable != 0 {
+        P::count(Counter::Hit);
+    }
+    P::count_fetch(readable);
+    prefix(bytes, readable)
+}
+
+impl<P: Platform, T: Task<Platform = P>> Scope<T> {
+    /// Fetches the bytes at `addr` into `to`. It falls short after a fault or a refusal.
+    #[inline(always)]
+    pub fn fetch(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
+        let state = self.gates().get();
+        match (state, kind) {
+            (EMPTY, Kind::String) => return self.string::<true>(to, addr),
+            (EMPTY, Kind::Copy | Kind::Control | Kind::Iter) => {
+                return self.bytes::<true>(to, addr, kind)
+            }
+            _ => unlikely(),
+        }
+        match (state, kind) {
+            (HEAD, Kind::String) => Self::string_later(to, addr, self),
+            (HEAD, Kind::Copy | Kind::Control | Kind::Iter) => {
+                Self::bytes_later(to, addr, self, kind)
+            }
+            (_, Kind::PartlyElided) => self.fetch_partly_elided(to, addr),
+            (_, Kind::Zeros) => Self::fetch_any(to, addr, self, kind),
+            (_, Kind::String) => Self::fetch_spilled::<true>(to, addr, self, kind),
+            _ => Self::fetch_spilled::<false>(to, addr, self, kind),
+        }
+    }
+
+    #[inline(never)]
+    fn bytes_later(to: P::Destination<'_>, addr: u64, scope: Self, kind: Kind) -> P::Receipt<'_> {
+        scope.bytes::<false>(to, addr, kind)
+    }
+
+    #[inline(never)]
+    fn string_later(to: P::Destination<'_>, addr: u64, scope: Self) -> P::Receipt<'_> {
+        scope.string::<false>(to, addr)
+    }
+
+    #[inline(always)]
+    fn look_up<const FIRST: bool>(home: &mut Home<P>, addr: u64, len: usize) -> Option<Lookup<'_>> {
+        Self::head::<FIRST>(home)?.look_up::<FIRST>(addr, len)
+    }
+
+    /// Tells the gates that the `len` bytes at `addr` are now cached.
+    #[inline(always)]
+    fn publish<const FIRST: bool>(self, addr: u64, len: usize) {
+        if FIRST {
+            self.gates().set(HEAD);
+            self.gates().watch_only(addr, len);
+        } else {
+            self.gates().watch_everything();
+        }
+    }
+
+    /// Ends a miss of `len` bytes of which too few have `arrived`.
+    #[cold]
+    #[inline(never)]
+    fn cut_short(self, mut home: T::Guard, len: usize, arrived: usize) {
+        let head = Self::head::<false>(home.as_mut());
+        if head
+            .and_then(|head| head.trim(len.wrapping_sub(arrived)))
+            .is_none()
+        {
+            self.refuse(Some(Error::Broken));
+        }
+        P::count_fetch(arrived);
+    }
+
+    #[inline(always)]
+    fn bytes<const FIRST: bool>(
+        self,
+        mut to: P::Destination<'_>,
+        addr: u64,
+        kind: Kind,
+    ) -> P::Receipt<'_> {
+        let len = to.left();
+        if let Ok(mut home) = self.0.enter() {
+            match Self::look_up::<FIRST>(home.as_mut(), addr, len) {
+                Some(Lookup::Hit(bytes)) => {
+                    to.put(hit::<P>(to.user(), addr, bytes));
+                    return to.finish(false);
+                }
+                Some(Lookup::Miss(space)) => {
+                    self.publish::<FIRST>(addr, len);
+                    if kind.class(0) == Class::Iter {
+                        P::count(Counter::Copied);
+                    }
+                    match to.read_through(addr, space) {
+                        arrived if arrived == len => P::count_fetch(len),
+                        arrived => self.cut_short(home, len, arrived),
+                    }
+                    return to.finish(false);
+                }
+                None => {}
+            }
+        }
+        Self::fetch_spilled::<false>(to, addr, self, kind)
+    }
+
+    #[inline(always)]
+    fn string<const FIRST: bool>(self, mut to: P::Destination<'_>, addr: u64) -> P::Receipt<'_> {
+        if let Ok(mut home) = self.0.enter() {
+            let head = Self::head::<FIRST>(home.as_mut());
+            if let Some((arrived, found, len)) =
+                head.and_then(|head| head.string::<FIRST>(&mut to, addr))
+            {
+                self.publish::<FIRST>(addr, arrived);
+                if found || arrived < len || to.left() == 0 {
+                    P::count_fetch(arrived);
+                    return to.finish(found);
+                }
+                drop(home);
+                return Self::resume_string(to, addr, self, arrived);
+            }
+        }
+        Self::fetch_spilled::<true>(to, addr, self, Kind::String)
+    }
+
+    #[inline(never)]
+    fn resume_string(
+        to: P::Destination<'_>,
+        addr: u64,
+        scope: Self,
+        done: usize,
+    ) -> P::Receipt<'_> {
+        scope.deliver(Delivery::resume(to, addr, Kind::String, done))
+    }
+
+    /// Fetches a little-endian word of `size` bytes from the head, or else returns `as_bytes()`.
+    #[inline(always)]
+    pub fn fetch_word(
+        self,
+        user: P::User<'_>,
+        addr: u64,
+        size: usize,
+        as_bytes: impl FnOnce() -> Option<u64>,
+    ) -> Option<u64> {
+        match (self.gates().get(), size) {
+            (EMPTY, 4) => self.word::<true, 4>(user, addr, as_bytes),
+            (EMPTY, 8) => self.word::<true, 8>(user, addr, as_bytes),
+            (HEAD, 4) => self.word::<false, 4>(user, addr, as_bytes),
+            (HEAD, 8) => self.word::<false, 8>(user, addr, as_bytes),
+            _ => as_bytes(),
+        }
+    }
+
+    #[inline(always)]
+    fn word<const FIRST: bool, const SIZE: usize>(
+        self,
+        user: P::User<'_>,
+        addr: u64,
+        as_bytes: impl FnOnce() -> Option<u64>,
+    ) -> Option<u64> {
+        if let Ok(mut home) = self.0.enter() {
+            match Self::look_up::<FIRST>(home.as_mut(), addr, SIZE) {
+                Some(Lookup::Hit(bytes)) => return word::<SIZE>(hit::<P>(user, addr, bytes)),
+                Some(Lookup::Miss(space)) => {
+                    self.publish::<FIRST>(addr, SIZE);
+                    let arrived = P::read(user, addr, space);
+                    if arrived != SIZE {
+                        self.cut_short(home, SIZE, arrived);
+                        return None;
+                    }
+                    P::count_fetch(SIZE);
+                    return word::<SIZE>(space);
+                }
+                None => {}
+            }
+        }
+        as_bytes()
+    }
+}
