@@ -10,12 +10,23 @@ pub(crate) fn prefix(bytes: &[u8], len: usize) -> &[u8] {
     bytes.get(..len).unwrap_or(bytes)
 }
 
-/// Lends `work` up to `N` of `len` bytes on the stack, and wipes them afterwards.
-#[inline(always)]
-pub(crate) fn scratch<const N: usize, R>(len: usize, work: impl FnOnce(&mut [u8]) -> R) -> R {
-    let mut bytes = [0; N];
-    let result = work(bytes.get_mut(..len.min(N)).unwrap_or_default());
-    bytes.fill(0);
-    black_box(&bytes);
-    result
+/// Room on the stack for user bytes, which is wiped when it is dropped.
+pub(crate) struct Scratch<const N: usize>([u8; N]);
+
+impl<const N: usize> Scratch<N> {
+    pub(crate) fn new() -> Self {
+        Self([0; N])
+    }
+
+    /// Returns the first `len` bytes, or as many as there are.
+    pub(crate) fn first(&mut self, len: usize) -> &mut [u8] {
+        self.0.get_mut(..len.min(N)).unwrap_or_default()
+    }
+}
+
+impl<const N: usize> Drop for Scratch<N> {
+    fn drop(&mut self) {
+        self.0.fill(0);
+        black_box(&self.0);
+    }
 }

@@ -10,7 +10,7 @@
 //! Nothing here changes what is known of a cached byte, or leaves an empty extent.
 
 use crate::{
-    bytes::scratch,
+    bytes::Scratch,
     event::{Error, Result},
     index::{
         extent::{Extent, Store},
@@ -57,11 +57,16 @@ pub(crate) fn absorb<P: Platform>(
     if !adjacent || !region.is_next(class, place, tiny.len()) {
         return Ok(());
     }
-    let copied = scratch::<ABSORB_MAX, _>(tiny.len(), |bytes| {
-        P::copy(bytes, region.bytes(tiny.place(), tiny.len())?);
-        region.space(place, tiny.len()).map(|to| P::copy(to, bytes))
-    });
-    copied.ok_or(Error::Broken)?;
+    // The two places cannot be borrowed together.
+    let mut scratch = Scratch::<ABSORB_MAX>::new();
+    let bytes = scratch.first(tiny.len());
+    P::copy(
+        bytes,
+        region
+            .bytes(tiny.place(), tiny.len())
+            .ok_or(Error::Broken)?,
+    );
+    P::copy(region.space(place, tiny.len()).ok_or(Error::Broken)?, bytes);
     region.commit(class, place, tiny.len());
     previous.set_len(previous.len().wrapping_add(tiny.len()));
     slot.remove()

@@ -7,7 +7,7 @@
 //! ends only because of the second. The same read notices a race that the replay has stopped.
 
 use crate::{
-    bytes::{prefix, scratch},
+    bytes::{prefix, Scratch},
     config::Param,
     event::{Counter, Notice},
     kind::{Class, Kind},
@@ -271,15 +271,15 @@ impl<'a, P: Platform> Delivery<'a, P> {
     }
 
     /// Like [`pass`](Self::pass), and shows each piece of the bytes to `look`.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn pass_and_look(&mut self, len: usize, mut look: impl FnMut(&[u8])) {
         let end = self.addr.wrapping_add(len as u64);
+        let mut scratch = Scratch::<SCRATCH>::new();
         while self.left_before(end) != 0 {
-            scratch::<SCRATCH, _>(self.step(self.left_before(end)), |space| {
-                let arrived = P::read(self.to.user(), self.addr, space);
-                let count = self.put_read(space, arrived);
-                look(prefix(space, count));
-            });
+            let space = scratch.first(self.step(self.left_before(end)));
+            let arrived = P::read(self.to.user(), self.addr, space);
+            let count = self.put_read(space, arrived);
+            look(prefix(space, count));
         }
     }
 }

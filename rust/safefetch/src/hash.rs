@@ -2,7 +2,7 @@
 
 //! Fingerprints, which stand in for the bytes that a scope has no budget to keep.
 
-use crate::{bytes::scratch, limits::SCRATCH, platform::Key};
+use crate::{bytes::Scratch, limits::SCRATCH, platform::Key};
 use core::iter::zip;
 
 /// The bytes that NH takes at a time.
@@ -30,11 +30,11 @@ impl Fingerprint {
     #[cold]
     pub(crate) fn of_pieces(key: &Key, len: usize, mut fill: impl FnMut(usize, &mut [u8])) -> Self {
         let (mut hasher, mut offset) = (Hasher::new(key), 0);
+        let mut scratch = Scratch::<SCRATCH>::new();
         while offset < len {
-            scratch::<SCRATCH, _>(len.wrapping_sub(offset), |piece| {
-                fill(offset, piece);
-                hasher.update(piece);
-            });
+            let piece = scratch.first(len.wrapping_sub(offset));
+            fill(offset, piece);
+            hasher.update(piece);
             offset = offset.saturating_add(SCRATCH);
         }
         hasher.finish()

@@ -55,6 +55,7 @@ impl Untied {
     }
 
     /// Delivers `len` live bytes, for this reason.
+    #[inline(never)]
     pub(super) fn read_live<P: Platform>(
         self,
         delivery: &mut Delivery<'_, P>,

@@ -10,7 +10,7 @@ pub(crate) mod pin;
 pub(crate) mod snapshot;
 
 use crate::{
-    bytes::scratch,
+    bytes::Scratch,
     cache::{seams::Pages, Cache},
     config::Config,
     delivery::Delivery,
@@ -74,14 +74,14 @@ impl<P: Platform> Pages<P> for AllPages<P> {
 
     #[inline(never)]
     fn lend(&self, place: Place, len: usize, show: impl FnOnce(&[u8])) -> Result {
-        scratch::<PIECE, _>(len.min(rest_of_page(place.offset())), |piece| {
-            let read = None;
-            #[cfg(feature = "pin")]
-            let read = read.or_else(|| self.pins.read(place, piece));
-            #[cfg(feature = "snapshot")]
-            let read = read.or_else(|| self.snapshots.read(place, piece));
-            read.ok_or(Error::Broken)?.map(|()| show(piece))
-        })
+        let mut scratch = Scratch::<PIECE>::new();
+        let piece = scratch.first(len.min(rest_of_page(place.offset())));
+        let read = None;
+        #[cfg(feature = "pin")]
+        let read = read.or_else(|| self.pins.read(place, piece));
+        #[cfg(feature = "snapshot")]
+        let read = read.or_else(|| self.snapshots.read(place, piece));
+        read.ok_or(Error::Broken)?.map(|()| show(piece))
     }
 
     #[cold]

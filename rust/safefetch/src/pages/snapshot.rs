@@ -9,7 +9,7 @@
 
 use crate::{
     budget::{Budget, Purpose},
-    bytes::scratch,
+    bytes::Scratch,
     cache::{write::patch, Cache},
     config::{Config, Param},
     defrag,
@@ -137,10 +137,10 @@ impl<P: Platform> Snapshots<P> {
     /// Delivers the `len` frozen bytes at `place`, or for a scan the first of them.
     fn deliver(&self, delivery: &mut Delivery<'_, P>, place: Place, len: usize) -> Result {
         if delivery.kind.is_scan() {
-            return scratch::<SCRATCH, _>(len, |piece| {
-                let read = self.read(place, piece).ok_or(Error::Broken)?;
-                read.map(|()| _ = delivery.put(piece, 0))
-            });
+            let mut scratch = Scratch::<SCRATCH>::new();
+            let piece = scratch.first(len);
+            let read = self.read(place, piece).ok_or(Error::Broken)?;
+            return read.map(|()| _ = delivery.put(piece, 0));
         }
         let frozen = self.get(place).ok_or(Error::Broken)?;
         let (mut offset, end) = (place.offset(), place.offset().wrapping_add(len));
@@ -281,13 +281,13 @@ impl<P: Platform> Snapshots<P> {
             .frozen
             .get_mut(extent.place().buffer().wrapping_sub(BASE))?;
         let mut span = extent.span().common(Span::at(addr, source.written()));
+        let mut scratch = Scratch::<SCRATCH>::new();
         while span.len() != 0 {
             let offset = extent.tail::<P>(span.start).0.offset();
-            scratch::<SCRATCH, _>(span.len().min(rest_of_page(offset)), |piece| {
-                patch(piece, span.start, addr, source);
-                frozen.write(offset, piece);
-                span.start = span.start.wrapping_add(piece.len() as u64);
-            });
+            let piece = scratch.first(span.len().min(rest_of_page(offset)));
+            patch(piece, span.start, addr, source);
+            frozen.write(offset, piece);
+            span.start = span.start.wrapping_add(piece.len() as u64);
         }
         Some(extent.store())
     }

@@ -173,11 +173,15 @@ impl<P: Platform> Region<P> {
     #[inline(always)]
     pub(crate) fn space(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
         let end = place.offset().wrapping_add(len);
-        if let Some(buffer) = self.buffer(place).filter(|buffer| buffer.len() < end) {
+        if place.buffer() == HEAD {
+            return self.head.get_mut(place.offset()..end);
+        }
+        let buffer = self.buffer(place)?;
+        if buffer.len() < end {
             // Scans read ahead of what they commit, so make room for several.
             P::append_zeros(buffer, (end | (4 * LINE - 1)).wrapping_sub(buffer.len()));
         }
-        self.bytes_mut(place, len)
+        buffer.get_mut(place.offset()..end)
     }
 
     /// Reads the `len` user bytes at `addr` into their [`space`](Self::space).
