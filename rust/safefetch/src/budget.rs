@@ -2,13 +2,7 @@
 
 //! What a scope may take: its own budgets, and its share of the caps on a user and on the machine.
 
-use crate::{
-    config::{Config, Param},
-    event::{Counter, Error, Result},
-    kind::{Class, PerClass},
-    limits::{ALLOWANCE, RESERVE, SMALL_SHARE},
-    platform::{Need, Platform, Usage},
-};
+use crate::prelude::*;
 use core::{marker::PhantomData, mem::size_of};
 
 /// What memory is for.

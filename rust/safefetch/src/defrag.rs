@@ -10,15 +10,11 @@
 //! Nothing here changes what is known of a cached byte, or leaves an empty extent.
 
 use crate::{
-    bytes::Scratch,
-    event::{Error, Result},
     index::{
         extent::{Extent, Store},
         run::Slot,
     },
-    kind::Class,
-    limits::ABSORB_MAX,
-    platform::Platform,
+    prelude::*,
     region::{place::Place, Region},
 };
 

@@ -6,15 +6,7 @@
 //! fails. Code that touches a page in order to fault it in depends on the first, and its retry loop
 //! ends only because of the second. The same read notices a race that the replay has stopped.
 
-use crate::{
-    bytes::{prefix, Scratch},
-    config::Param,
-    event::{Counter, Notice},
-    kind::{Class, Kind},
-    limits::SCRATCH,
-    platform::{is_set, Destination, Platform},
-    span::{rest_of_page, Span},
-};
+use crate::prelude::*;
 
 /// What a replay reads of live memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,8 +86,7 @@ pub(crate) struct Delivery<'a, P: Platform> {
 }
 
 #[cfg(feature = "pin")]
-pub(crate) type Promise<'a, P> =
-    <<P as Platform>::Pinned as crate::platform::Pinned<P>>::Promise<'a>;
+pub(crate) type Promise<'a, P> = <<P as Platform>::Pinned as Pinned<P>>::Promise<'a>;
 
 impl<'a, P: Platform> Delivery<'a, P> {
     /// Begins a fetch from `start`. The last byte of the address space always faults.

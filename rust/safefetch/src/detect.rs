@@ -2,12 +2,7 @@
 
 //! The detector's part of a fetch: it is told whenever tagged bytes are fetched again.
 
-use crate::{
-    delivery::Delivery,
-    index::extent::Extent,
-    platform::{Destination, Overlap, Platform},
-    span::Span,
-};
+use crate::{delivery::Delivery, index::extent::Extent, prelude::*};
 
 /// See [`Observer::met`](crate::cache::seams::Observer::met).
 pub(crate) fn met<P: Platform>(

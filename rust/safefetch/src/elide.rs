@@ -4,11 +4,7 @@
 //!
 //! They are those that the scope has not fetched, and that the iterator names only once.
 
-use crate::{
-    limits::{MAP_WORDS, SEPARATOR_TRIES, SHORT_VECTOR},
-    platform::{Memory, Need},
-    span::{Span, Spans},
-};
+use crate::prelude::*;
 use core::mem::replace;
 
 /// How much of an iterator goes unrecorded.
@@ -16,7 +12,7 @@ use core::mem::replace;
 pub enum Elision {
     /// None of it.
     None,
-    /// Some of it, if it is fetched as [`Kind::PartlyElided`](crate::kind::Kind::PartlyElided).
+    /// Some of it, if it is fetched as [`Kind::PartlyElided`](Kind::PartlyElided).
     Partial,
     /// All of it, so it need not be fetched through the cache.
     Whole,

@@ -21,7 +21,7 @@ pub(crate) enum Error {
     Broken,
 }
 
-pub(crate) type Result<T = ()> = core::result::Result<T, Error>;
+pub(crate) type Result<T = (), E = Error> = core::result::Result<T, E>;
 
 impl Error {
     /// Returns how a refusal for this reason is counted, and what the administrator is told.

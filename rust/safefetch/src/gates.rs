@@ -37,7 +37,7 @@ pub enum Phase {
     Empty = 0,
     /// Nothing will be recorded, by the administrator's wish.
     Exempt = 0x20,
-    /// All that the scope holds is in the head and the list.
+    /// All that the scope has cached is in the head and the list.
     Head = gate::FILLED,
     /// It may hold more, and all of that is copies.
     Spilled = gate::FILLED | 0x40,

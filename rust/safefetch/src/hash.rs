@@ -2,7 +2,7 @@
 
 //! Fingerprints, which stand in for the bytes that a scope has no budget to keep.
 
-use crate::{bytes::Scratch, limits::SCRATCH, platform::Key};
+use crate::prelude::*;
 use core::iter::zip;
 
 /// The bytes that NH takes at a time.

@@ -30,6 +30,7 @@ mod gates;
 mod kind;
 mod limits;
 mod platform;
+mod prelude;
 mod span;
 
 // The parts of a cache.

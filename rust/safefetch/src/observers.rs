@@ -3,18 +3,14 @@
 //! The monitors, the detector and the aids to testing, as one [`Observer`].
 
 use crate::delivery::Delivery;
-#[cfg(any(feature = "monitor", feature = "testing"))]
-use crate::span::Span;
-use crate::{
-    cache::{seams::Observer, Cache},
-    config::{Config, Param},
-    platform::{is_set, Platform},
-};
 #[cfg(feature = "monitor")]
+use crate::monitor::{tracers::Stage, Monitors};
 use crate::{
-    event::Result,
-    monitor::{tracers::Stage, Monitors},
-    platform::Source,
+    cache::{
+        seams::{Empty, Observer},
+        Cache,
+    },
+    prelude::*,
 };
 use core::marker::PhantomData;
 
@@ -24,13 +20,15 @@ pub(crate) struct Observers<P: Platform> {
     platform: PhantomData<P>,
 }
 
-impl<P: Platform> Observer<P> for Observers<P> {
-    const NEW: Self = Self {
+impl<P: Platform> Empty for Observers<P> {
+    const EMPTY: Self = Self {
         #[cfg(feature = "monitor")]
         monitors: Monitors::new(),
         platform: PhantomData,
     };
+}
 
+impl<P: Platform> Observer<P> for Observers<P> {
     fn configure(&mut self, config: &mut Config) -> bool {
         #[cfg(feature = "monitor")]
         if !config.is_set(Param::Monitor) {

@@ -4,15 +4,10 @@
 
 use crate::{
     cache::Cache,
-    config::{Config, Param},
     delivery::Delivery,
-    event::Error,
     index::extent::{Extent, Store},
-    kind::PerClass,
-    limits::{HEAD_SIZE, PAGE_SIZE},
-    platform::{report, Metric, Platform},
+    prelude::*,
     region::place::Place,
-    span::Span,
 };
 
 /// What the head is filled with in place of zeros, when a test asks for that.

@@ -10,17 +10,13 @@
 
 use crate::{
     budget::{Budget, Purpose},
-    event::{Error, Result},
     hash::Fingerprint,
     index::{
         extent::{Extent, Store},
         RangeIndex,
     },
-    kind::Class,
-    limits::{PAGE_SIZE, WINDOWS},
-    platform::{Key, Platform},
+    prelude::*,
     region::{place::Place, Region},
-    span::rest_of_page,
 };
 
 /// The windows of a scope.
@@ -153,9 +149,9 @@ impl Windows {
             if self.vacant.is_some() {
                 break;
             }
-            let number = self.turn % WINDOWS as u8;
-            self.turn = number.wrapping_add(1);
-            let window = self.all().get(usize::from(number));
+            let number = usize::from(self.turn) % WINDOWS;
+            self.turn = self.turn.wrapping_add(1);
+            let window = self.all().get(number);
             let Some(&(place, start)) = window.filter(|window| Some(window.0) != spare) else {
                 continue;
             };
@@ -165,7 +161,7 @@ impl Windows {
                 let bytes = region.bytes(place, extent.len()).ok_or(Error::Broken)?;
                 extent.set_store(Store::Hashed(Fingerprint::of(self.key()?, bytes)));
             }
-            self.vacant = Some(number);
+            self.vacant = Some(number as u8);
         }
         Ok(self.vacant())
     }

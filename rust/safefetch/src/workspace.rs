@@ -4,12 +4,10 @@
 
 use crate::{
     cache::{
-        seams::{Observer, Pages},
+        seams::{Empty, Observer, Pages},
         Cache,
     },
-    config::{Config, Param},
-    platform::Platform,
-    span::Spans,
+    prelude::*,
 };
 
 /// What this build has plugged into each seam.
@@ -44,16 +42,18 @@ pub struct Workspace<P: Platform> {
     pub(crate) observers: Observers<P>,
 }
 
-impl<P: Platform> Workspace<P> {
-    pub(crate) const EMPTY: Self = Self {
+impl<P: Platform> Empty for Workspace<P> {
+    const EMPTY: Self = Self {
         head_generation: 0,
         cache: Cache::EMPTY,
         shared: Spans::EMPTY,
         filled: Spans::EMPTY,
-        pages: <AllPages<P> as Pages<P>>::NEW,
-        observers: <Observers<P> as Observer<P>>::NEW,
+        pages: Empty::EMPTY,
+        observers: Empty::EMPTY,
     };
+}
 
+impl<P: Platform> Workspace<P> {
     /// Returns whether this call's scope can begin on the head path, with nothing to be done first.
     #[inline(always)]
     pub(crate) fn is_current(&self) -> bool {
@@ -93,7 +93,7 @@ impl<P: Platform> Workspace<P> {
     pub(crate) fn release(&mut self, last: bool) -> bool {
         self.shared.clear();
         self.filled.clear();
-        self.pages.release();
+        self.pages.clear();
         self.observers.release(&mut self.cache, last)
     }
 }

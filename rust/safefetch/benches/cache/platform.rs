@@ -4,12 +4,13 @@
 
 use divan::black_box;
 use safefetch::{
-    Counter, Key, Metric, Need, Overlap, Param, Platform, Source, Usage, KEY_WORDS, PAGE_SIZE,
+    Counter, Destination, Key, Memory, Need, Notice, Param, Platform, Source, Usage, UserAccess,
+    KEY_WORDS, PAGE_SIZE,
 };
 use std::{
     ffi::CStr,
     iter::repeat_with,
-    mem::{size_of_val, ManuallyDrop},
+    mem::{size_of_val, take, ManuallyDrop},
     ops::{Deref, DerefMut},
     ptr,
     sync::{
@@ -60,14 +61,9 @@ pub fn keep_freed_memory() {
 
 pub struct Host;
 
-impl Platform for Host {
+impl Memory for Host {
     type Boxed<T: ?Sized> = Block<T>;
     type Buffer = Buffer;
-    type Promise = ();
-    type PinnedPage = &'static [u8];
-    type Frozen = std::convert::Infallible;
-    type Destination<'a> = Bytes<'a>;
-    type Account = Account;
 
     fn boxed<T>(_: Need, init: impl FnOnce() -> T) -> Option<Block<T>> {
         Some(Block::new(Box::new(init())))
@@ -82,9 +78,15 @@ impl Platform for Host {
     }
 
     #[inline(always)]
-    fn read(addr: u64, into: &mut [u8]) -> usize {
-        into.copy_from_slice(user(addr, into.len()));
-        into.len()
+    fn append_zeros(Buffer(bytes): &mut Buffer, len: usize) {
+        bytes.resize(bytes.capacity().min(bytes.len() + len), 0);
+    }
+
+    fn charge(bytes: i64) -> Usage {
+        let change = bytes as usize;
+        let add = |sum: &AtomicUsize| sum.fetch_add(change, Relaxed).wrapping_add(change);
+        let ([user, total], ram) = (CHARGED.each_ref().map(add), 16 << 30);
+        Usage { user, total, ram }
     }
 
     #[inline(always)]
@@ -92,61 +94,78 @@ impl Platform for Host {
         let len = to.len().min(from.len());
         to[..len].copy_from_slice(&from[..len]);
     }
+}
+
+impl UserAccess for Host {
+    type User<'a> = ();
+    type Destination<'a> = Bytes<'a>;
+    /// The bytes that are left.
+    type Receipt<'a> = usize;
 
     #[inline(always)]
-    fn hide(value: u64) -> u64 {
-        black_box(value)
+    fn read((): (), addr: u64, into: &mut [u8]) -> usize {
+        into.copy_from_slice(user(addr, into.len()));
+        into.len()
     }
 
-    fn key() -> &'static Key {
-        &KEY
-    }
-
-    /// The defaults are those of `c-glue/params.c`.
     #[inline(always)]
-    fn param(param: Param) -> u32 {
-        match param {
-            Param::Generation => GENERATION.load(Relaxed),
-            Param::TreeThreshold => THRESHOLD.load(Relaxed),
-            Param::Enabled | Param::Elide => 1,
-            Param::DataBuffer | Param::MetaBuffer | Param::PinMin => PAGE_SIZE as u32,
-            Param::ControlBudget => 64 << 20,
-            Param::BulkBudget | Param::IterBudget => 16 << 20,
-            Param::CopyBudget => 1 << 20,
-            Param::UserPercent => 20,
-            Param::TotalPercent => 25,
-            _ => 0,
-        }
+    fn append((): (), addr: u64, len: usize, buffer: &mut Buffer) -> usize {
+        buffer.0.extend_from_slice(user(addr, len));
+        len
+    }
+
+    fn differs((): (), _: u64, _: &[u8]) -> Option<bool> {
+        Some(false)
+    }
+}
+
+impl safefetch::Host for Host {
+    /// The defaults are those of `c-glue/params.h`.
+    #[inline(always)]
+    fn param(index: usize) -> u32 {
+        let params = [
+            (Param::Generation, GENERATION.load(Relaxed)),
+            (Param::TreeThreshold, THRESHOLD.load(Relaxed)),
+            (Param::Enabled, 1),
+            (Param::Elide, 1),
+            (Param::DataBuffer, PAGE_SIZE as u32),
+            (Param::MetaBuffer, PAGE_SIZE as u32),
+            (Param::ControlBudget, 64 << 20),
+            (Param::BulkBudget, 16 << 20),
+            (Param::IterBudget, 16 << 20),
+            (Param::CopyBudget, 1 << 20),
+            (Param::UserPercent, 20),
+            (Param::TotalPercent, 25),
+        ];
+        let found = params
+            .into_iter()
+            .find(|&(param, _)| param as usize == index);
+        found.map_or(0, |(_, value)| value)
     }
 
     fn call_is_exempt() -> bool {
         false
     }
 
-    fn report(reason: Counter) {
-        panic!("the scope was refused, with counter {}", reason as u32);
+    fn key() -> Option<&'static Key> {
+        Some(&KEY)
     }
 
-    fn tag() -> u32 {
-        0
+    #[inline(always)]
+    fn hide(value: u64) -> u64 {
+        black_box(value)
     }
 
     fn count(_: Counter) {}
     fn count_fetch(_: usize) {}
     fn count_scope(_: usize) {}
-    fn profile(_: Metric, _: usize) {}
-    fn fetched_again(_: Overlap, _: Option<&[u8]>) {}
 
-    fn freeze(_: u64, _: usize) -> Option<(Self::Frozen, usize)> {
-        None
+    fn notice(notice: Notice) {
+        panic!("{notice:?}");
     }
-
-    fn differs(_: u64, _: &[u8]) -> Option<bool> {
-        Some(false)
-    }
-
-    fn prevented(_: u64, _: usize) {}
 }
+
+impl Platform for Host {}
 
 /// A box that is wiped when it is freed.
 pub struct Block<T: ?Sized>(Box<ManuallyDrop<T>>);
@@ -187,20 +206,6 @@ impl<T: ?Sized> Drop for Block<T> {
 /// Bytes that are not zeroed when they are allocated, and are wiped when they are freed.
 pub struct Buffer(Vec<u8>);
 
-impl safefetch::Buffer for Buffer {
-    #[inline(always)]
-    fn grow(&mut self, len: usize) {
-        self.0.resize(len.clamp(self.0.len(), self.0.capacity()), 0);
-    }
-
-    #[inline(always)]
-    fn append_user(&mut self, addr: u64, len: usize) -> Option<usize> {
-        self.0.spare_capacity_mut().get(..len)?;
-        self.0.extend_from_slice(user(addr, len));
-        Some(len)
-    }
-}
-
 impl Deref for Buffer {
     type Target = [u8];
 
@@ -231,43 +236,43 @@ impl<'a> From<&'a mut [u8]> for Bytes<'a> {
     }
 }
 
-impl safefetch::Destination<Host> for Bytes<'_> {
+impl<'a> Destination<'a, Host> for Bytes<'a> {
+    fn user(&self) {}
+
     #[inline(always)]
-    fn wanted(&self) -> usize {
+    fn left(&self) -> usize {
         self.0.len()
     }
 
     #[inline(always)]
-    fn put(&mut self, offset: usize, bytes: &[u8]) -> Option<()> {
-        let to = self.0.get_mut(offset..)?.get_mut(..bytes.len())?;
+    fn put(&mut self, bytes: &[u8]) {
+        let (to, rest) = take(&mut self.0).split_at_mut(bytes.len());
         to.copy_from_slice(bytes);
-        Some(())
+        self.0 = rest;
     }
 
     #[inline(always)]
-    fn stream(&mut self, addr: u64, offset: usize, len: usize) -> Option<usize> {
-        self.put(offset, user(addr, len)).map(|()| len)
+    fn stream(&mut self, addr: u64, len: usize) -> usize {
+        self.put(user(addr, len));
+        len
     }
 
     #[inline(always)]
-    fn read_through(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
-        let arrived = Host::read(addr, into);
-        self.put(0, into).map(|()| arrived)
+    fn read_through(&mut self, addr: u64, into: &mut [u8]) -> usize {
+        let arrived = Host::read((), addr, into);
+        self.put(into);
+        arrived
     }
 
-    fn read_string(&mut self, addr: u64, into: &mut [u8]) -> Option<usize> {
+    fn read_string(&mut self, addr: u64, into: &mut [u8]) -> usize {
         let bytes = user(addr, into.len());
         let len = CStr::from_bytes_until_nul(bytes).map_or(bytes.len(), |s| s.to_bytes().len() + 1);
         self.read_through(addr, &mut into[..len])
     }
 
-    fn stream_and_pin(
-        &mut self,
-        (): (),
-        _: u64,
-        _: impl FnOnce(usize, usize) -> bool,
-    ) -> Option<Result<&'static [u8], usize>> {
-        None
+    #[inline(always)]
+    fn finish(self, _: bool) -> usize {
+        self.0.len()
     }
 }
 
@@ -278,35 +283,7 @@ impl Source for Bytes<'_> {
     }
 
     #[inline(always)]
-    fn get(&self, offset: usize, into: &mut [u8]) -> Option<()> {
-        into.copy_from_slice(self.0.get(offset..)?.get(..into.len())?);
-        Some(())
-    }
-}
-
-/// A scope's share of the sums for its user and for the machine.
-pub struct Account(usize);
-
-impl safefetch::Account for Account {
-    const NEW: Self = Self(0);
-
-    fn set(&mut self, bytes: usize) -> Usage {
-        let change = bytes.wrapping_sub(self.0);
-        self.0 = bytes;
-        let add = |sum: &AtomicUsize| sum.fetch_add(change, Relaxed).wrapping_add(change);
-        let [user, total] = CHARGED.each_ref().map(add);
-        Usage {
-            user,
-            total,
-            ram: 16 << 30,
-        }
-    }
-}
-
-impl Drop for Account {
-    fn drop(&mut self) {
-        if self.0 != 0 {
-            safefetch::Account::set(self, 0);
-        }
+    fn get(&self, offset: usize, into: &mut [u8]) {
+        Host::copy(into, self.0.get(offset..).unwrap_or_default());
     }
 }

@@ -20,8 +20,8 @@ fn one_string(bencher: Bencher, len: usize) {
     let (thread, mut to) = (Thread::new(), [0; PAGE_SIZE]);
     bencher.bench_local(|| {
         let (to, addr) = black_box((&mut to[..], (NUL - len) as u64));
-        let scan = thread.call(|| Scope(&thread).scan(to.into(), addr, Kind::String));
-        assert_eq!(scan.done, len + 1);
+        let left = thread.call(|| Scope(&thread).fetch(to.into(), addr, Kind::String));
+        assert_eq!(PAGE_SIZE - left, len + 1);
     });
 }
 

@@ -2,39 +2,57 @@
 
 //! A task that makes system calls.
 
-use crate::platform::{set_tree_threshold, Block, Host, TREE_THRESHOLD};
+use crate::platform::{set_tree_threshold, Host, TREE_THRESHOLD};
 use divan::black_box;
-use safefetch::{gate, Gates, Kind, Obstacle, Scope, Task, Workspace};
+use safefetch::{gate, Gates, Kind, Obstacle, Scope, Task};
 use std::{
     cell::{RefCell, RefMut},
-    sync::atomic::Ordering::Relaxed,
+    sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed},
 };
 
-type Home = Option<Block<Workspace<Host>>>;
+type Home = safefetch::Home<Host>;
 
 #[derive(Default)]
 pub struct Thread {
-    gates: Gates,
+    state: AtomicU32,
+    detached: AtomicBool,
+    watch: [AtomicU64; 2],
     home: RefCell<Home>,
+}
+
+pub struct Guard<'a>(RefMut<'a, Home>);
+
+impl AsMut<Home> for Guard<'_> {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut Home {
+        &mut self.0
+    }
 }
 
 impl<'a> Task for &'a Thread {
     type Platform = Host;
-    type Guard = RefMut<'a, Home>;
+    type Guard = Guard<'a>;
 
     #[inline(always)]
-    fn gates(&self) -> &Gates {
-        &self.gates
+    fn gates(&self) -> Gates<'_> {
+        Gates {
+            state: &self.state,
+            detached: &self.detached,
+            watch_start: &self.watch[0],
+            watch_len: &self.watch[1],
+        }
     }
 
     #[inline(always)]
     fn enter(&self) -> Result<Self::Guard, Obstacle> {
-        self.intrude().ok_or(Obstacle::Busy)
+        self.home
+            .try_borrow_mut()
+            .map(Guard)
+            .or(Err(Obstacle::Busy))
     }
 
-    #[inline(always)]
-    fn intrude(&self) -> Option<Self::Guard> {
-        self.home.try_borrow_mut().ok()
+    fn view<R>(&self, look: impl FnOnce(Option<&Home>) -> R) -> R {
+        look(self.home.try_borrow().ok().as_deref())
     }
 }
 
@@ -54,7 +72,7 @@ impl Thread {
     /// Does what the kernel does on entry to a system call.
     #[inline(always)]
     pub fn open(&self) {
-        self.gates.state.store(gate::OPEN, Relaxed);
+        self.state.store(gate::OPEN, Relaxed);
     }
 
     /// Runs `work` as one system call, which must fetch something.
@@ -62,8 +80,8 @@ impl Thread {
     pub fn call<T>(&self, work: impl FnOnce() -> T) -> T {
         self.open();
         let result = work();
-        let state = self.gates.state.load(Relaxed);
-        self.gates.state.store(state & !gate::OPEN, Relaxed);
+        let state = self.state.load(Relaxed);
+        self.state.store(state & !gate::OPEN, Relaxed);
         Scope(self).close();
         result
     }
@@ -71,9 +89,8 @@ impl Thread {
     /// Fills `to` by a fetch whose address and length the compiler cannot see.
     #[inline(always)]
     pub fn fetch(&self, kind: Kind, addr: usize, to: &mut [u8]) {
-        let len = to.len();
-        let done = Scope(self).fetch(black_box(to).into(), black_box(addr as u64), kind);
-        assert_eq!(done, len);
+        let left = Scope(self).fetch(black_box(to).into(), black_box(addr as u64), kind);
+        assert_eq!(left, 0);
     }
 }
 

@@ -8,15 +8,12 @@
 use super::Cache;
 use crate::{
     index::extent::{Extent, Found, Store},
-    kind::Class,
-    limits::{HEAD_SIZE, PAGE_SIZE, WORD},
-    platform::{Destination, Platform},
+    prelude::*,
     region::place::Place,
-    span::Span,
 };
 
 /// A cache, as far as it can be used without allocating.
-pub(crate) struct Head<'a, P: Platform>(pub(crate) &'a mut Cache<P>);
+pub(crate) struct Head<'a, P: Platform>(&'a mut Cache<P>);
 
 /// What the head has for a whole fetch.
 pub(crate) enum Lookup<'a> {
@@ -27,6 +24,10 @@ pub(crate) enum Lookup<'a> {
 }
 
 impl<'a, P: Platform> Head<'a, P> {
+    pub(crate) fn of(cache: &'a mut Cache<P>) -> Self {
+        Self(cache)
+    }
+
     /// Returns the length of the list and the head's next place, if the list has room.
     #[inline(always)]
     fn room<const FIRST: bool>(&self) -> Option<(usize, Place)> {

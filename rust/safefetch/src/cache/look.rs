@@ -3,9 +3,7 @@
 //! Replaying for someone who may change nothing, in any context.
 
 use super::{seams::Pages, Cache};
-use crate::{
-    delivery::Delivery, event::Result, index::extent::Found, platform::Platform, span::Span,
-};
+use crate::{delivery::Delivery, index::extent::Found, prelude::*};
 
 /// What a look has found at the next address of a fetch.
 pub(crate) enum Looked {

@@ -8,14 +8,7 @@ pub(crate) mod seams;
 pub(crate) mod walk;
 pub(crate) mod write;
 
-use crate::{
-    budget::Budget,
-    config::{Config, Param},
-    index::RangeIndex,
-    platform::Platform,
-    region::Region,
-    window::Windows,
-};
+use crate::{budget::Budget, index::RangeIndex, prelude::*, region::Region, window::Windows};
 
 /// The user bytes that one scope has fetched.
 ///

@@ -6,23 +6,27 @@
 
 use super::Cache;
 use crate::{
-    config::Config,
     delivery::Delivery,
-    event::{Error, Result},
     index::extent::{Extent, Store},
-    platform::{Key, Platform, Source},
+    prelude::*,
     region::place::Place,
-    span::Span,
 };
 use core::marker::PhantomData;
+
+/// A value that starts as a constant, and so can be put in place without passing through the stack.
+pub(crate) trait Empty {
+    const EMPTY: Self;
+}
 
 /// Either seam, with nothing plugged in.
 pub(crate) type Absent<P> = PhantomData<P>;
 
+impl<P> Empty for Absent<P> {
+    const EMPTY: Self = PhantomData;
+}
+
 /// Whatever stands in for a copy: pages that something else owns, at places outside the region.
 pub(crate) trait Pages<P: Platform> {
-    const NEW: Self;
-
     /// Returns whether it wants a say in fetches that are small enough for the head.
     fn needs_general_path(_config: &Config) -> bool {
         false
@@ -57,17 +61,13 @@ pub(crate) trait Pages<P: Platform> {
     }
 
     /// Gives up every page.
-    fn release(&mut self) {}
+    fn clear(&mut self) {}
 }
 
-impl<P: Platform> Pages<P> for Absent<P> {
-    const NEW: Self = PhantomData;
-}
+impl<P: Platform> Pages<P> for Absent<P> {}
 
 /// Whatever watches a call, or has read some of its bytes ahead of it.
 pub(crate) trait Observer<P: Platform> {
-    const NEW: Self;
-
     /// Adjusts new parameters, and returns whether every fetch must take the general path.
     fn configure(&mut self, _config: &mut Config) -> bool {
         false
@@ -138,6 +138,4 @@ pub(crate) trait Observer<P: Platform> {
     }
 }
 
-impl<P: Platform> Observer<P> for Absent<P> {
-    const NEW: Self = PhantomData;
-}
+impl<P: Platform> Observer<P> for Absent<P> {}

@@ -11,20 +11,14 @@ use super::{
     Cache,
 };
 use crate::{
-    bytes::prefix,
-    config::Param,
     defrag,
     delivery::{prevented, Delivery},
-    event::{Counter, Error, Result},
     index::{
         extent::{Extent, Found, Store},
         run::Slot,
     },
-    kind::{Class, Kind},
-    limits::WORD,
-    platform::{Destination, Platform},
+    prelude::*,
     region::{place::Place, Next, Region},
-    span::Spans,
     window::Windows,
 };
 

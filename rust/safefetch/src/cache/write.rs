@@ -6,11 +6,9 @@
 
 use super::{seams::Pages, Cache};
 use crate::{
-    event::{Counter, Error, Result},
     hash::Fingerprint,
     index::extent::{Found, Store},
-    platform::{Platform, Source},
-    span::Span,
+    prelude::*,
 };
 
 /// Applies a write of `source` at `addr` to a copy of the `bytes` at `start`, as far as they meet.

@@ -3,7 +3,7 @@
 //! For tests: the invariants of an index.
 
 use super::{extent::Extent, tree::Tree, RangeIndex};
-use crate::{limits::FANOUT, platform::Platform, region::place::Place};
+use crate::{prelude::*, region::place::Place};
 use core::mem::replace;
 
 impl<P: Platform> RangeIndex<P> {

@@ -2,7 +2,7 @@
 
 //! An entry of the index: a range of user addresses, and what is known of its bytes.
 
-use crate::{hash::Fingerprint, platform::Host, region::place::Place, span::Span};
+use crate::{hash::Fingerprint, prelude::*, region::place::Place};
 
 const HASHED: u64 = 1 << Fingerprint::BITS;
 const LOST: u64 = HASHED - 1;

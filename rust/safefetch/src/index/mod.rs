@@ -11,14 +11,7 @@ pub(crate) mod extent;
 pub(crate) mod run;
 mod tree;
 
-use crate::{
-    budget::Budget,
-    event::{Counter, Error, Result},
-    kind::Class,
-    limits::LIST_CAPACITY,
-    platform::Platform,
-    span::Span,
-};
+use crate::{budget::Budget, prelude::*};
 use core::mem::take;
 use extent::{Extent, Found};
 use run::{Run, Slot};

@@ -3,11 +3,7 @@
 //! An array of extents: the whole of the list, or one node of the tree.
 
 use super::extent::{Extent, Found, Store};
-use crate::{
-    event::{Error, Result},
-    region::place::Place,
-    span::Span,
-};
+use crate::{prelude::*, region::place::Place};
 use core::mem::replace;
 
 /// Up to `N` extents.

@@ -14,12 +14,8 @@ use super::{
 };
 use crate::{
     budget::Budget,
-    event::{Error, Result},
-    kind::Class,
-    limits::FANOUT,
-    platform::Platform,
+    prelude::*,
     region::{arena::Arena, place::Place},
-    span::Span,
 };
 use core::num::NonZeroUsize;
 

@@ -3,27 +3,21 @@
 //! The bytes that a supervisor has approved for a call.
 
 use crate::{
-    bytes::prefix,
     cache::{
         look::Looked,
         seams::{Absent, Observer},
         walk::{Policy, Walk},
         Cache,
     },
-    config::{Config, Param},
     delivery::{Delivery, Touch},
-    event::{Error, Result},
     index::extent::Found,
-    platform::{Need, Platform, Source},
-    span::{Span, Spans},
+    prelude::*,
 };
 
 /// Supplies all of a fetch, so that it reads no user memory.
 struct Supplied<'a>(&'a [u8]);
 
 impl<P: Platform> Observer<P> for Supplied<'_> {
-    const NEW: Self = Self(&[]);
-
     fn supply(
         &mut self,
         delivery: &mut Delivery<'_, P>,

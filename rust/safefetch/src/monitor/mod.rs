@@ -12,11 +12,8 @@ pub(crate) mod tracers;
 
 use crate::{
     cache::{look::Looked, seams::Pages, Cache},
-    config::Config,
     delivery::{Delivery, Touch},
-    event::{Error, Result},
-    platform::{Need, Platform, Source},
-    span::Span,
+    prelude::*,
 };
 use approved::Approved;
 use core::cell::Cell;

@@ -3,15 +3,12 @@
 //! Where a tracer keeps the bytes that it has read ahead of the call.
 
 use crate::{
-    bytes::prefix,
     cache::write::patch,
     defrag,
     delivery::Delivery,
-    event::{Error, Result},
     index::{extent::Found, run::Run},
-    platform::{Destination, Platform, Source},
+    prelude::*,
     region::place::Place,
-    span::Span,
 };
 
 /// The bytes that one room can keep.
@@ -55,10 +52,6 @@ impl Room {
 
     pub(super) fn is_full(&self) -> bool {
         self.used == PEEK_ROOM || self.extents.extents().len() == PEEK_EXTENTS
-    }
-
-    pub(super) fn overlaps(&self, span: Span) -> bool {
-        matches!(self.extents.meet(span), Found::Extent(_))
     }
 
     /// Returns what is here of the `most` bytes at `addr`.

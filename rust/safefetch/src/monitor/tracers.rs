@@ -7,12 +7,7 @@
 //! a tracer that sleeps, and so can be held while the bytes are changed, has them replayed.
 
 use super::room::{Peeked, Room};
-use crate::{
-    delivery::Delivery,
-    event::{Counter, Result},
-    platform::{Memory, Need, Platform},
-    span::{Span, Spans},
-};
+use crate::{delivery::Delivery, prelude::*};
 use core::iter::once;
 
 /// The rooms of a call that executes a program. They hold 32 KiB of arguments and a path.
@@ -129,7 +124,7 @@ impl<P: Platform> Tracers<P> {
     }
 
     pub(super) fn overlap(&mut self, span: Span) -> bool {
-        self.rooms().any(|room| room.overlaps(span))
+        !matches!(self.find(span.start, span.len()), Ok(Peeked::Nothing(len)) if len == span.len())
     }
 
     /// Returns what is in a room of the `most` bytes at `addr`.

@@ -10,15 +10,14 @@ pub(crate) mod pin;
 pub(crate) mod snapshot;
 
 use crate::{
-    bytes::Scratch,
-    cache::{seams::Pages, Cache},
-    config::Config,
+    cache::{
+        seams::{Empty, Pages},
+        Cache,
+    },
     delivery::Delivery,
-    event::{Error, Result},
     index::extent::{Extent, Store},
-    platform::{Key, Platform, Source},
+    prelude::*,
     region::place::Place,
-    span::rest_of_page,
 };
 
 /// How much is copied out of a page at a time, to be replayed.
@@ -31,17 +30,19 @@ pub(crate) struct AllPages<P: Platform> {
     pub(crate) snapshots: snapshot::Snapshots<P>,
 }
 
-impl<P: Platform> Pages<P> for AllPages<P> {
-    const NEW: Self = Self {
+impl<P: Platform> Empty for AllPages<P> {
+    const EMPTY: Self = Self {
         #[cfg(feature = "pin")]
         pins: pin::Pins::NONE,
         #[cfg(feature = "snapshot")]
         snapshots: snapshot::Snapshots::NONE,
     };
+}
 
+impl<P: Platform> Pages<P> for AllPages<P> {
     #[cfg(feature = "snapshot")]
     fn needs_general_path(config: &Config) -> bool {
-        snapshot::least(config) <= crate::limits::HEAD_SIZE
+        snapshot::least(config) <= HEAD_SIZE
     }
 
     #[inline(always)]
@@ -101,7 +102,7 @@ impl<P: Platform> Pages<P> for AllPages<P> {
     }
 
     #[inline(always)]
-    fn release(&mut self) {
-        *self = Self::NEW;
+    fn clear(&mut self) {
+        *self = Self::EMPTY;
     }
 }

@@ -5,14 +5,10 @@
 use crate::{
     budget::Purpose,
     cache::{write::patch, Cache},
-    config::{Config, Param},
     delivery::{Delivery, Promise},
-    event::{Counter, Error, Result},
     hash::Fingerprint,
     index::extent::{Extent, Store},
-    kind::Class,
-    limits::PAGE_SIZE,
-    platform::{Key, Pinned, Platform, Source},
+    prelude::*,
     region::{place::Place, table::Table, Next},
 };
 

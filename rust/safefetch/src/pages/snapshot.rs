@@ -9,18 +9,12 @@
 
 use crate::{
     budget::{Budget, Purpose},
-    bytes::Scratch,
     cache::{write::patch, Cache},
-    config::{Config, Param},
     defrag,
     delivery::Delivery,
-    event::{Counter, Error, Result},
     index::extent::{Extent, Store},
-    kind::Class,
-    limits::{PAGE_SIZE, SCRATCH},
-    platform::{Destination, Frozen, Platform, Source},
+    prelude::*,
     region::{place::Place, table::Table},
-    span::{rest_of_page, Span},
 };
 
 /// The bytes that one page table maps. A snapshot lies within one, so it needs one lock.

@@ -3,10 +3,7 @@
 //! The metadata region: a bump allocator for the nodes of the index.
 
 use super::{place::Place, table::Table};
-use crate::{
-    budget::Budget, config::Param, event::Result, kind::Class, limits::MAX_BUFFER,
-    platform::Platform,
-};
+use crate::{budget::Budget, prelude::*};
 use core::mem::size_of;
 
 /// Values of one type, which are named by [`Place`] and freed together.

@@ -3,7 +3,7 @@
 //! For tests: the invariant of a region.
 
 use super::{place::Place, Next, Region};
-use crate::platform::Platform;
+use crate::prelude::*;
 
 impl<P: Platform> Region<P> {
     /// Returns whether the `len` bytes at `place` have been committed.

@@ -13,11 +13,7 @@ pub(crate) mod table;
 
 use crate::{
     budget::{Budget, Purpose},
-    config::Param,
-    event::{Error, Result},
-    kind::{Class, PerClass},
-    limits::{HEAD_SIZE, LINE, MAX_BUFFER, WORD},
-    platform::Platform,
+    prelude::*,
 };
 use core::mem::take;
 use place::Place;

@@ -2,13 +2,7 @@
 
 //! The list of a region's buffers.
 
-use crate::{
-    budget::Budget,
-    event::{Error, Result},
-    kind::Class,
-    limits::CHUNK,
-    platform::{Memory, Platform},
-};
+use crate::{budget::Budget, prelude::*};
 
 type Slots<P, T> = <P as Memory>::Boxed<[Option<T>]>;
 

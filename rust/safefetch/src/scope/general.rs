@@ -2,43 +2,33 @@
 
 //! Fetches that the head path has not served: one step of the walk, or else all of it.
 
-use super::{Denied, Obstacle, Scope, Task};
+use super::{Denied, Home, Obstacle, Scope, Task, HEAD, SPILLED};
 use crate::{
     cache::{
         look::Looked,
         seams::{Absent, Observer},
         walk::{Policy, Step, Walk},
     },
-    config::Param,
     delivery::{Delivery, Touch},
-    event::{Counter, Error, Result},
     gates::{gate, Phase, ONCE},
-    kind::{Class, Kind},
-    limits::HEAD_SIZE,
-    platform::{is_set, report, Destination, Need, Platform},
-    span::Span,
+    prelude::*,
     workspace::Workspace,
 };
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
-    /// Passes on bytes of an iterator that is elided in part, with no search if none is shared.
+    /// Fetches plain bytes that the head does not serve.
     #[inline(always)]
-    pub(super) fn fetch_partly_elided(
+    pub(super) fn fetch_bytes(
         self,
-        mut to: P::Destination<'_>,
+        to: P::Destination<'_>,
         addr: u64,
+        kind: Kind,
     ) -> P::Receipt<'_> {
-        let (spilled, len) = (self.gates().get() == Phase::Spilled.open(), to.left());
-        if let Some(mut home) = self.0.enter().ok().filter(|_| spilled) {
-            let shared = home.as_mut().as_deref().map(|workspace| &workspace.shared);
-            if shared
-                .is_some_and(|shared| !shared.is_empty() && !shared.overlaps(Span::at(addr, len)))
-            {
-                P::count_fetch(to.stream(addr, len));
-                return to.finish(false);
-            }
+        // A large piece is seldom whole in one buffer, and may be for the pages.
+        match to.left() <= HEAD_SIZE {
+            true => Self::fetch_spilled::<false>(to, addr, self, kind),
+            false => Self::fetch_any(to, addr, self, kind),
         }
-        Self::fetch_spilled::<false>(to, addr, self, Kind::PartlyElided)
     }
 
     /// Fetches a `STRING`, or else plain bytes of `kind`, in one step of the walk if it can.
@@ -68,18 +58,12 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     #[inline(always)]
     fn step(self, delivery: &mut Delivery<'_, P>) -> Option<Result<Step>> {
-        let (state, scan) = (self.gates().get(), delivery.kind.is_scan());
-        let passes = state & ONCE != 0 && !scan;
-        let copies = [Phase::Spilled.open(), Phase::Head.open()].contains(&(state & !ONCE));
-        // A large piece may be for the pages.
-        if !copies || delivery.left() == 0 || delivery.left() > HEAD_SIZE && !scan && !passes {
-            return None;
-        }
-        let mut home = self.0.enter().ok()?;
+        let copies = matches!(self.gates().get(), HEAD | SPILLED);
+        let mut home = (copies && delivery.left() != 0).then(|| self.0.enter().ok())??;
         self.gates().watch_everything();
         let mut walk = Walk {
             delivery,
-            policy: if passes { Policy::Pass } else { Policy::Record },
+            policy: Policy::Record,
             pages: &mut Absent::default(),
             observer: &mut Absent::default(),
         };
@@ -116,7 +100,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     /// Fetches for the call itself, and returns whether the rest is to come from live memory.
     #[inline(always)]
-    fn walk(self, home: &mut super::Home<P>, delivery: &mut Delivery<'_, P>) -> bool {
+    fn walk(self, home: &mut Home<P>, delivery: &mut Delivery<'_, P>) -> bool {
         let why = match self.record(home, Need::Essential) {
             Err(Denied::Exempt) => return skipped::<P>(Counter::SkippedExempt),
             Err(Denied::Refused) => None,

@@ -5,20 +5,14 @@
 //! Each stage is a function of its own that ends in a jump to the next, so that it saves only the
 //! registers it needs. They take their arguments in the order of the exports, so that none has to move.
 
-use super::{Home, Scope, Task};
+use super::{Home, Scope, Task, EMPTY, HEAD, SPILLED};
 use crate::{
-    bytes::prefix,
     cache::head::Lookup,
     delivery::{touch, Delivery, Touch},
-    event::{Counter, Error},
-    gates::Phase,
-    kind::{Class, Kind},
-    platform::{Destination, Platform},
+    gates::ONCE,
+    prelude::*,
+    workspace::Workspace,
 };
-
-/// The states in which the head path serves a scope's first fetch, and its later ones.
-pub(super) const EMPTY: u32 = Phase::Empty.open();
-pub(super) const HEAD: u32 = Phase::Head.open();
 
 /// Makes the compiler test for the other branches first.
 #[cold]
@@ -50,21 +44,63 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     pub fn fetch(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
         let state = self.gates().get();
         match (state, kind) {
-            (EMPTY, Kind::String) => return self.string::<true>(to, addr),
-            (EMPTY, Kind::Copy | Kind::Control | Kind::Iter) => {
-                return self.bytes::<true>(to, addr, kind)
-            }
-            _ => unlikely(),
-        }
-        match (state, kind) {
-            (HEAD, Kind::String) => Self::string_later(to, addr, self),
-            (HEAD, Kind::Copy | Kind::Control | Kind::Iter) => {
-                Self::bytes_later(to, addr, self, kind)
-            }
-            (_, Kind::PartlyElided) => self.fetch_partly_elided(to, addr),
             (_, Kind::Zeros) => Self::fetch_any(to, addr, self, kind),
+            (EMPTY, Kind::String) => self.string::<true>(to, addr),
+            (HEAD, Kind::String) => Self::string_later(to, addr, self),
             (_, Kind::String) => Self::fetch_spilled::<true>(to, addr, self, kind),
-            _ => Self::fetch_spilled::<false>(to, addr, self, kind),
+            (HEAD | SPILLED, Kind::PartlyElided) => self.pass::<false>(to, addr, kind),
+            (EMPTY, Kind::Copy | Kind::Control | Kind::Iter) => self.bytes::<true>(to, addr, kind),
+            _ => {
+                unlikely();
+                self.later(to, addr, kind)
+            }
+        }
+    }
+
+    /// Fetches plain bytes in any state.
+    #[inline(always)]
+    fn later(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
+        match self.gates().get() {
+            HEAD => Self::bytes_later(to, addr, self, kind),
+            state if matches!(state ^ ONCE, HEAD | SPILLED) => {
+                Self::pass_once(to, addr, self, kind)
+            }
+            _ => self.fetch_bytes(to, addr, kind),
+        }
+    }
+
+    #[inline(never)]
+    fn pass_once(to: P::Destination<'_>, addr: u64, scope: Self, kind: Kind) -> P::Receipt<'_> {
+        scope.pass::<true>(to, addr, kind)
+    }
+
+    /// Passes on bytes of which none is cached or to be recorded, or else fetches them.
+    ///
+    /// They are a `SINGLE` read, or else they are of an iterator that is elided in part.
+    #[inline(always)]
+    fn pass<const SINGLE: bool>(
+        self,
+        mut to: P::Destination<'_>,
+        addr: u64,
+        kind: Kind,
+    ) -> P::Receipt<'_> {
+        let span = Span::at(addr, to.left());
+        let passes = |own: &Workspace<P>| match SINGLE {
+            true => span.len() != 0 && !own.cache.index.overlaps(span),
+            false => !own.shared.is_empty() && !own.shared.overlaps(span),
+        };
+        if let Ok(mut home) = self.0.enter() {
+            if home.as_mut().as_deref().is_some_and(passes) {
+                if SINGLE {
+                    P::count(Counter::SkippedOnce);
+                }
+                P::count_fetch(to.stream(addr, span.len()));
+                return to.finish(false);
+            }
+        }
+        match SINGLE {
+            true => Self::fetch_any(to, addr, self, kind),
+            false => self.later(to, addr, kind),
         }
     }
 
@@ -97,7 +133,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Ends a miss of `len` bytes of which too few have `arrived`.
     #[cold]
     #[inline(never)]
-    fn cut_short(self, mut home: T::Guard, len: usize, arrived: usize) {
+    fn trim(self, mut home: T::Guard, len: usize, arrived: usize) {
         let head = Self::head::<false>(home.as_mut());
         if head
             .and_then(|head| head.trim(len.wrapping_sub(arrived)))
@@ -106,6 +142,18 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             self.refuse(Some(Error::Broken));
         }
         P::count_fetch(arrived);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn cut_short(
+        to: P::Destination<'_>,
+        len: usize,
+        scope: Self,
+        home: T::Guard,
+    ) -> P::Receipt<'_> {
+        scope.trim(home, len, len.wrapping_sub(to.left()));
+        to.finish(false)
     }
 
     #[inline(always)]
@@ -127,16 +175,16 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                     if kind.class(0) == Class::Iter {
                         P::count(Counter::Copied);
                     }
-                    match to.read_through(addr, space) {
-                        arrived if arrived == len => P::count_fetch(len),
-                        arrived => self.cut_short(home, len, arrived),
+                    if to.read_through(addr, space) != len {
+                        return Self::cut_short(to, len, self, home);
                     }
+                    P::count_fetch(len);
                     return to.finish(false);
                 }
                 None => {}
             }
         }
-        Self::fetch_spilled::<false>(to, addr, self, kind)
+        self.fetch_bytes(to, addr, kind)
     }
 
     #[inline(always)]
@@ -200,7 +248,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                     self.publish::<FIRST>(addr, SIZE);
                     let arrived = P::read(user, addr, space);
                     if arrived != SIZE {
-                        self.cut_short(home, SIZE, arrived);
+                        self.trim(home, SIZE, arrived);
                         return None;
                     }
                     P::count_fetch(SIZE);

@@ -2,15 +2,11 @@
 
 //! What a scope is told of an iterator before its data is fetched.
 
-use super::{head::EMPTY, Scope, Task};
+use super::{Scope, Task, EMPTY};
 use crate::{
     cache::seams::Observer,
-    config::Param,
     elide::{find_shared, Elision},
-    event::Counter,
-    limits::MAPPING_REACH,
-    platform::{is_set, Need, Platform},
-    span::{Span, Spans},
+    prelude::*,
     workspace::{Observers, Workspace},
 };
 
@@ -67,7 +63,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             observers.unrecorded();
             return Some(Elision::Whole);
         }
-        self.spill(home)?.shared = shared;
+        home.as_deref_mut()?.shared = shared;
         Some(Elision::Partial)
     }
 
@@ -119,7 +115,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         promise: crate::delivery::Promise<'a, P>,
         segment: usize,
     ) -> P::Receipt<'a> {
-        use crate::{delivery::Delivery, kind::Kind, limits::PAGE_SIZE, platform::Destination};
+        use crate::delivery::Delivery;
 
         if to.left() != PAGE_SIZE {
             return self.fetch(to, addr, Kind::Iter);

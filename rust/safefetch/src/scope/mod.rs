@@ -22,14 +22,20 @@ mod monitor;
 mod write;
 
 use crate::{
-    cache::{head::Head, seams::Observer},
-    config::Param,
-    event::{Counter, Error},
+    cache::{
+        head::Head,
+        seams::{Empty, Observer},
+    },
     gates::{gate, Gates, Outer, Phase, ONCE},
-    platform::{is_set, report, Memory, Need, Platform},
+    prelude::*,
     workspace::{Observers, Workspace},
 };
 use core::sync::atomic::Ordering::Relaxed;
+
+/// The states of an open scope, with no opt-out, in which the quick paths can serve it.
+const EMPTY: u32 = Phase::Empty.open();
+const HEAD: u32 = Phase::Head.open();
+const SPILLED: u32 = Phase::Spilled.open();
 
 /// Where a task keeps its workspace, once it has one.
 pub type Home<P> = Option<<P as Memory>::Boxed<Workspace<P>>>;
@@ -99,7 +105,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     fn head<const FIRST: bool>(home: &mut Home<P>) -> Option<Head<'_, P>> {
         let workspace = home.as_deref_mut()?;
-        (!FIRST || workspace.is_current()).then_some(Head(&mut workspace.cache))
+        (!FIRST || workspace.is_current()).then_some(Head::of(&mut workspace.cache))
     }
 
     /// Returns the whole workspace, if it belongs to the scope. That ends [`Phase::Head`].
@@ -137,7 +143,6 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             return Err(Denied::Exempt);
         }
         if home.is_none() {
-            // As a constant it is copied from read-only data, and never passes through the stack.
             *home = P::boxed(need, || Workspace::<P>::EMPTY);
         }
         let workspace = home.as_deref_mut().ok_or(Denied::NoMemory)?;
@@ -172,7 +177,9 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Forgets a scope that is in [`Phase::Head`].
     #[inline(always)]
     fn wipe_head(self) -> Option<()> {
-        Self::head::<false>(self.0.enter().ok()?.as_mut()).map(Head::wipe)
+        let mut home = self.0.enter().ok()?;
+        home.as_mut().as_deref_mut()?.shared.clear();
+        Self::head::<false>(home.as_mut()).map(Head::wipe)
     }
 
     /// Frees the workspace of a task that has no more use for it.

@@ -4,24 +4,17 @@
 
 use super::{Denied, Scope, Task};
 use crate::{
-    config::Param,
     delivery::Delivery,
-    event::{Counter, Error, Notice},
     gates::{gate, Phase},
-    kind::Kind,
     monitor::{
         tracers::{Stage, Untied},
         Untaken,
     },
-    platform::{is_set, report, Need, Platform, Source},
-    span::Span,
+    prelude::*,
 };
 
 /// The result of a monitor's read, and whether the scope has taken it.
-type Answer<'a, P> = (
-    <P as crate::platform::UserAccess>::Receipt<'a>,
-    Result<(), Untaken>,
-);
+type Answer<'a, P> = (<P as UserAccess>::Receipt<'a>, Result<(), Untaken>);
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Fetches for a supervisor, before the call runs. The call gets these bytes or an error.

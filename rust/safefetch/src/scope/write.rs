@@ -2,15 +2,9 @@
 
 //! The call's own writes.
 
-use super::{head::HEAD, Scope, Task};
+use super::{Scope, Task, HEAD};
 use crate::{
-    cache::seams::Observer,
-    event::{Counter, Result},
-    gates::Phase,
-    index::extent::Found,
-    platform::{Platform, Source},
-    span::Span,
-    workspace::Workspace,
+    cache::seams::Observer, gates::Phase, index::extent::Found, prelude::*, workspace::Workspace,
 };
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {

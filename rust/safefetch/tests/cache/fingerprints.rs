@@ -3,7 +3,7 @@
 //! The hash, and the windows in which its bytes are checked.
 
 use crate::common::{copy, machine::machine, model::Model, platform::Mock, BASE, PAGE};
-use safefetch::{Counter, Param, Host, PAGE_SIZE};
+use safefetch::{Counter, Host, Param, PAGE_SIZE};
 
 /// More than the windows hold.
 const LEN: usize = 6 * PAGE_SIZE;

@@ -227,10 +227,7 @@ fn a_supervisor_gets_nothing_that_cannot_be_kept_and_the_call_goes_on() {
         assert_eq!(refusal, Some(Untaken::NoRoom));
         assert_eq!(model.fetch(copy(BASE, 3000)).done(), 3000);
         model.close();
-        assert_eq!(
-            model.approve(copy(BASE, 8)).err(),
-            Some(Untaken::NoScope)
-        );
+        assert_eq!(model.approve(copy(BASE, 8)).err(), Some(Untaken::NoScope));
     }
 }
 

@@ -84,12 +84,16 @@ impl safefetch::Frozen<Mock> for Frozen {
 
     fn deliver(&self, offset: usize, len: usize, to: &mut Destination<'_>) -> bool {
         let mut bytes = vec![0; len];
-        self.read(offset, &mut bytes).then(|| to.put(&bytes)).is_some()
+        self.read(offset, &mut bytes)
+            .then(|| to.put(&bytes))
+            .is_some()
     }
 
     fn write(&mut self, offset: usize, bytes: &[u8]) {
         let page = &mut self.pages[offset / PAGE_SIZE];
-        let shared = page.as_mut().is_some_and(|page| page.version.take().is_some());
+        let shared = page
+            .as_mut()
+            .is_some_and(|page| page.version.take().is_some());
         if shared && machine(|m| m.ledger.rng.percent(m.ledger.failure_rate)) {
             machine(|m| m.log.lost = true);
             *page = None;

@@ -9,7 +9,10 @@ use super::{
     rng::mix,
     task,
 };
-use safefetch::{Counter, Host, Key, Memory, Metric, Need, Notice, Overlap, Platform, Source, Usage, UserAccess, PAGE_SIZE};
+use safefetch::{
+    Counter, Host, Key, Memory, Metric, Need, Notice, Overlap, Platform, Source, Usage, UserAccess,
+    PAGE_SIZE,
+};
 use std::{
     array,
     iter::repeat_with,
@@ -139,7 +142,8 @@ impl Host for Mock {
     fn key() -> Option<&'static Key> {
         static KEYS: OnceLock<[Key; 2]> = OnceLock::new();
         let make = |salt: u64| array::from_fn(|n| mix(!(n as u64) ^ salt << 32));
-        KEYS.get_or_init(|| [0, 1].map(make)).get(usize::from(machine(|m| m.seeded)))
+        KEYS.get_or_init(|| [0, 1].map(make))
+            .get(usize::from(machine(|m| m.seeded)))
     }
 
     fn param(index: usize) -> u32 {
@@ -269,7 +273,11 @@ pub struct Destination<'a> {
 impl<'a> Destination<'a> {
     pub fn new(bytes: &'a mut [u8], wanted: usize) -> Self {
         let done = 0;
-        Self { bytes, wanted, done }
+        Self {
+            bytes,
+            wanted,
+            done,
+        }
     }
 }
 

@@ -76,8 +76,18 @@ pub fn scope() -> Scope<Current> {
 /// Returns the words that the task publishes. It can be interrupted before any use of them.
 pub fn gates() -> Gates<'static> {
     intruder::strike();
-    let Shared { state, detached, watch: [watch_start, watch_len], .. } = shared();
-    Gates { state, detached, watch_start, watch_len }
+    let Shared {
+        state,
+        detached,
+        watch: [watch_start, watch_len],
+        ..
+    } = shared();
+    Gates {
+        state,
+        detached,
+        watch_start,
+        watch_len,
+    }
 }
 
 pub fn is_busy() -> bool {

@@ -202,7 +202,10 @@ pub fn fetch(request: Request) -> Got {
 /// A tracer's read, which falls back on the stock helper.
 pub fn peek(request: Request) -> Got {
     deliver(request, |to| {
-        let (lent, sleeps) = (Destination::new(to.bytes, to.wanted), request.via == Via::Tracer);
+        let (lent, sleeps) = (
+            Destination::new(to.bytes, to.wanted),
+            request.via == Via::Tracer,
+        );
         match scope().peek(lent, request.addr, request.kind, sleeps) {
             (fetched, Ok(())) => fetched,
             (_, Err(_)) => stock(request, to),
@@ -229,7 +232,9 @@ pub fn approve(request: Request) -> (Got, Option<Untaken>) {
 
 /// Puts the approved bytes among those at `addr` in their places, and returns whether there are any.
 pub fn overlay(page: &mut [u8], addr: u64) -> bool {
-    scope().overlay(addr, page.len(), |offset, bytes| page[offset..][..bytes.len()].copy_from_slice(bytes))
+    scope().overlay(addr, page.len(), |offset, bytes| {
+        page[offset..][..bytes.len()].copy_from_slice(bytes)
+    })
 }
 
 pub fn elide(segments: &[(u64, usize)]) -> Elision {
