@@ -1,47 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Compile SafeFetch's directory for production, and read the objects."""
+"""Read the symbols, the calls and the stack frames of compiled objects."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from tooling import kconfig, selection
-from tooling.host import Failure, output_of, say
-from tooling.kbuild import Kbuild
-from tooling.tree import OUR_DIR, Tree
+from tooling.host import Failure, output_of
 
-NAME = "tcb"
-# The packaged kernel has these too, and they are counted apart.
-OPTIONAL = {"SAFEFETCH_DETECT": "n", "SAFEFETCH_MONITOR": "n"}
-# Each compiler then records its frames. The second flag is for our crates alone.
-FLAGS = ["KCFLAGS=-fstack-size-section", "RUSTFLAGS_KERNEL=-Zemit-stack-sizes"]
-
-
-def use_clang() -> None:
-    """Only clang records its frames in the objects, as rustc does."""
-    if selection.toolchain() != "clang":
-        say(
-            "Measuring stack frames needs clang, so it compiles these objects whatever TOOLCHAIN is"
-        )
-    os.environ["TOOLCHAIN"] = "clang"
-
-
-def build(tree: Tree) -> Kbuild:
-    """Call this with the tree locked."""
-    kbuild = Kbuild(tree, NAME, selection.output(NAME) / "build.log")
-    kbuild.configure(kconfig.requested("production", []) | OPTIONAL, tree.defconfig)
-    kbuild.build([*FLAGS, f"{OUR_DIR}/"], [])
-    return kbuild
-
-
-def sources_read(directory: Path) -> set[Path]:
-    """Return our files that Kbuild has recorded as inputs of an object."""
-    records = "".join(path.read_text() for path in directory.rglob(".*.cmd"))
-    names = re.findall(rf"/{OUR_DIR}/(\S+\.(?:c|h|rs))\b", records)
-    return {Path(os.path.normpath(name)) for name in names}
+# A call or a jump through a register, memory or a retpoline, but not through a jump table.
+INDIRECT = re.compile(r"\tcallq?\t\*|\tjmpq?\t\*(?!\w*\(,%\w+,8\))|\t__x86_indirect_thunk")
 
 
 def symbols(path: Path, which: str) -> list[str]:
@@ -72,6 +41,14 @@ def calls(path: Path) -> dict[str, set[str]]:
         elif match := re.search(r"\t(?:callq?|j[a-z]+)\t0x[0-9a-f]+ <([^+]*)>$", line):
             callees.add(match[1])
     return graph
+
+
+def indirect_callers(path: Path) -> list[str]:
+    """Return the functions of an unlinked object whose callees, and so whose stack, are unknown."""
+    listing = output_of(["llvm-objdump", "-drC", "--no-show-raw-insn", path])
+    pieces = re.split(r"^[0-9a-f]+ <(.*)>:$", listing, flags=re.M)
+    functions = zip(pieces[1::2], pieces[2::2], strict=True)
+    return [name for name, code in functions if INDIRECT.search(code)]
 
 
 def deepest(sizes: Mapping[str, int], graph: Mapping[str, set[str]]) -> list[str]:

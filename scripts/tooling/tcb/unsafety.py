@@ -2,16 +2,19 @@
 """Find each use of Rust's unsafe keyword, and the reason that it gives."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
-from .lines import matches, sources, without_comments
+from .lines import matches, sources
+from .source import without_comments
 
 # The type of a function pointer, "unsafe fn(", allows nothing.
 UNSAFE = re.compile(r'\bunsafe\b\s*+(?:extern\s*"C"\s*)?+(?!fn\()(fn|impl|trait)?')
 HOME = Path("rust/ffi")
+# These are in no kernel, and are the only files outside HOME that may use unsafe.
+HOST_FILES = ("rust/*/tests/*", "rust/safefetch/benches/*", "rust/safefetch/fuzz/*")
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,18 @@ class Use:
 
 def reason_in(above: list[str], heading: str) -> str:
     """Return what follows the heading, in the comment that ends the given lines."""
-    stripped = (line.strip() for line in reversed(above))
+    # rustfmt may have moved the block to the line after its "let".
+    stripped = dropwhile(
+        lambda line: re.fullmatch(r"let .* =", line), map(str.strip, reversed(above))
+    )
     attached = list(takewhile(lambda line: line.startswith(("//", "#[")), stripped))
     comment = " ".join(line.lstrip("/") for line in reversed(attached) if line.startswith("//"))
     return " ".join(comment.partition(heading)[2].split())
 
 
-def uses(checkout: Path, left_out: Collection[str]) -> Iterator[Use]:
+def uses(checkout: Path) -> Iterator[Use]:
     for name in sources(checkout):
-        if name.suffix != ".rs" or matches(name, left_out):
+        if name.suffix != ".rs" or matches(name, HOST_FILES):
             continue
         text = (checkout / name).read_text()
         code = without_comments(text)
