@@ -84,6 +84,12 @@ class OurSeriesTest(unittest.TestCase):
             self.assertEqual([patch.parent.name for patch in demo], ["demo"])
             self.assertIn(Path("fs/ioctl.c"), patched_files(demo))
 
+    def test_only_the_optional_part_has_the_edits_for_options(self):
+        hooks = re.compile(r"^\+.*safefetch_(unseen_write|pinnable|monitor)", re.M)
+        for line in LINES:
+            parts = {p.parent.name for p in series(CHECKOUT, line) if hooks.search(p.read_text())}
+            self.assertEqual(parts - {"docs"}, {"optional"})
+
     def test_the_least_set_has_nothing_optional_and_no_step_has_the_demo(self):
         plan = submission.read_plan()
         patterns = [step.get("files", []) for step in plan["least"] + plan["rest"]]
@@ -92,7 +98,7 @@ class OurSeriesTest(unittest.TestCase):
         names = [[str(p.relative_to(CHECKOUT)) for p in shares[n]] for n in range(len(patterns))]
         least = "\n".join(name for step in names[: len(plan["least"])] for name in step)
         self.assertIn("c-glue/arch/x86/Kbuild.include", least)
-        self.assertNotRegex(least, r"c-glue/.*(detect|monitor)|test")
+        self.assertNotRegex(least, r"detect|monitor|observers|pin|snapshot|frozen|check\.rs|test")
         self.assertEqual([name for step in names for name in step if "demo" in name], [])
 
     def test_the_least_set_offers_only_its_own_options(self):
