@@ -32,7 +32,7 @@ bindgen-flags = -Wp,-MMD,$(depfile) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) -D__KERNEL
 
 quiet_cmd_bindgen = BINDGEN $@
       cmd_bindgen = $(BINDGEN) $< -o $@ --rust-target 1.68 --use-core \
-	--ctypes-prefix core::ffi --allowlist-file '.*/(abi|params|safefetch_types)\.h' --no-prepend-enum-name \
+	--ctypes-prefix core::ffi --allowlist-file '.*/(abi|safefetch_types)\.h' --no-prepend-enum-name \
 	--no-layout-tests --no-debug '.*' -- $(bindgen-flags)
 
 $(obj)/bindings.rs: $(src)/c-glue/abi.h FORCE

@@ -8,8 +8,6 @@
 
 #include <linux/safefetch_types.h>
 
-#include "params.h"
-
 /* The highest tree threshold. */
 #ifdef CONFIG_SAFEFETCH_LIST_CAPACITY
 #define SAFEFETCH_LIST_CAPACITY	CONFIG_SAFEFETCH_LIST_CAPACITY
@@ -23,6 +21,11 @@
 #define SAFEFETCH_KEY_WORDS	(6 + SAFEFETCH_PAGE_SIZE / 8)
 #define SAFEFETCH_NR_COUNTERS	46
 #define SAFEFETCH_EFAULT	14
+
+struct safefetch_config {
+#define SAFEFETCH_PARAM(name, ...) u32 name;
+#include "params.h"
+};
 
 /*
  * Two parameters of most exports, which only safefetch_in() may supply. In task

@@ -15,10 +15,7 @@
 #endif
 
 /* Slab caches of their own keep user-controlled bytes away from other objects. */
-static struct {
-	kmem_buckets *data;
-	kmem_buckets *meta;
-} pools __ro_after_init;
+static kmem_buckets *data_pool __ro_after_init, *meta_pool __ro_after_init;
 
 void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 {
@@ -39,7 +36,7 @@ void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 	if (faulthandler_disabled())
 		gfp = need == SAFEFETCH_ESSENTIAL ? GFP_ATOMIC | __GFP_NOMEMALLOC : GFP_NOWAIT;
 
-	block = kmem_buckets_alloc(user_bytes ? pools.data : pools.meta, size,
+	block = kmem_buckets_alloc(user_bytes ? data_pool : meta_pool, size,
 				   gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 	if (block)
 		safefetch_add(SAFEFETCH_MEMORY_BYTES, size);
@@ -106,7 +103,8 @@ struct safefetch_usage safefetch_charge(s64 bytes)
 	static atomic_long_t total;
 	struct safefetch_usage usage = { .ram = totalram_pages() * PAGE_SIZE };
 
-	if (!safefetch_may_allocate())
+	/* A probe may have interrupted this very function. */
+	if (!safefetch_may_allocate() || safefetch_context())
 		return usage;
 	/* The call may change its credentials before it gives the memory back. */
 	if (!task->charged)
@@ -137,8 +135,8 @@ const u64 *safefetch_hash_key(void)
 /* A pool that is missing means kmalloc's own caches. */
 static int __init safefetch_memory_init(void)
 {
-	pools.data = kmem_buckets_create("safefetch_data", SLAB_ACCOUNT, 0, 0, NULL);
-	pools.meta = kmem_buckets_create("safefetch_meta", SLAB_ACCOUNT, 0, 0, NULL);
+	data_pool = kmem_buckets_create("safefetch_data", SLAB_ACCOUNT, 0, 0, NULL);
+	meta_pool = kmem_buckets_create("safefetch_meta", SLAB_ACCOUNT, 0, 0, NULL);
 	return 0;
 }
 core_initcall(safefetch_memory_init);

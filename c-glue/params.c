@@ -12,8 +12,10 @@
 struct static_key_true safefetch_key __ro_after_init = STATIC_KEY_TRUE_INIT;
 EXPORT_SYMBOL(safefetch_key);
 
-#define DEFAULT(name, kind, value, ...) .name = value,
-struct safefetch_config safefetch_params __read_mostly = { SAFEFETCH_PARAMS(DEFAULT) };
+struct safefetch_config safefetch_params __read_mostly = {
+#define SAFEFETCH_PARAM(name, kind, value, ...) .name = value,
+#include "params.h"
+};
 
 void __safefetch_set_param(u32 *param, u32 value)
 {
@@ -22,30 +24,29 @@ void __safefetch_set_param(u32 *param, u32 value)
 	smp_store_release(&safefetch_params.generation, safefetch_params.generation + 1 ?: 1);
 }
 
-struct bounds {
-	u32 *param;
+static const struct bounds {
 	u32 min, max;
 	bool power_of_two;
+} all_bounds[] = {
+#define SAFEFETCH_PARAM(name, kind, value, ...) { __VA_ARGS__ },
+#include "params.h"
 };
 
 static int set_within(const struct kernel_param *kp, u64 value)
 {
-	const struct bounds *bounds = kp->arg;
+	const struct bounds *bounds = &all_bounds[(u32 *)kp->arg - (u32 *)&safefetch_params];
 
-	if (bounds->min > bounds->max)
+	/* The static key is fixed at boot, and only tests may do without it. */
+	if (!(kp->perm & 0200) ||
+	    (kp->arg == &safefetch_params.enabled && !static_key_enabled(&safefetch_key)))
 		return safefetch_reject(kp, "only safefetch= sets this");
 	if (value < bounds->min || value > bounds->max)
 		return safefetch_reject(kp, "%llu is not within %u to %u", value, bounds->min,
 					bounds->max);
 	if (bounds->power_of_two && !is_power_of_2(value))
 		return safefetch_reject(kp, "%llu is not a power of two", value);
-	__safefetch_set_param(bounds->param, value);
+	__safefetch_set_param(kp->arg, value);
 	return 0;
-}
-
-static u32 value_of(const struct kernel_param *kp)
-{
-	return *((const struct bounds *)kp->arg)->param;
 }
 
 /* Takes a number with an optional K, M or G. */
@@ -64,11 +65,6 @@ static int set_size(const char *text, const struct kernel_param *kp)
 	    strpbrk(text, strncmp(text, "0x", 2) ? "TtPpEe" : "TtPp"))
 		return safefetch_reject(kp, "expected a number, with an optional K, M or G");
 	return set_within(kp, value);
-}
-
-static int get_size(char *buffer, const struct kernel_param *kp)
-{
-	return scnprintf(buffer, PAGE_SIZE, "%u\n", value_of(kp));
 }
 
 /* Returns 0, 1 or an error. kstrtobool() reads one letter, and would take "full" for false. */
@@ -93,41 +89,22 @@ static int set_flag(const char *text, const struct kernel_param *kp)
 	return value < 0 ? safefetch_reject(kp, "expected Y or N") : set_within(kp, value);
 }
 
-static int get_flag(char *buffer, const struct kernel_param *kp)
-{
-	return scnprintf(buffer, PAGE_SIZE, "%c\n", value_of(kp) ? 'Y' : 'N');
-}
-
+/* A flag is zero or one, and words are little-endian, so its first byte is a bool. */
 static const struct kernel_param_ops
-size_ops = { .set = set_size, .get = get_size },
-flag_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_flag, .get = get_flag };
-
-#define FILE(name, ops, mode, ...)							\
-	static struct bounds name##_bounds = { &safefetch_params.name, __VA_ARGS__ };	\
-	module_param_cb(name, &ops, &name##_bounds, mode);
+size_ops = { .set = set_size, .get = param_get_uint },
+flag_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_flag, .get = param_get_bool };
 
 /* The kinds of file that params.h names. */
-#define NO_FILE(name, ...)
-#define FLAG(name, ...)		FILE(name, flag_ops, 0644, __VA_ARGS__)
-#define SIZE(name, ...)		FILE(name, size_ops, 0644, __VA_ARGS__)
-#define POWER_OF_TWO(name, ...)	SIZE(name, __VA_ARGS__, true)
+#define FILE(name, ops, mode)	module_param_cb(name, &ops, &safefetch_params.name, mode);
+#define NO_FILE(name)
+#define FLAG(name)		FILE(name, flag_ops, 0644)
+#define SIZE(name)		FILE(name, size_ops, 0644)
 
 #ifdef CONFIG_SAFEFETCH_TEST
-/* The static key is fixed at boot, and only tests may do without it. */
-static int set_enabled(const char *text, const struct kernel_param *kp)
-{
-	return static_key_enabled(&safefetch_key) ? set_flag(text, kp) : -EINVAL;
-}
-
-static const struct kernel_param_ops
-enabled_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_enabled, .get = get_flag };
-#define ENABLED(name, ...)	FILE(name, enabled_ops, 0644, 0, 1)
-#define OBSERVE(name, ...)	FLAG(name, 0, 1)
+#define BOOT_FLAG		FLAG
 #define TEST_FLAG		FLAG
 #else
-/* Only safefetch= changes these: no value lies within these bounds. */
-#define ENABLED(name, ...)	FILE(name, flag_ops, 0444, 1, 0)
-#define OBSERVE			ENABLED
+#define BOOT_FLAG(name)		FILE(name, flag_ops, 0444)
 #define TEST_FLAG		NO_FILE
 #endif
 
@@ -137,8 +114,8 @@ enabled_ops = { .flags = KERNEL_PARAM_OPS_FL_NOARG, .set = set_enabled, .get = g
 #define ABLATION		NO_FILE
 #endif
 
-#define REGISTER(name, kind, value, ...) kind(name, __VA_ARGS__)
-SAFEFETCH_PARAMS(REGISTER)
+#define SAFEFETCH_PARAM(name, kind, ...) kind(name)
+#include "params.h"
 
 static int __init safefetch_setup(char *text)
 {

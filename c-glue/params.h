@@ -1,41 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every parameter, in the order of the core's Param type, which describes each. */
-#ifndef _SAFEFETCH_PARAMS_H
-#define _SAFEFETCH_PARAMS_H
+/*
+ * Every parameter, in the order of the core's Param type, which describes each.
+ * The columns are the name, the kind of file that params.c gives it, the default,
+ * the least, the most, and whether it must be a power of two. Define
+ * SAFEFETCH_PARAM() before each inclusion.
+ */
 
-/* Name, the kind of file that params.c gives it, default, least and most. */
-#define SAFEFETCH_PARAMS(X)								\
-	X(generation, NO_FILE, 1)							\
-	X(enabled, ENABLED, 1)								\
-	X(observe, OBSERVE, 0)								\
-	X(compare, FLAG, 1, 0, 1)							\
-	X(any_exempt, NO_FILE, 0)							\
-	X(tree_threshold, SIZE, 31, 0, SAFEFETCH_LIST_CAPACITY)				\
-	X(data_buffer, POWER_OF_TWO, PAGE_SIZE, 512, SAFEFETCH_MAX_BUFFER)		\
-	X(meta_buffer, POWER_OF_TWO, PAGE_SIZE, 512, SAFEFETCH_MAX_BUFFER)		\
-	X(control_budget, SIZE, SZ_64M, SZ_128K, SZ_1G)					\
-	X(bulk_budget, SIZE, SZ_16M, 0, SZ_1G)						\
-	X(iter_budget, SIZE, SZ_16M, 0, SZ_1G)						\
-	X(copy_budget, SIZE, SZ_1M, 0, SZ_1G)						\
-	X(user_percent, SIZE, 20, 1, 100)						\
-	X(total_percent, SIZE, 25, 1, 100)						\
-	X(strict, FLAG, 0, 0, 1)							\
-	X(elide, FLAG, 1, 0, 1)								\
-	X(pin, FLAG, IS_ENABLED(CONFIG_SAFEFETCH_PIN), 0, IS_ENABLED(CONFIG_SAFEFETCH_PIN)) \
-	X(pin_min, SIZE, PAGE_SIZE, PAGE_SIZE, SZ_1G)					\
-	X(snapshot, FLAG, 0, 0, IS_ENABLED(CONFIG_SAFEFETCH_SNAPSHOT))			\
-	X(snapshot_min, SIZE, SZ_256K, 0, SZ_1G)					\
-	X(detect, NO_FILE, 0)								\
-	X(monitor, NO_FILE, 0)								\
-	X(profile, NO_FILE, 0)								\
-	X(poison, TEST_FLAG, 0, 0, 1)							\
-	X(ablate_heads, ABLATION, 0, 0, 1)						\
-	X(ablate_regions, ABLATION, 0, 0, 1)
+SAFEFETCH_PARAM(generation, NO_FILE, 1)
+SAFEFETCH_PARAM(enabled, BOOT_FLAG, 1, 0, 1)
+SAFEFETCH_PARAM(observe, BOOT_FLAG, 0, 0, 1)
+SAFEFETCH_PARAM(compare, FLAG, 1, 0, 1)
+SAFEFETCH_PARAM(any_exempt, NO_FILE, 0)
+SAFEFETCH_PARAM(tree_threshold, SIZE, 31, 0, SAFEFETCH_LIST_CAPACITY)
+SAFEFETCH_PARAM(data_buffer, SIZE, PAGE_SIZE, 512, SAFEFETCH_MAX_BUFFER, true)
+SAFEFETCH_PARAM(meta_buffer, SIZE, PAGE_SIZE, 512, SAFEFETCH_MAX_BUFFER, true)
+SAFEFETCH_PARAM(control_budget, SIZE, SZ_64M, SZ_128K, SZ_1G)
+SAFEFETCH_PARAM(bulk_budget, SIZE, SZ_16M, 0, SZ_1G)
+SAFEFETCH_PARAM(iter_budget, SIZE, SZ_16M, 0, SZ_1G)
+SAFEFETCH_PARAM(copy_budget, SIZE, SZ_1M, 0, SZ_1G)
+SAFEFETCH_PARAM(user_percent, SIZE, 20, 1, 100)
+SAFEFETCH_PARAM(total_percent, SIZE, 25, 1, 100)
+SAFEFETCH_PARAM(strict, FLAG, 0, 0, 1)
+SAFEFETCH_PARAM(elide, FLAG, 1, 0, 1)
+SAFEFETCH_PARAM(pin, FLAG, IS_ENABLED(CONFIG_SAFEFETCH_PIN), 0, IS_ENABLED(CONFIG_SAFEFETCH_PIN))
+SAFEFETCH_PARAM(pin_min, SIZE, PAGE_SIZE, PAGE_SIZE, SZ_1G)
+SAFEFETCH_PARAM(snapshot, FLAG, 0, 0, IS_ENABLED(CONFIG_SAFEFETCH_SNAPSHOT))
+SAFEFETCH_PARAM(snapshot_min, SIZE, SZ_256K, 0, SZ_1G)
+SAFEFETCH_PARAM(detect, NO_FILE, 0)
+SAFEFETCH_PARAM(monitor, NO_FILE, 0)
+SAFEFETCH_PARAM(profile, NO_FILE, 0)
+SAFEFETCH_PARAM(poison, TEST_FLAG, 0, 0, 1)
+SAFEFETCH_PARAM(ablate_heads, ABLATION, 0, 0, 1)
+SAFEFETCH_PARAM(ablate_regions, ABLATION, 0, 0, 1)
 
-#define SAFEFETCH_FIELD(name, ...) u32 name;
-
-struct safefetch_config {
-	SAFEFETCH_PARAMS(SAFEFETCH_FIELD)
-};
-
-#endif /* _SAFEFETCH_PARAMS_H */
+#undef SAFEFETCH_PARAM

@@ -91,7 +91,7 @@ static void expect_wiped_by(struct sft *f, void (*end)(void))
 	KUNIT_EXPECT_EQ(f->test, heap.freed_with_key, 0);
 }
 
-/* The first scope takes the general path. A zero check keeps one byte, but reads more. */
+/* The first scope takes the general path. A zero check keeps one byte, and wipes the rest at once. */
 static void every_reader_is_wiped(struct kunit *test)
 {
 	const struct sft_reader *reader = test->param_value;
@@ -103,7 +103,10 @@ static void every_reader_is_wiped(struct kunit *test)
 			f->live[at + 7] = 1;
 		sft_open(f);
 		KUNIT_ASSERT_EQ(test, sft_call(reader, f->got, f->user, len), len);
-		expect_wiped_by(f, safefetch_close);
+		if (reader->extent == SFT_ZEROS)
+			KUNIT_EXPECT_EQ(test, blocks_with_key(), 0);
+		else
+			expect_wiped_by(f, safefetch_close);
 	}
 }
 

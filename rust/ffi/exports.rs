@@ -12,6 +12,9 @@ use crate::{
 use core::ffi::{c_char, CStr};
 use safefetch::{Counter, Elision, Gates, Kind, Outer, Scope};
 
+// These are types, so importing them brings no trait's methods into scope.
+const _: Option<(Counter, Outer, Scope<()>)> = None;
+
 const FAULT: i64 = -(bindings::SAFEFETCH_EFAULT as i64);
 
 #[inline(always)]

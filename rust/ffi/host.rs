@@ -21,20 +21,17 @@ extern "C" {
     static safefetch_params: [AtomicU32; PARAMS];
 }
 
-#[inline(always)]
 pub(crate) fn param(index: usize) -> u32 {
     // SAFETY: The structure has the layout of the array, and C writes each field with one store.
     let params = unsafe { &safefetch_params };
     params.get(index).map_or(0, |param| param.load(Acquire))
 }
 
-#[inline(always)]
 pub(crate) fn call_is_exempt() -> bool {
     // SAFETY: The helper only reads the current task and a static bitmap.
     unsafe { bindings::safefetch_call_is_exempt() }
 }
 
-#[inline(always)]
 pub(crate) fn charge(bytes: i64) -> safefetch_usage {
     // SAFETY: The helper keeps its reference to the user right for any sequence of amounts, and
     // does nothing where it could interrupt itself.
@@ -49,14 +46,12 @@ pub(crate) fn key() -> Option<&'static Key> {
 }
 
 /// Returns `value`, about which the compiler then knows nothing.
-#[inline(always)]
 pub(crate) fn hide(mut value: u64) -> u64 {
     // SAFETY: There is no instruction.
     unsafe { asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags)) };
     value
 }
 
-#[inline(always)]
 pub(crate) fn count(_stat: bindings::safefetch_stat, _amount: usize) {
     #[cfg(CONFIG_SAFEFETCH_STATS)]
     // SAFETY: The helper checks the index, and takes no lock.
@@ -73,7 +68,6 @@ pub(crate) fn notice(refusal: Option<&'static CStr>, addr: u64, len: usize) {
 }
 
 #[cfg(CONFIG_SAFEFETCH_DETECT)]
-#[inline(always)]
 pub(crate) fn detect_tag() -> u32 {
     // SAFETY: The helper does nothing where it cannot take its locks.
     unsafe { bindings::safefetch_detect_tag() }

@@ -29,7 +29,6 @@ struct Freed {
 }
 
 impl Drop for Freed {
-    #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: By the type invariant the allocation is ours to give up, which any context may do.
         unsafe { bindings::safefetch_free(self.start.as_ptr().cast(), self.size, self.used) };
@@ -47,7 +46,6 @@ pub(crate) struct Block<T: ?Sized>(NonNull<T>);
 
 impl<T> Block<[MaybeUninit<T>]> {
     /// Allocates `len` elements that have no value yet, and leaves it to the caller to free them.
-    #[inline(always)]
     fn allocate(user_bytes: bool, need: Need, len: usize) -> Option<ManuallyDrop<Self>> {
         let size = len.checked_mul(size_of::<T>())?;
         if size == 0 || size > i32::MAX as usize || align_of::<T>() > 8 {
@@ -130,7 +128,6 @@ impl Buffer {
     }
 
     /// Returns what fits of `len` more bytes.
-    #[inline(always)]
     fn spare(&mut self, len: usize) -> &mut [MaybeUninit<u8>] {
         let len = len.min(self.capacity.wrapping_sub(self.len()));
         let end = self
@@ -166,14 +163,12 @@ impl Buffer {
 impl Deref for Buffer {
     type Target = [u8];
 
-    #[inline(always)]
     fn deref(&self) -> &[u8] {
         &self.written
     }
 }
 
 impl DerefMut for Buffer {
-    #[inline(always)]
     fn deref_mut(&mut self) -> &mut [u8] {
         &mut self.written
     }

@@ -36,7 +36,6 @@ pub(crate) struct Kernel;
 /// The current task. Every export takes it as this one type.
 pub(crate) type Current<'a> = task::Current<'a, Workspace<Kernel>>;
 
-#[inline(always)]
 fn c_need(need: Need) -> bindings::safefetch_need {
     match need {
         Need::Optional => bindings::SAFEFETCH_OPTIONAL,
@@ -63,7 +62,6 @@ impl safefetch::Memory for Kernel {
         Buffer::new(c_need(need), capacity)
     }
 
-    #[inline(always)]
     fn append_zeros(buffer: &mut Buffer, len: usize) {
         buffer.append(len, None);
     }
@@ -84,7 +82,6 @@ impl safefetch::UserAccess for Kernel {
     type Destination<'a> = Destination<'a>;
     type Receipt<'a> = Receipt<'a>;
 
-    #[inline(always)]
     fn read(user: User<'_>, addr: u64, into: &mut [u8]) -> usize {
         user.read(addr, Space::new(into), Space::NOWHERE)
     }
@@ -94,19 +91,16 @@ impl safefetch::UserAccess for Kernel {
         buffer.append(len, Some(UserAddress { user, addr }))
     }
 
-    #[inline(always)]
     fn differs(user: User<'_>, addr: u64, bytes: &[u8]) -> Option<bool> {
         user.differs(addr, bytes)
     }
 }
 
 impl<'a> safefetch::Destination<'a, Kernel> for Destination<'a> {
-    #[inline(always)]
     fn user(&self) -> User<'a> {
         Self::user(self)
     }
 
-    #[inline(always)]
     fn left(&self) -> usize {
         Self::left(self)
     }
@@ -131,7 +125,6 @@ impl<'a> safefetch::Destination<'a, Kernel> for Destination<'a> {
         Self::read_string(self, addr, into)
     }
 
-    #[inline(always)]
     fn finish(self, found: bool) -> Receipt<'a> {
         Self::finish(self, found)
     }
@@ -149,12 +142,10 @@ impl safefetch::Source for Bytes<'_> {
 }
 
 impl safefetch::Host for Kernel {
-    #[inline(always)]
     fn param(index: usize) -> u32 {
         host::param(index)
     }
 
-    #[inline(always)]
     fn call_is_exempt() -> bool {
         host::call_is_exempt()
     }
@@ -167,12 +158,10 @@ impl safefetch::Host for Kernel {
         host::hide(value)
     }
 
-    #[inline(always)]
     fn count(counter: Counter) {
         host::count(counter as u32, 1);
     }
 
-    #[inline(always)]
     fn count_fetch(bytes: usize) {
         host::count(bindings::SAFEFETCH_BYTES, bytes);
     }
@@ -198,7 +187,6 @@ impl safefetch::Platform for Kernel {
     type Frozen = crate::user::frozen::Frozen;
 
     #[cfg(CONFIG_SAFEFETCH_DETECT)]
-    #[inline(always)]
     fn tag() -> u32 {
         host::detect_tag()
     }
@@ -228,7 +216,6 @@ impl<'a> safefetch::Task for Current<'a> {
     type Platform = Kernel;
     type Guard = Guard<'a, Workspace<Kernel>>;
 
-    #[inline(always)]
     fn gates(&self) -> Gates<'_> {
         let shared = self.shared();
         Gates {

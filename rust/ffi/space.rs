@@ -43,32 +43,27 @@ impl<'a> Space<'a> {
         Self { start, len, frame }
     }
 
-    #[inline(always)]
     pub(crate) fn new(bytes: &'a mut [u8]) -> Self {
         let (start, len, frame) = (bytes.as_mut_ptr().cast(), bytes.len(), PhantomData);
         // INVARIANT: The bytes are borrowed for `'a`.
         Self { start, len, frame }
     }
 
-    #[inline(always)]
     pub(crate) fn spare(bytes: &'a mut [MaybeUninit<u8>]) -> Self {
         let (start, len, frame) = (bytes.as_mut_ptr().cast(), bytes.len(), PhantomData);
         // INVARIANT: The bytes are borrowed for `'a`.
         Self { start, len, frame }
     }
 
-    #[inline(always)]
     pub(crate) fn start(&self) -> *mut c_void {
         self.start
     }
 
-    #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         self.len
     }
 
     /// Lends the first `len` bytes, or as many as there are.
-    #[inline(always)]
     pub(crate) fn first(&mut self, len: usize) -> Space<'_> {
         let (start, len, frame) = (self.start, len.min(self.len), PhantomData);
         // INVARIANT: These are some of the same bytes, and `self` is borrowed.
@@ -76,7 +71,6 @@ impl<'a> Space<'a> {
     }
 
     /// Gives up the first `len` bytes, or as many as there are.
-    #[inline(always)]
     pub(crate) fn skip(&mut self, len: usize) {
         // INVARIANT: What is left is some of the same bytes, or none.
         self.len = self.len.saturating_sub(len);
@@ -86,12 +80,10 @@ impl<'a> Space<'a> {
     }
 
     /// Writes what fits of `bytes`.
-    #[inline(always)]
     pub(crate) fn put(self, bytes: &[u8]) {
         self.copy(Bytes::new(bytes));
     }
 
-    #[inline(always)]
     fn copy(self, from: Bytes<'_>) {
         if !self.start.is_null() && !from.start.is_null() {
             // SAFETY: By the checks and the invariants of both types, this many bytes can be written
@@ -128,7 +120,6 @@ impl FromC for Bytes<'_> {
 }
 
 impl<'a> Bytes<'a> {
-    #[inline(always)]
     fn new(bytes: &'a [u8]) -> Self {
         let (start, len, frame) = (bytes.as_ptr().cast(), bytes.len(), PhantomData);
         // INVARIANT: The bytes are borrowed for `'a`.

@@ -82,7 +82,6 @@ impl<'a, W> Current<'a, W> {
     }
 
     /// Returns the guard, if the caller is the task's own code and nothing else has it.
-    #[inline(always)]
     pub(crate) fn enter(self) -> Option<Guard<'a, W>> {
         (self.context == 0).then(|| self.lock())?
     }
@@ -93,7 +92,6 @@ impl<'a, W> Current<'a, W> {
         look(self.lock().as_mut().map(|guard| &*guard.as_mut()))
     }
 
-    #[inline(always)]
     fn lock(self) -> Option<Guard<'a, W>> {
         // Only this task and what interrupts it come here. An interrupt between the load and the
         // store has dropped its own guard by the time that it returns.
@@ -111,7 +109,6 @@ impl<'a, W> Current<'a, W> {
 pub(crate) struct Guard<'a, W>(&'a Shared<W>);
 
 impl<W> AsMut<Option<Block<W>>> for Guard<'_, W> {
-    #[inline(always)]
     fn as_mut(&mut self) -> &mut Option<Block<W>> {
         // SAFETY: By the invariant of `Shared`, only this guard reaches the cell.
         unsafe { &mut *self.0.home.get() }
@@ -119,7 +116,6 @@ impl<W> AsMut<Option<Block<W>>> for Guard<'_, W> {
 }
 
 impl<W> Drop for Guard<'_, W> {
-    #[inline(always)]
     fn drop(&mut self) {
         compiler_fence(SeqCst);
         self.0.busy.store(false, Relaxed);

@@ -51,7 +51,6 @@ impl User<'_> {
     /// # Guarantees
     ///
     /// That many have been written at the start of each.
-    #[inline(always)]
     pub(crate) fn read(self, addr: u64, into: Space<'_>, also: Space<'_>) -> usize {
         if into.start().is_null() {
             return 0;
@@ -63,7 +62,6 @@ impl User<'_> {
     }
 
     /// Returns whether user memory at `addr` differs from `bytes`, unless it faults.
-    #[inline(always)]
     pub(crate) fn differs(self, addr: u64, bytes: &[u8]) -> Option<bool> {
         let (start, len) = (bytes.as_ptr().cast(), bytes.len());
         // SAFETY: By the type invariant user memory may be read. The helper only reads the slice.
@@ -101,7 +99,6 @@ pub(crate) struct Filled {
 
 impl Filled {
     /// Returns the length of a string in `space` that is said to have ended, and puts its NUL there.
-    #[inline(always)]
     pub(crate) fn terminate(&self, mut space: Space<'_>) -> Option<usize> {
         let len = Some(self.done.wrapping_sub(1)).filter(|&len| self.found && len < space.len())?;
         space.skip(len);
@@ -128,12 +125,10 @@ pub(crate) struct Receipt<'a> {
 }
 
 impl<'a> Destination<'a> {
-    #[inline(always)]
     pub(crate) fn user(&self) -> User<'a> {
         self.user
     }
 
-    #[inline(always)]
     pub(crate) fn left(&self) -> usize {
         self.rest.len()
     }
@@ -163,8 +158,12 @@ impl<'a> Destination<'a> {
         }
         let also = self.rest.first(into.len());
         let arrived = self.user.read(addr, Space::new(into), also);
-        // INVARIANT: `read` guarantees that these have been written.
-        self.rest.skip(arrived);
+        // INVARIANT: `read` guarantees that these have been written. The usual case is apart so
+        // that it takes no arithmetic.
+        match arrived == self.rest.len() {
+            true => self.rest = Space::discard(0),
+            false => self.rest.skip(arrived),
+        }
         arrived
     }
 
@@ -184,7 +183,6 @@ impl<'a> Destination<'a> {
     }
 
     /// Ends the fetch. `found` is the core's word that a scan has met the byte that ends it.
-    #[inline(always)]
     pub(crate) fn finish(self, found: bool) -> Receipt<'a> {
         let (left, frame) = (self.rest.len(), PhantomData);
         Receipt { left, found, frame }

@@ -16,7 +16,7 @@ OWN_TROUBLE = [
     # The detector's cases make real reports, from functions that only they have.
     re.compile(r"^BUG: SafeFetch: double fetch in detect_case_\w+\+"),
     # Two cases break an invariant. Any other that does so fails by the counter.
-    re.compile(r"^WARNING: .* safefetch_refusal\+"),
+    re.compile(r"^WARNING: .* safefetch_notice\+"),
 ]
 
 

@@ -19,8 +19,8 @@ TOP = Path("c-glue/patches")
 COMMON = "common"
 # The first two are the least that must be merged.
 PARTS = ("required", "opt-outs", "elision", "optional", "tests", "docs", "demo")
-# Without a file's edits in these parts, a kernel is at worst slower.
-DISPENSABLE = ("elision", "tests", "docs")
+# Without a file's edits in these patches, a kernel is at worst slower.
+DISPENSABLE = ("elision/*", "optional/*-pin-*", "tests/*", "docs/*")
 # The body of a line's file that has no message of its own.
 SEE_COMMON = "This adds to the patch of the same name in common/,\nwhich has the message."
 
@@ -58,7 +58,7 @@ class Patch:
             places = [(hunk.place(lines), hunk) for hunk in self.hunks if hunk.path == path]
             if lost := [hunk.function or "its top" for place, hunk in places if place is None]:
                 problem = f"{self.name.name} does not apply to {path}, in {', '.join(lost)}"
-                if part_of(self.name) not in dispensable:
+                if not any(map(self.name.match, dispensable)):
                     raise Failure(f"{problem}.\n{selection.KNOWN_RELEASES}")
                 say(f"{problem}. That file's edits are left out, which costs no protection.")
                 continue

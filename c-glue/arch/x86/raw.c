@@ -15,7 +15,7 @@
 
 /*
  * Most arguments are a few words, for which a string instruction is slow to
- * start. Move 9 to 32 bytes with @move, as words from both ends that may overlap.
+ * start. Move 8 to 32 bytes with @move, as words from both ends that may overlap.
  */
 #define move_words(move, n)						\
 do {									\
@@ -139,10 +139,8 @@ do {									\
 	src = masked_user_access_begin((const void __user *)from);
 	for (; n > 32; n -= 32, src += 32, bytes += 32)
 		move_words(compare_word, 32);
-	if (n > 8)
+	if (n >= 8)
 		move_words(compare_word, n);
-	else if (n == 8)
-		compare_word(0);
 	else
 		for (size_t done = 0; done < n; done++)
 			compare_as(u8, done);

@@ -36,20 +36,17 @@ impl Frozen {
     }
 
     /// Returns a page, unless it was not frozen or is lost.
-    #[inline(always)]
     fn page(&self, number: usize) -> Option<*mut c_void> {
         // A private copy comes from the slab, which may align it only to a word.
         let usable = |page: &*mut c_void| !page.is_null() && *page as usize % 2 == 0;
         self.pages.get(number).copied().filter(usable)
     }
 
-    #[inline(always)]
     pub(crate) fn has(&self, number: usize) -> bool {
         self.page(number).is_some()
     }
 
     /// Fills `into` from `offset` on, within one page, and returns whether that could be done.
-    #[inline(always)]
     pub(crate) fn read(&self, offset: usize, into: Space<'_>) -> bool {
         // INVARIANT: By the type invariant the page is alive. It was mapped, so it has been written.
         let page = self.page(offset / PAGE_SIZE).map(|page| Page(page));
@@ -57,7 +54,6 @@ impl Frozen {
     }
 
     /// Like [`read`](Self::read), and appends what fits of `len` bytes to `to`.
-    #[inline(always)]
     pub(crate) fn deliver(&self, offset: usize, len: usize, to: &mut Destination<'_>) -> bool {
         let whole = self.read(offset, to.rest.first(len));
         if whole {

@@ -16,7 +16,6 @@ pub(super) struct Page(pub(super) *const c_void);
 
 impl Page {
     /// Fills `into` from `offset` on. Fails if the page is too short, or has a memory error.
-    #[inline(always)]
     pub(super) fn read(self, offset: usize, into: Space<'_>) -> bool {
         if offset >= PAGE_SIZE || into.len() > PAGE_SIZE.wrapping_sub(offset) {
             return false;

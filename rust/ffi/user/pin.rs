@@ -35,7 +35,6 @@ impl FromC for Promise<'_> {
 
 impl Promise<'_> {
     /// Ties the promise to a fetch that is made while it holds.
-    #[inline(always)]
     pub(crate) fn during<'b>(self, _: &Destination<'b>) -> Promise<'b> {
         // INVARIANT: A destination reaches only code that runs within its `fill`, and the frame of
         // a promise that is at hand there encloses that.

@@ -5,7 +5,6 @@
 use core::hint::black_box;
 
 /// Returns the first `len` of `bytes`, or as many as there are.
-#[inline(always)]
 pub(crate) fn prefix(bytes: &[u8], len: usize) -> &[u8] {
     bytes.get(..len).unwrap_or(bytes)
 }

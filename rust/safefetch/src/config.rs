@@ -79,7 +79,6 @@ impl Config {
         Self(array::from_fn(read))
     }
 
-    #[inline(always)]
     pub(crate) fn get(&self, param: Param) -> usize {
         self.0
             .get(param as usize)

@@ -116,17 +116,6 @@ impl<'a, P: Platform> Delivery<'a, P> {
         Self { start, ..rest }
     }
 
-    /// Goes on as a fetch of another `kind`, whose bytes end in the same way.
-    #[inline(always)]
-    pub(crate) fn with_kind(self, kind: Kind) -> Self {
-        let class = kind.class(self.done().wrapping_add(self.to.left()));
-        Self {
-            kind,
-            class,
-            ..self
-        }
-    }
-
     pub(crate) fn addr(&self) -> u64 {
         self.addr
     }

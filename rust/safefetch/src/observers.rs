@@ -45,7 +45,6 @@ impl<P: Platform> Observer<P> for Observers<P> {
         config.is_set(Param::Detect)
     }
 
-    #[inline(always)]
     fn sees_every_elision() -> bool {
         cfg!(feature = "detect") && is_set::<P>(Param::Detect)
             || cfg!(feature = "testing") && is_set::<P>(Param::Profile)
@@ -89,6 +88,7 @@ impl<P: Platform> Observer<P> for Observers<P> {
     }
 
     #[cfg(feature = "monitor")]
+    #[inline(always)]
     fn holds(&self, span: Span) -> bool {
         self.monitors.are_present() && self.monitors.hold(span)
     }

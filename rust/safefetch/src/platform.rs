@@ -155,7 +155,6 @@ pub trait Host {
 }
 
 /// Returns whether a flag is set at this moment.
-#[inline(always)]
 pub(crate) fn is_set<P: Host>(param: Param) -> bool {
     P::param(param as usize) != 0
 }

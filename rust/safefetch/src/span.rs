@@ -25,7 +25,6 @@ impl Span {
     }
 
     /// Returns the `len` bytes at `addr`, without any that lie beyond the address space.
-    #[inline(always)]
     pub(crate) fn at(addr: u64, len: usize) -> Self {
         Self::new(addr, addr.saturating_add(len as u64))
     }
@@ -47,13 +46,11 @@ impl Span {
     }
 
     /// Returns the least span that covers both.
-    #[inline(always)]
     pub(crate) fn hull(self, other: Self) -> Self {
         Self::new(self.start.min(other.start), self.end.max(other.end))
     }
 
     /// Returns what both cover. If that is nothing, it runs backwards over the gap between them.
-    #[inline(always)]
     pub(crate) fn common(self, other: Self) -> Self {
         Self::new(self.start.max(other.start), self.end.min(other.end))
     }

@@ -91,12 +91,12 @@ class StructureTest(CopyCase):
         self.assert_found(structure.options_in_the_walk, "does not exist")
 
     def test_parameters_in_another_order(self):
-        for old, new in (("X(strict,", "X(_,"), ("X(elide,", "X(strict,"), ("X(_,", "X(elide,")):
+        for old, new in (("(strict,", "(_,"), ("(elide,", "(strict,"), ("(_,", "(elide,")):
             self.plant("c-glue/params.h", old, new)
         self.assert_found(structure.mismatched_parameters, "elide in C, where the core has strict")
 
     def test_a_parameter_that_the_core_lacks(self):
-        self.append("c-glue/params.h", "X(extra, FLAG, 0, 0, 1)")
+        self.append("c-glue/params.h", "SAFEFETCH_PARAM(extra, FLAG, 0, 0, 1)")
         self.assert_found(structure.mismatched_parameters, "extra in C, where the core has nothing")
 
     def test_an_undocumented_block(self):

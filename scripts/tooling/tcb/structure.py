@@ -74,7 +74,7 @@ def options_in_the_walk(checkout: Path) -> Iterator[str]:
 def mismatched_parameters(checkout: Path) -> Iterator[str]:
     """C and the core match them by position. This yields the first pair that differs."""
     header = without_comments((checkout / "c-glue/params.h").read_text())
-    listed = re.findall(r"\bX\((\w+),", header)
+    listed = re.findall(r"\bSAFEFETCH_PARAM\((\w+),", header)
     enum = crate(checkout, CORE)[CORE / "config.rs"].partition("enum Param {")[2].partition("}")[0]
     variants = [re.sub(r"\B([A-Z])", r"_\1", name).lower() for name in re.findall(r"\w+", enum)]
     if not listed:

@@ -29,7 +29,6 @@ impl<'a, P: Platform> Head<'a, P> {
     }
 
     /// Returns the length of the list and the head's next place, if the list has room.
-    #[inline(always)]
     fn room<const FIRST: bool>(&self) -> Option<(usize, Place)> {
         match FIRST {
             true => Some((0, Place::ZERO)),

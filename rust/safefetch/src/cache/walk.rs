@@ -26,6 +26,8 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(crate) enum Policy<'a> {
     Record,
+    /// Records them, but takes no step that would leave some of a fetch of plain bytes undone.
+    AllOrNothing,
     /// Records those that are in the set, and passes on the others.
     RecordOnly(&'a Spans),
     /// Passes them on, under the opt-out for single reads.
@@ -37,7 +39,7 @@ impl Policy<'_> {
     #[inline(always)]
     fn at(self, addr: u64) -> (bool, u64) {
         match self {
-            Self::Record => (true, u64::MAX),
+            Self::Record | Self::AllOrNothing => (true, u64::MAX),
             Self::RecordOnly(spans) => spans.at(addr),
             Self::Pass => (false, u64::MAX),
         }
@@ -47,6 +49,8 @@ impl Policy<'_> {
 /// What became of a step.
 pub(crate) enum Step {
     Taken,
+    /// It would not end the fetch, as [`Policy::AllOrNothing`] asks.
+    Declined,
     /// It needs a new buffer for this many bytes.
     NeedsBuffer(usize),
     /// It needs a vacant window.
@@ -104,14 +108,21 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
             },
             supplied => supplied,
         };
+        let least = match self.policy {
+            Policy::AllOrNothing if !self.delivery.kind.is_scan() => self.delivery.left(),
+            _ => 0,
+        };
         let storage = (&mut cache.region, &mut cache.windows);
-        record_gap(self.delivery, slot, storage, gap, known)
+        record_gap(self.delivery, slot, storage, (least, gap), known)
     }
 
     #[inline(always)]
     fn replay(&mut self, slot: Slot<'_>, region: &mut Region<P>, extent: Extent) -> Result<Step> {
         let (addr, is_first_piece) = (self.delivery.addr(), self.delivery.done() == 0);
         let (place, len) = extent.tail::<P>(addr);
+        if matches!(self.policy, Policy::AllOrNothing) && len < self.delivery.left() {
+            return Ok(Step::Declined);
+        }
         let Some(bytes) = region.bytes(place, len) else {
             return Ok(Step::NeedsBytes(extent));
         };
@@ -139,7 +150,7 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
     fn provide(&mut self, cache: &mut Cache<P>, step: Step) -> Result {
         let (addr, class) = (self.delivery.addr(), self.delivery.class);
         match step {
-            Step::Taken => Ok(()),
+            Step::Taken | Step::Declined => Ok(()),
             Step::NeedsBuffer(len) => match cache.region.grow(&mut cache.budget, class, len) {
                 Err(why) if why != Error::Broken && !cache.config().is_set(Param::Strict) => {
                     cache.region.deny(class, why);
@@ -195,13 +206,13 @@ fn provide_window<P: Platform>(cache: &mut Cache<P>, class: Class) -> Result {
     )
 }
 
-/// Reserves, reads and commits the start of a `gap`. Bytes that are `known` are not read.
+/// Reserves, reads and commits at `least` some of a `gap`. Bytes that are `known` are not read.
 #[inline(always)]
 fn record_gap<P: Platform>(
     delivery: &mut Delivery<'_, P>,
     mut slot: Slot<'_>,
     (region, windows): (&mut Region<P>, &mut Windows),
-    gap: usize,
+    (least, gap): (usize, usize),
     known: Option<&[u8]>,
 ) -> Result<Step> {
     let (addr, class, tag) = (delivery.addr(), delivery.class, delivery.tag);
@@ -215,6 +226,9 @@ fn record_gap<P: Platform>(
             None => return Ok(Step::NeedsWindow),
         },
     };
+    if len < least {
+        return Ok(Step::Declined);
+    }
     if !defrag::has_room(&mut slot, place, tag) {
         return Ok(Step::NeedsSlot);
     }

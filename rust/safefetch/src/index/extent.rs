@@ -55,7 +55,6 @@ impl Extent {
     /// An entry that sorts after every extent.
     pub(crate) const VACANT: Self = Self::new(u64::MAX, 0, Store::Kept(Place::ZERO), 0);
 
-    #[inline(always)]
     pub(crate) const fn new(start: u64, len: usize, store: Store, tag: u32) -> Self {
         Self {
             start,
@@ -77,7 +76,6 @@ impl Extent {
         self.start.wrapping_add(self.len.into())
     }
 
-    #[inline(always)]
     pub(crate) fn span(&self) -> Span {
         Span::new(self.start, self.end())
     }
@@ -94,7 +92,6 @@ impl Extent {
         }
     }
 
-    #[inline(always)]
     pub(crate) fn set_store(&mut self, store: Store) {
         self.store = store.pack();
     }

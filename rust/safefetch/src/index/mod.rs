@@ -65,7 +65,6 @@ impl<P: Platform> RangeIndex<P> {
     }
 
     /// Returns the length of the list, if it can take another extent.
-    #[inline(always)]
     pub(crate) fn list_room(&self) -> Option<usize> {
         Some(self.list.len())
             .filter(|&count| count < self.capacity as usize && count < LIST_CAPACITY)
@@ -102,7 +101,8 @@ impl<P: Platform> RangeIndex<P> {
     #[inline(never)]
     pub(crate) fn make_room(&mut self, budget: &mut Budget<P>, class: Class, addr: u64) -> Result {
         if self.tree.is_none() {
-            self.tree = Some(Tree::new(budget, class, self.list.extents())?);
+            let built = (self.tree.insert(Tree::NEW)).build(budget, class, self.list.extents());
+            built.inspect_err(|_| self.tree = None)?;
             // INVARIANT: The list is emptied as the tree takes over.
             self.list.clear();
             P::count(Counter::Converted);
@@ -121,14 +121,11 @@ impl<P: Platform> RangeIndex<P> {
     }
 
     /// Returns whether any extent overlaps `span`, or may do.
-    #[inline]
-    pub(crate) fn overlaps(&self, mut span: Span) -> bool {
-        while span.len() != 0 {
-            match self.meet(span) {
-                Ok(Found::Gap(end)) if end > span.start => span.start = end,
-                _ => return true,
-            }
+    #[inline(always)]
+    pub(crate) fn overlaps(&self, span: Span) -> bool {
+        match &self.tree {
+            Some(tree) => tree.overlaps(span),
+            None => matches!(self.list.meet(span), Found::Extent(_)),
         }
-        false
     }
 }

@@ -38,15 +38,10 @@ impl<const N: usize> Run<N> {
         self.len = 0;
     }
 
-    /// Moves all but the first `keep` extents to the empty run `to`, and vacates their entries.
-    #[inline(always)]
-    pub(super) fn move_upper(&mut self, keep: usize, to: &mut Self) {
-        let moved = self.entries.get_mut(keep..self.len).unwrap_or_default();
-        to.len = moved.len();
-        self.len = self.len.wrapping_sub(moved.len());
-        for (to, from) in to.entries.iter_mut().zip(moved) {
-            *to = replace(from, Extent::VACANT);
-        }
+    /// Takes out extent `number`, which is the last or follows one that has been taken.
+    pub(super) fn take(&mut self, number: usize) -> Option<Extent> {
+        self.len = self.len.min(number);
+        Some(replace(self.entries.get_mut(number)?, Extent::VACANT))
     }
 
     /// Puts the extents in order. This is an insertion sort: most of them already are.

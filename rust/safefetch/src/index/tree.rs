@@ -54,26 +54,31 @@ pub(super) struct Tree<P: Platform> {
 }
 
 impl<P: Platform> Tree<P> {
-    /// Builds a tree from `extents`, which are in order.
-    pub(super) fn new(budget: &mut Budget<P>, class: Class, extents: &[Extent]) -> Result<Self> {
-        let mut tree = Self {
-            height: NonZeroUsize::MIN,
-            root: Place::ZERO,
-            fingers: NO_FINGERS,
-            nodes: Arena::EMPTY,
-        };
-        tree.root = tree.allocate(budget, class)?;
+    /// A tree that has yet to be [built](Self::build).
+    pub(super) const NEW: Self = Self {
+        height: NonZeroUsize::MIN,
+        root: Place::ZERO,
+        fingers: NO_FINGERS,
+        nodes: Arena::EMPTY,
+    };
+
+    /// Gives a new tree its root, and `extents`, which are in order.
+    pub(super) fn build(
+        &mut self,
+        budget: &mut Budget<P>,
+        class: Class,
+        extents: &[Extent],
+    ) -> Result {
+        self.root = self.allocate(budget, class)?;
         extents.iter().try_for_each(|extent| loop {
-            let slot = tree.seek(extent.start()).ok_or(Error::Broken)?;
+            let slot = self.seek(extent.start()).ok_or(Error::Broken)?;
             if !slot.is_full() {
                 return slot.insert(*extent);
             }
-            tree.make_room(budget, class, extent.start())?;
-        })?;
-        Ok(tree)
+            self.make_room(budget, class, extent.start())?;
+        })
     }
 
-    #[inline(always)]
     fn node_mut(&mut self, place: Place) -> Result<&mut Node> {
         self.nodes.get_mut(place).ok_or(Error::Broken)
     }
@@ -104,6 +109,18 @@ impl<P: Platform> Tree<P> {
             Found::Gap(end) => Found::Gap(end.min(bounds.end)),
             extent => extent,
         })
+    }
+
+    /// Returns whether any extent overlaps `span`, or may do.
+    #[inline(never)]
+    pub(super) fn overlaps(&self, mut span: Span) -> bool {
+        while span.len() != 0 {
+            match self.meet(span) {
+                Some(Found::Gap(end)) if end > span.start => span.start = end,
+                _ => return true,
+            }
+        }
+        false
     }
 
     #[inline(always)]
@@ -157,7 +174,6 @@ impl<P: Platform> Tree<P> {
     ///
     /// An inner node is halved. A leaf is likely to go on `growing` where it does now, so it is split
     /// at that gap, which goes to the emptier part.
-    #[inline(never)]
     fn split(&mut self, full: Place, empty: Place, growing: Option<u64>) -> Result<u64> {
         let node = self.node_mut(full)?;
         let keep = growing.map_or(FANOUT / 2, |addr| rank(node, addr));
@@ -166,10 +182,14 @@ impl<P: Platform> Tree<P> {
             true => node.entries.get(keep.wrapping_sub(1)).map(Extent::end),
             false => node.entries.get(keep).map(Extent::start),
         };
-        // The two nodes cannot be borrowed together.
-        let mut upper = Node::EMPTY;
-        node.move_upper(keep, &mut upper);
-        upper.move_upper(0, self.node_mut(empty)?);
+        // The two nodes cannot be borrowed together, and one is too large for the stack.
+        for (count, number) in (0..FANOUT).zip(keep..FANOUT) {
+            let entry = self.node_mut(full)?.take(number).ok_or(Error::Broken)?;
+            let to = self
+                .node_mut(empty)?
+                .slot(entry.start(), count, FANOUT, u64::MAX);
+            to.insert(entry)?;
+        }
         fence.ok_or(Error::Broken)
     }
 

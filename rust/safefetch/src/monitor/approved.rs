@@ -64,7 +64,7 @@ impl<P: Platform> Approved<P> {
     }
 
     pub(super) fn overlaps(&self, span: Span) -> bool {
-        self.cache.index.overlaps(span)
+        span.len() != 0 && self.cache.index.overlaps(span)
     }
 
     /// Replays approved bytes and returns zero, or returns how many of `len` bytes are not approved.

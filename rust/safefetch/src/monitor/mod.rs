@@ -67,7 +67,6 @@ impl<P: Platform> Monitors<P> {
     }
 
     /// Returns whether the current call is monitored.
-    #[inline(always)]
     pub(crate) fn are_present(&self) -> bool {
         self.approved.is_some() || self.with_tracers(|tracers| tracers.is_some())
     }
@@ -90,7 +89,6 @@ impl<P: Platform> Monitors<P> {
     }
 
     /// Notes that the call has got at least as far as `stage`.
-    #[inline(always)]
     pub(crate) fn reach(&self, stage: Stage) {
         self.with_tracers(|tracers| tracers.map(|own| own.stage = own.stage.max(stage)));
     }
@@ -126,6 +124,7 @@ impl<P: Platform> Monitors<P> {
     }
 
     /// Returns whether any byte of `span` is approved or peeked.
+    #[inline(never)]
     pub(crate) fn hold(&self, span: Span) -> bool {
         self.is_approved(span) || self.with_tracers(|own| own.is_some_and(|own| own.overlap(span)))
     }

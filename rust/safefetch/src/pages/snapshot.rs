@@ -207,6 +207,10 @@ impl<P: Platform> Snapshots<P> {
         };
         let count = (last.wrapping_sub(self.tried.start) as usize / PAGE_SIZE).wrapping_add(1);
         if let Some((frozen, held)) = P::Frozen::new(self.tried.start, count) {
+            // The table must not take what a copy would need in place of the snapshot.
+            if held > budget.left(payer) {
+                return Err(Error::Budget(payer));
+            }
             self.frozen.reserve(budget, payer)?;
             budget.spend(payer, Purpose::Snapshots, held, |_| Some(()))?;
             self.account(

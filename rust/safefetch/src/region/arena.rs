@@ -22,12 +22,10 @@ impl<P: Platform, T: Copy> Arena<P, T> {
         next: Place::ZERO,
     };
 
-    #[inline(always)]
     pub(crate) fn get(&self, place: Place) -> Option<&T> {
         self.buffers.get(place.buffer())?.get(place.offset())
     }
 
-    #[inline(always)]
     pub(crate) fn get_mut(&mut self, place: Place) -> Option<&mut T> {
         let buffer = self.buffers.get_mut(place.buffer())?;
         buffer.get_mut(place.offset())

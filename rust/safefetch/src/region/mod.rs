@@ -77,7 +77,6 @@ impl<P: Platform> Region<P> {
     }
 
     /// Frees all but the head.
-    #[inline(always)]
     pub(crate) fn free_buffers(&mut self) {
         self.next = PerClass([Next::New; 3]);
         self.buffers.clear();
@@ -89,7 +88,6 @@ impl<P: Platform> Region<P> {
     }
 
     /// Commits `len` bytes at `place`, which is the head's next, before they are filled.
-    #[inline(always)]
     pub(crate) fn claim(&mut self, place: Place, len: usize) -> Option<&mut [u8]> {
         let end = place.offset().wrapping_add(len as u32 as usize);
         let bytes = self.head.get_mut(place.offset()..end)?;
@@ -107,7 +105,6 @@ impl<P: Platform> Region<P> {
     }
 
     /// Returns the head from `place` to its end, if that is where the place lies.
-    #[inline(always)]
     pub(crate) fn in_head(&mut self, place: Place) -> Option<&mut [u8]> {
         self.head.get_mut(place.0 as usize..)
     }

@@ -16,21 +16,6 @@ use crate::{
 };
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
-    /// Fetches plain bytes that the head does not serve.
-    #[inline(always)]
-    pub(super) fn fetch_bytes(
-        self,
-        to: P::Destination<'_>,
-        addr: u64,
-        kind: Kind,
-    ) -> P::Receipt<'_> {
-        // A large piece is seldom whole in one buffer, and may be for the pages.
-        match to.left() <= HEAD_SIZE {
-            true => Self::fetch_spilled::<false>(to, addr, self, kind),
-            false => Self::fetch_any(to, addr, self, kind),
-        }
-    }
-
     /// Fetches a `STRING`, or else plain bytes of `kind`, in one step of the walk if it can.
     ///
     /// That is how a call that fetches thousands of times gets most of them. The compiler knows
@@ -51,7 +36,11 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         match scope.step(&mut delivery) {
             Some(Ok(Step::Taken)) if delivery.left() == 0 => delivery.count(),
             Some(Err(error)) => scope.refuse(Some(error)),
-            _ => return scope.deliver(delivery.with_kind(kind)),
+            _ if STRING => {
+                let done = delivery.done();
+                return Self::resume_string(delivery.to, addr, scope, done);
+            }
+            _ => return Self::fetch_any(delivery.to, addr, scope, kind),
         }
         delivery.finish()
     }
@@ -63,7 +52,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         self.gates().watch_everything();
         let mut walk = Walk {
             delivery,
-            policy: Policy::Record,
+            policy: Policy::AllOrNothing,
             pages: &mut Absent::default(),
             observer: &mut Absent::default(),
         };
@@ -79,6 +68,17 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         kind: Kind,
     ) -> P::Receipt<'_> {
         scope.deliver(Delivery::new(to, addr, kind))
+    }
+
+    /// Does what is left of a string at `addr`, of which `done` bytes have been delivered.
+    #[inline(never)]
+    pub(super) fn resume_string(
+        to: P::Destination<'_>,
+        addr: u64,
+        scope: Self,
+        done: usize,
+    ) -> P::Receipt<'_> {
+        scope.deliver(Delivery::resume(to, addr, Kind::String, done))
     }
 
     /// Does what is left of any fetch.

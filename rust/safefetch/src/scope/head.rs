@@ -8,16 +8,11 @@
 use super::{Home, Scope, Task, EMPTY, HEAD, SPILLED};
 use crate::{
     cache::head::Lookup,
-    delivery::{touch, Delivery, Touch},
+    delivery::{touch, Touch},
     gates::ONCE,
     prelude::*,
     workspace::Workspace,
 };
-
-/// Makes the compiler test for the other branches first.
-#[cold]
-#[inline(always)]
-fn unlikely() {}
 
 /// Returns the little-endian word of `SIZE` bytes at the start of `bytes`.
 #[inline(always)]
@@ -42,36 +37,41 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Fetches the bytes at `addr` into `to`. It falls short after a fault or a refusal.
     #[inline(always)]
     pub fn fetch(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
-        let state = self.gates().get();
-        match (state, kind) {
+        match (self.gates().get(), kind) {
             (_, Kind::Zeros) => Self::fetch_any(to, addr, self, kind),
             (EMPTY, Kind::String) => self.string::<true>(to, addr),
             (HEAD, Kind::String) => Self::string_later(to, addr, self),
             (_, Kind::String) => Self::fetch_spilled::<true>(to, addr, self, kind),
             (HEAD | SPILLED, Kind::PartlyElided) => self.pass::<false>(to, addr, kind),
             (EMPTY, Kind::Copy | Kind::Control | Kind::Iter) => self.bytes::<true>(to, addr, kind),
-            _ => {
-                unlikely();
-                self.later(to, addr, kind)
-            }
+            (state, _) => self.later(to, addr, kind, state),
         }
     }
 
-    /// Fetches plain bytes in any state.
+    /// Fetches plain bytes in any `state`. It is marked cold so that a first fetch is tested for first.
+    #[cold]
     #[inline(always)]
-    fn later(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
-        match self.gates().get() {
+    fn later(self, to: P::Destination<'_>, addr: u64, kind: Kind, state: u32) -> P::Receipt<'_> {
+        match state {
             HEAD => Self::bytes_later(to, addr, self, kind),
-            state if matches!(state ^ ONCE, HEAD | SPILLED) => {
-                Self::pass_once(to, addr, self, kind)
-            }
-            _ => self.fetch_bytes(to, addr, kind),
+            _ => Self::bytes_elsewhere(to, addr, self, kind),
         }
     }
 
+    /// Fetches plain bytes that the head does not serve.
     #[inline(never)]
-    fn pass_once(to: P::Destination<'_>, addr: u64, scope: Self, kind: Kind) -> P::Receipt<'_> {
-        scope.pass::<true>(to, addr, kind)
+    fn bytes_elsewhere(
+        to: P::Destination<'_>,
+        addr: u64,
+        scope: Self,
+        kind: Kind,
+    ) -> P::Receipt<'_> {
+        match scope.gates().get() ^ ONCE {
+            HEAD | SPILLED => scope.pass::<true>(to, addr, kind),
+            // A large piece is seldom whole in one buffer, and may be for the pages.
+            _ if to.left() > HEAD_SIZE => Self::fetch_any(to, addr, scope, kind),
+            _ => Self::fetch_spilled::<false>(to, addr, scope, kind),
+        }
     }
 
     /// Passes on bytes of which none is cached or to be recorded, or else fetches them.
@@ -100,7 +100,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         }
         match SINGLE {
             true => Self::fetch_any(to, addr, self, kind),
-            false => self.later(to, addr, kind),
+            false => self.later(to, addr, kind, self.gates().get()),
         }
     }
 
@@ -120,7 +120,6 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     }
 
     /// Tells the gates that the `len` bytes at `addr` are now cached.
-    #[inline(always)]
     fn publish<const FIRST: bool>(self, addr: u64, len: usize) {
         if FIRST {
             self.gates().set(HEAD);
@@ -175,7 +174,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                     if kind.class(0) == Class::Iter {
                         P::count(Counter::Copied);
                     }
-                    if to.read_through(addr, space) != len {
+                    to.read_through(addr, space);
+                    if to.left() != 0 {
                         return Self::cut_short(to, len, self, home);
                     }
                     P::count_fetch(len);
@@ -184,7 +184,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                 None => {}
             }
         }
-        self.fetch_bytes(to, addr, kind)
+        Self::bytes_elsewhere(to, addr, self, kind)
     }
 
     #[inline(always)]
@@ -204,16 +204,6 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             }
         }
         Self::fetch_spilled::<true>(to, addr, self, Kind::String)
-    }
-
-    #[inline(never)]
-    fn resume_string(
-        to: P::Destination<'_>,
-        addr: u64,
-        scope: Self,
-        done: usize,
-    ) -> P::Receipt<'_> {
-        scope.deliver(Delivery::resume(to, addr, Kind::String, done))
     }
 
     /// Fetches a little-endian word of `size` bytes from the head, or else returns `as_bytes()`.

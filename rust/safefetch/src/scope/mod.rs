@@ -84,25 +84,21 @@ enum Denied {
 }
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
-    #[inline(always)]
     fn gates(&self) -> Gates<'_> {
         self.0.gates()
     }
 
     /// Enters the workspace, if the scope is open.
-    #[inline(always)]
     fn enter(self) -> Option<T::Guard> {
         self.gates().has(gate::OPEN).then(|| self.0.enter().ok())?
     }
 
     /// Returns the workspace to read, if it belongs to the scope.
-    #[inline(always)]
     fn own(self, home: &Home<P>) -> Option<&Workspace<P>> {
         home.as_deref().filter(|_| self.gates().has(gate::FILLED))
     }
 
     /// Returns the head of a scope that is in [`Phase::Head`], or that can begin there if `FIRST`.
-    #[inline(always)]
     fn head<const FIRST: bool>(home: &mut Home<P>) -> Option<Head<'_, P>> {
         let workspace = home.as_deref_mut()?;
         (!FIRST || workspace.is_current()).then_some(Head::of(&mut workspace.cache))
@@ -178,8 +174,10 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     fn wipe_head(self) -> Option<()> {
         let mut home = self.0.enter().ok()?;
-        home.as_mut().as_deref_mut()?.shared.clear();
-        Self::head::<false>(home.as_mut()).map(Head::wipe)
+        let workspace = home.as_mut().as_deref_mut()?;
+        workspace.shared.clear();
+        Head::of(&mut workspace.cache).wipe();
+        Some(())
     }
 
     /// Frees the workspace of a task that has no more use for it.
