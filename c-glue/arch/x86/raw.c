@@ -2,7 +2,7 @@
 /*
  * The raw copies, and the other helpers that every fetch calls. With
  * CONFIG_SAFEFETCH_INLINE the hooks and the Rust code are compiled into this
- * object, so that a __flatten hook takes in the quick path and these helpers.
+ * object, so that a __flatten hook takes in the head path and these helpers.
  */
 
 #include "../../internal.h"
@@ -36,6 +36,8 @@ void safefetch_copy(void *to, const void *from, size_t n)
 	kasan_check_write(to, n);
 	if (n >= 8 && n <= 32) {
 		move_words(copy_word, n);
+	} else if (n == 1) {
+		copy_as(u8, 0);
 	} else if (n > 32 && n <= 64) {
 		copy_as(u64[4], 0);
 		copy_as(u64[4], n - 32);
@@ -47,9 +49,8 @@ void safefetch_copy(void *to, const void *from, size_t n)
 		copy_as(u32, 0);
 		copy_as(u32, n - 4);
 	} else if (n) {
-		copy_as(u8, 0);
-		copy_as(u8, n / 2);
-		copy_as(u8, n - 1);
+		copy_as(u16, 0);
+		copy_as(u16, n - 2);
 	}
 }
 
@@ -170,11 +171,13 @@ __always_inline __flatten bool safefetch_call_is_exempt(void)
 #ifdef CONFIG_SAFEFETCH_STATS
 __always_inline void safefetch_count(enum safefetch_stat stat, size_t amount)
 {
-	if (stat == SAFEFETCH_BYTES)
+	if (likely(stat == SAFEFETCH_BYTES)) {
 		safefetch_add(SAFEFETCH_FETCHES, 1);
-	if (stat < SAFEFETCH_NR_STATS)
+		safefetch_add(SAFEFETCH_BYTES, amount);
+	} else if (stat < SAFEFETCH_NR_STATS) {
 		safefetch_add(stat, amount);
-	else
+	} else {
 		safefetch_note_peak(amount);
+	}
 }
 #endif

@@ -86,6 +86,7 @@ pub struct Gates<'a> {
 }
 
 impl Gates<'_> {
+    #[inline(always)]
     pub(crate) fn get(self) -> u32 {
         self.state.load(Relaxed)
     }
@@ -98,6 +99,7 @@ impl Gates<'_> {
         compiler_fence(SeqCst);
     }
 
+    #[inline(always)]
     pub(crate) fn has(self, bit: u32) -> bool {
         self.get() & bit != 0
     }
@@ -154,20 +156,24 @@ impl Gates<'_> {
         self.replace(ONCE, once)
     }
 
+    #[inline(always)]
     fn watch(self, start: u64, len: u64) {
         self.watch_start.store(start, Relaxed);
         self.watch_len.store(len, Relaxed);
     }
 
+    #[inline(always)]
     pub(crate) fn watch_nothing(self) {
         self.watch_len.store(0, Relaxed);
     }
 
+    #[inline(always)]
     pub(crate) fn watch_everything(self) {
         self.watch(0, u64::MAX);
     }
 
     /// Watches the `len` bytes at `addr`, which are at most a page.
+    #[inline(always)]
     pub(crate) fn watch_only(self, addr: u64, len: usize) {
         let len = (len as u64).wrapping_add(WORD_REACH);
         self.watch(addr.wrapping_sub(WORD_REACH), len);

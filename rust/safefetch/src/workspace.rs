@@ -20,9 +20,6 @@ pub(crate) type Observers<P> = crate::observers::Observers<P>;
 #[cfg(not(any(feature = "detect", feature = "monitor", feature = "testing")))]
 pub(crate) type Observers<P> = crate::cache::seams::Absent<P>;
 
-/// Above any generation, so that one comparison serves where no call is exempt.
-const ANY_EXEMPT: u64 = 1 << u32::BITS;
-
 /// A cache, and what else a scope has to remember.
 ///
 /// # Invariants
@@ -30,9 +27,8 @@ const ANY_EXEMPT: u64 = 1 << u32::BITS;
 /// Between calls it holds nothing but its parameters.
 #[repr(C)]
 pub struct Workspace<P: Platform> {
-    /// The generation of the parameters if they allow the head path, or else zero. It has
-    /// [`ANY_EXEMPT`] too if that applies.
-    head_generation: u64,
+    /// The generation of the parameters if they allow the head path, or else zero.
+    head_generation: usize,
     pub(crate) cache: Cache<P>,
     /// The bytes that must be recorded of the iterator that is elided in part, if there is one.
     pub(crate) shared: Spans,
@@ -54,12 +50,10 @@ impl<P: Platform> Empty for Workspace<P> {
 }
 
 impl<P: Platform> Workspace<P> {
-    /// Returns whether this call's scope can begin on the head path, with nothing to be done first.
+    /// Returns whether a scope can begin on the head path, with nothing to be done first.
     #[inline(always)]
     pub(crate) fn is_current(&self) -> bool {
-        let now = u64::from(P::param(Param::Generation as usize));
-        self.head_generation == now
-            || self.head_generation == now | ANY_EXEMPT && !P::call_is_exempt()
+        self.head_generation == P::param(Param::Generation as usize) as usize
     }
 
     /// Brings the parameters of an empty workspace up to date.
@@ -74,12 +68,8 @@ impl<P: Platform> Workspace<P> {
                 || config.is_set(Param::Observe)
                 || !config.is_set(Param::Enabled)
                 || !config.is_set(Param::TreeThreshold) && !config.is_set(Param::Strict);
-            let generation = config.get(Param::Generation) as u64;
-            self.head_generation = match (general, config.is_set(Param::AnyExempt)) {
-                (true, _) => 0,
-                (false, false) => generation,
-                (false, true) => generation | ANY_EXEMPT,
-            };
+            let generation = config.get(Param::Generation);
+            self.head_generation = if general { 0 } else { generation };
             self.cache.configure(config);
             self.release(true);
         }

@@ -39,20 +39,39 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     pub fn fetch(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
         match (self.gates().get(), kind) {
             (_, Kind::Zeros) => Self::fetch_any(to, addr, self, kind),
-            (EMPTY, Kind::String) => self.string::<true>(to, addr),
+            (EMPTY, _) if is_set::<P>(Param::AnyExempt) => {
+                Self::unless_exempt(to, addr, self, kind)
+            }
+            (EMPTY, _) => self.first(to, addr, kind),
             (HEAD, Kind::String) => Self::string_later(to, addr, self),
             (_, Kind::String) => Self::fetch_spilled::<true>(to, addr, self, kind),
             (HEAD | SPILLED, Kind::PartlyElided) => self.pass::<false>(to, addr, kind),
-            (EMPTY, Kind::Copy | Kind::Control | Kind::Iter) => self.bytes::<true>(to, addr, kind),
-            (state, _) => self.later(to, addr, kind, state),
+            _ => self.later(to, addr, kind),
         }
     }
 
-    /// Fetches plain bytes in any `state`. It is marked cold so that a first fetch is tested for first.
     #[cold]
+    #[inline(never)]
+    fn unless_exempt(to: P::Destination<'_>, addr: u64, scope: Self, kind: Kind) -> P::Receipt<'_> {
+        match P::call_is_exempt() {
+            true => Self::fetch_any(to, addr, scope, kind),
+            false => scope.first(to, addr, kind),
+        }
+    }
+
+    /// Makes the first fetch of a call that is not exempt.
     #[inline(always)]
-    fn later(self, to: P::Destination<'_>, addr: u64, kind: Kind, state: u32) -> P::Receipt<'_> {
-        match state {
+    fn first(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
+        match kind {
+            Kind::String => self.string::<true>(to, addr),
+            _ => self.bytes::<true>(to, addr, kind),
+        }
+    }
+
+    /// Fetches plain bytes in any state. It reads that again so that a first fetch is tested for first.
+    #[inline(always)]
+    fn later(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
+        match self.gates().get() {
             HEAD => Self::bytes_later(to, addr, self, kind),
             _ => Self::bytes_elsewhere(to, addr, self, kind),
         }
@@ -100,7 +119,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         }
         match SINGLE {
             true => Self::fetch_any(to, addr, self, kind),
-            false => self.later(to, addr, kind, self.gates().get()),
+            false => self.later(to, addr, kind),
         }
     }
 
@@ -191,9 +210,11 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     fn string<const FIRST: bool>(self, mut to: P::Destination<'_>, addr: u64) -> P::Receipt<'_> {
         if let Ok(mut home) = self.0.enter() {
             let head = Self::head::<FIRST>(home.as_mut());
-            if let Some((arrived, found, len)) =
-                head.and_then(|head| head.string::<FIRST>(&mut to, addr))
-            {
+            let scan = head.and_then(
+                #[inline(always)]
+                |head| head.string::<FIRST>(&mut to, addr),
+            );
+            if let Some((arrived, found, len)) = scan {
                 self.publish::<FIRST>(addr, arrived);
                 if found || arrived < len || to.left() == 0 {
                     P::count_fetch(arrived);
@@ -216,6 +237,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         as_bytes: impl FnOnce() -> Option<u64>,
     ) -> Option<u64> {
         match (self.gates().get(), size) {
+            (EMPTY, _) if is_set::<P>(Param::AnyExempt) => as_bytes(),
             (EMPTY, 4) => self.word::<true, 4>(user, addr, as_bytes),
             (EMPTY, 8) => self.word::<true, 8>(user, addr, as_bytes),
             (HEAD, 4) => self.word::<false, 4>(user, addr, as_bytes),

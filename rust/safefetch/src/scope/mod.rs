@@ -32,7 +32,7 @@ use crate::{
 };
 use core::sync::atomic::Ordering::Relaxed;
 
-/// The states of an open scope, with no opt-out, in which the quick paths can serve it.
+/// The states of an open scope, with no opt-out, that have a path of their own.
 const EMPTY: u32 = Phase::Empty.open();
 const HEAD: u32 = Phase::Head.open();
 const SPILLED: u32 = Phase::Spilled.open();
