@@ -15,7 +15,8 @@
 #endif
 
 /* Slab caches of their own keep user-controlled bytes away from other objects. */
-static kmem_buckets *data_pool __ro_after_init, *meta_pool __ro_after_init;
+static kmem_buckets *data_pool __ro_after_init;
+static kmem_buckets *meta_pool __ro_after_init;
 
 void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 {

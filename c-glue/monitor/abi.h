@@ -16,7 +16,7 @@ struct safefetch_answer {
 	enum safefetch_status status;
 };
 
-/* @live is @len bytes that do not change, apart from those at @to. */
+/* @live is @len bytes that do not change, and that do not overlap those at @to. */
 struct safefetch_answer safefetch_scope_approve(void *to, size_t n, safefetch_user_t from,
 						bool string, const u8 *live, size_t len,
 						SAFEFETCH_SELF());

@@ -34,7 +34,7 @@ macro_rules! numbers {
             /// # Safety
             ///
             /// Any value will do.
-            unsafe fn from_c(raw: Self, _: usize, _: &()) -> Self {
+            unsafe fn from_c(raw: Self, _: usize, (): &()) -> Self {
                 raw
             }
         })+
@@ -50,7 +50,7 @@ impl<T: 'static> FromC for &[T] {
     /// # Safety
     ///
     /// `first` must point to `count` values that do not change, even if that is zero.
-    unsafe fn from_c(first: Self::Raw, count: usize, _: &()) -> &[T] {
+    unsafe fn from_c(first: Self::Raw, count: usize, (): &()) -> &[T] {
         // SAFETY: The caller vouches for the array, for as long as the frame lives.
         unsafe { slice::from_raw_parts(first, count) }
     }

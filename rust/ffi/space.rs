@@ -29,7 +29,7 @@ impl FromC for Space<'_> {
     /// # Safety
     ///
     /// The arguments must meet the type's invariants.
-    unsafe fn from_c(start: Self::Raw, len: usize, _: &()) -> Space<'_> {
+    unsafe fn from_c(start: Self::Raw, len: usize, (): &()) -> Space<'_> {
         let frame = PhantomData;
         Space { start, len, frame }
     }
@@ -113,7 +113,7 @@ impl FromC for Bytes<'_> {
     /// # Safety
     ///
     /// The arguments must meet the type's invariants.
-    unsafe fn from_c(start: Self::Raw, len: usize, _: &()) -> Bytes<'_> {
+    unsafe fn from_c(start: Self::Raw, len: usize, (): &()) -> Bytes<'_> {
         let frame = PhantomData;
         Bytes { start, len, frame }
     }

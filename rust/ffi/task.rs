@@ -27,6 +27,8 @@ pub(crate) struct Shared<W> {
     pub(crate) watch_len: AtomicU64,
     home: UnsafeCell<Option<Block<W>>>,
     busy: AtomicBool,
+    /// This is C's own, and is here so that no padding covers it.
+    _probes: AtomicU32,
 }
 
 // `W` is behind a thin pointer, so the layout does not depend on it.
@@ -38,7 +40,7 @@ const _: () = {
     assert!(offset_of!(Shared<u8>, watch_len) == offset_of!(C, watch_len));
     assert!(offset_of!(Shared<u8>, home) == offset_of!(C, workspace));
     assert!(offset_of!(Shared<u8>, busy) == offset_of!(C, busy));
-    assert!(size_of::<Shared<u8>>() <= offset_of!(C, probes) + size_of::<u32>());
+    assert!(size_of::<Shared<u8>>() == offset_of!(C, charged));
 };
 
 /// The task that is running on this CPU. It is neither `Send` nor `Sync`.
@@ -64,7 +66,7 @@ impl<W: 'static> FromC for Current<'_, W> {
     ///
     /// `task` must belong to the current task and have started as zeros. `W` must be the same type
     /// in every call.
-    unsafe fn from_c(task: Self::Raw, context: usize, _: &()) -> Current<'_, W> {
+    unsafe fn from_c(task: Self::Raw, context: usize, (): &()) -> Current<'_, W> {
         // SAFETY: The layouts agree, as asserted above, and zeros are a valid value. Every field is
         // a cell, so the gates may read and write theirs. A task outlives the calls that it makes.
         let shared = unsafe { &*task.cast::<Shared<W>>() };

@@ -39,7 +39,7 @@ impl FromC for UserAddress<'_> {
     /// # Safety
     ///
     /// The caller must meet the invariants of [`User`]. Any address will do.
-    unsafe fn from_c(addr: Self::Raw, _: usize, _: &()) -> UserAddress<'_> {
+    unsafe fn from_c(addr: Self::Raw, _: usize, (): &()) -> UserAddress<'_> {
         let user = User(PhantomData);
         UserAddress { user, addr }
     }

@@ -28,7 +28,7 @@ impl FromC for Promise<'_> {
     /// # Safety
     ///
     /// `page` must meet the type's invariants.
-    unsafe fn from_c(page: Self::Raw, _: usize, _: &()) -> Promise<'_> {
+    unsafe fn from_c(page: Self::Raw, _: usize, (): &()) -> Promise<'_> {
         Promise(page, PhantomData)
     }
 }
