@@ -15,8 +15,9 @@
 #endif
 
 /* Slab caches of their own keep user-controlled bytes away from other objects. */
-static kmem_buckets *data_pool __ro_after_init;
-static kmem_buckets *meta_pool __ro_after_init;
+static struct {
+	kmem_buckets *data, *meta;
+} pools __ro_after_init;
 
 void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 {
@@ -37,7 +38,7 @@ void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 	if (faulthandler_disabled())
 		gfp = need == SAFEFETCH_ESSENTIAL ? GFP_ATOMIC | __GFP_NOMEMALLOC : GFP_NOWAIT;
 
-	block = kmem_buckets_alloc(user_bytes ? data_pool : meta_pool, size,
+	block = kmem_buckets_alloc(user_bytes ? pools.data : pools.meta, size,
 				   gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 	if (block)
 		safefetch_add(SAFEFETCH_MEMORY_BYTES, size);
@@ -136,8 +137,8 @@ const u64 *safefetch_hash_key(void)
 /* A pool that is missing means kmalloc's own caches. */
 static int __init safefetch_memory_init(void)
 {
-	data_pool = kmem_buckets_create("safefetch_data", SLAB_ACCOUNT, 0, 0, NULL);
-	meta_pool = kmem_buckets_create("safefetch_meta", SLAB_ACCOUNT, 0, 0, NULL);
+	pools.data = kmem_buckets_create("safefetch_data", SLAB_ACCOUNT, 0, 0, NULL);
+	pools.meta = kmem_buckets_create("safefetch_meta", SLAB_ACCOUNT, 0, 0, NULL);
 	return 0;
 }
 core_initcall(safefetch_memory_init);
