@@ -19,8 +19,9 @@
 #define SAFEFETCH_MAX_BUFFER	32768
 #define SAFEFETCH_PAGE_SIZE	(1 << CONFIG_PAGE_SHIFT)
 #define SAFEFETCH_KEY_WORDS	(6 + SAFEFETCH_PAGE_SIZE / 8)
-#define SAFEFETCH_NR_COUNTERS	46
+#define SAFEFETCH_NR_COUNTERS	47
 #define SAFEFETCH_EFAULT	14
+#define SAFEFETCH_NO_MARKS	0x80000000
 
 struct safefetch_config {
 #define SAFEFETCH_PARAM(name, ...) u32 name;
@@ -29,7 +30,8 @@ struct safefetch_config {
 
 /*
  * Two parameters of most exports, which only safefetch_in() may supply. In task
- * context @context is zero, or for a probe's fetch SAFEFETCH_PROBE. No export
+ * context @context is zero, or for a probe's fetch SAFEFETCH_PROBE. It may also
+ * be zero at a kprobe's breakpoint, where the helpers do as in any NMI. No export
  * takes a structure, since clang and rustc would disagree on its type and could
  * not inline it.
  *
@@ -53,17 +55,16 @@ typedef u64 safefetch_user_t;
  * A pointer is to @n bytes of kernel memory outside any workspace. As @to it is
  * writable, or is NULL to discard. As @from it is readable, or is NULL for zeros.
  *
- * These five return the number of bytes that are left, and have written all the
- * others. The sink of @page, which is @to, has made the promise of
- * safefetch_pinnable() for a segment of this length.
+ * These four return the number of bytes that are left, and have written all the
+ * others. Iterator data starts a segment, or is the @rest of one. The sink of @page,
+ * which is @to, has made the promise of safefetch_pinnable() for a segment of this length.
  */
 size_t safefetch_scope_copy(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF());
 size_t safefetch_scope_control(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF());
-size_t safefetch_scope_iter(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF());
-size_t safefetch_scope_partly_elided(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF());
+size_t safefetch_scope_iter(void *to, size_t n, safefetch_user_t from, bool rest, SAFEFETCH_SELF());
 #ifdef CONFIG_SAFEFETCH_PIN
-size_t safefetch_scope_pinnable(void *to, size_t n, safefetch_user_t from, SAFEFETCH_SELF(),
-				const void *page, size_t segment);
+size_t safefetch_scope_pinnable(void *to, size_t n, safefetch_user_t from, bool rest,
+				SAFEFETCH_SELF(), const void *page, size_t segment);
 #endif
 
 /* These return what get_user(), strncpy_from_user() and so on can, and have written as much. */
@@ -75,15 +76,19 @@ s64 safefetch_scope_zeros(size_t len, safefetch_user_t from, SAFEFETCH_SELF());
 /* Whether the call has itself written the bytes at @addr, named @from, that now go to @to. */
 bool safefetch_scope_fill(u64 to, u64 from, u64 addr, size_t len, SAFEFETCH_SELF());
 
-/* These return the new value of iov_iter::safefetch. @iov is not NULL, and does not change. */
-u32 safefetch_scope_elide_one(u64 from, size_t len, SAFEFETCH_SELF());
-u32 safefetch_scope_elide(const struct safefetch_bytes *iov, size_t n, u64 untag, SAFEFETCH_SELF());
+/* The core's Marks type describes @marks. @iov is not NULL, and does not change. */
+bool safefetch_scope_elide_one(u64 from, size_t len, SAFEFETCH_SELF());
+u32 safefetch_scope_elide(const struct safefetch_bytes *iov, size_t n, u64 untag, u32 marks,
+			  SAFEFETCH_SELF());
+bool safefetch_is_marked(u32 marks, u64 addr, size_t len);
 
 /* The methods of the core's Scope and Gates types describe the rest. */
 void safefetch_scope_will_write(safefetch_user_t to, size_t len, SAFEFETCH_SELF());
 void safefetch_scope_wrote(u64 to, const void *from, size_t n, SAFEFETCH_SELF());
 void safefetch_scope_close(SAFEFETCH_SELF());
 void safefetch_scope_exit(SAFEFETCH_SELF());
+void safefetch_scope_keep(SAFEFETCH_SELF());
+void safefetch_scope_restart(SAFEFETCH_SELF());
 u32 safefetch_scope_begin_request(SAFEFETCH_SELF());
 void safefetch_scope_end_request(u32 outer, SAFEFETCH_SELF());
 bool safefetch_scope_pause(bool fresh, SAFEFETCH_SELF());
@@ -128,9 +133,9 @@ void safefetch_unpin(const void *page);
 bool safefetch_read_page(void *to, const void *from, size_t n);
 #endif
 
-/* What the current user and the whole machine hold, and the size of RAM. */
+/* The core's Usage type describes this. */
 struct safefetch_usage {
-	size_t user, total, ram;
+	size_t user, total, ram, spare;
 };
 
 struct safefetch_usage safefetch_charge(s64 bytes);

@@ -45,6 +45,13 @@ void __safefetch_set_param(u32 *param, u32 value);
 #define safefetch_reject(kp, format, ...) \
 	(pr_err("bad %s: " format "\n", (kp)->name, ##__VA_ARGS__), -EINVAL)
 
+/* monitor/bpf.c. Returns a block from kmalloc() in any context, or NULL. */
+#if defined(CONFIG_SAFEFETCH_MONITOR) && defined(CONFIG_BPF_EVENTS)
+void *safefetch_take_spare(size_t size);
+#else
+#define safefetch_take_spare(size) NULL
+#endif
+
 /* exempt.c */
 extern unsigned long safefetch_exempt[];
 

@@ -46,27 +46,30 @@ static size_t plain_step(void __user *from, size_t progress, size_t len, void *t
 	return access_ok(from, len) ? __copy_from_user_inatomic(to + progress, from, len) : len;
 }
 
-/* This is only for the call's own reads. */
+/* This is only for the call's own reads, and @i is at the segment of @from. */
 static __always_inline size_t fetch_step(void __user *from, size_t progress,
 					 size_t len, void *to, void *iter)
 {
 	const struct iov_iter *i = iter;
+	const struct iovec *segment = iter_iov(i);
+	const bool rest = from != segment->iov_base;
 	size_t left;
 
 	if (should_fail_usercopy() || !access_ok(from, len))
 		return len;
 	to += progress;
 	instrument_copy_from_user_before(to, from, len);
-	if (i->safefetch & SAFEFETCH_ITER_PARTLY_ELIDED)
-		left = safefetch_scope_partly_elided(to, len, safefetch_addr(from), safefetch_in(0));
+	if ((i->safefetch & SAFEFETCH_ITER_MARKED) &&
+	    !safefetch_is_marked(i->safefetch_marks, safefetch_addr(segment->iov_base),
+				 segment->iov_len))
+		left = arch_safefetch_copy_from_user(to, from, len);
 #ifdef CONFIG_SAFEFETCH_PIN
 	else if (i->safefetch & SAFEFETCH_ITER_PIN)
-		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), safefetch_in(0), to,
-						iter_is_ubuf(i) ? i->iov_offset + i->count :
-								  iter_iov(i)->iov_len);
+		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), rest, safefetch_in(0),
+						to, segment->iov_len + iter_is_ubuf(i) * i->iov_offset);
 #endif
 	else
-		left = safefetch_scope_iter(to, len, safefetch_addr(from), safefetch_in(0));
+		left = safefetch_scope_iter(to, len, safefetch_addr(from), rest, safefetch_in(0));
 	instrument_copy_from_user_after(to, from, len, left);
 	return left;
 }
@@ -140,6 +143,30 @@ static __always_inline void announce_segment(const struct iov_iter *i)
 static inline void announce_segment(const struct iov_iter *i) { }
 #endif
 
+/* Like iterate_iovec(), but keeps @i at the segment that @step reads. */
+static __always_inline size_t iterate_segments(struct iov_iter *i, size_t bytes, void *to,
+					       iov_ustep_f step)
+{
+	size_t done = 0;
+
+	do {
+		const struct iovec *segment = i->__iov;
+		size_t part = min(bytes - done, segment->iov_len - i->iov_offset);
+
+		if (part)
+			part -= step(segment->iov_base + i->iov_offset, done, part, to, i);
+		done += part;
+		i->iov_offset += part;
+		if (i->iov_offset < segment->iov_len)
+			break;
+		i->__iov++;
+		i->nr_segs--;
+		i->iov_offset = 0;
+	} while (done < bytes);
+	i->count -= done;
+	return done;
+}
+
 size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 {
 	bytes = min(bytes, i->count);
@@ -151,18 +178,33 @@ size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 	if (iter_is_ubuf(i))
 		return iterate_ubuf(i, bytes, to, i, fetch_step);
 	if (unlikely(may_be_mapped(to)))
-		return iterate_iovec(i, bytes, to, i, mapped_step);
-	return iterate_iovec(i, bytes, to, i, fetch_step);
+		return iterate_segments(i, bytes, to, mapped_step);
+	return iterate_segments(i, bytes, to, fetch_step);
 }
 
 /* This ends the grant, so a sink that calls another does not get a second answer. */
 void __safefetch_iter_elide(struct iov_iter *i)
 {
-	if (iter_is_ubuf(i))
-		i->safefetch = safefetch_scope_elide_one(safefetch_addr(i->ubuf) + i->iov_offset,
-							 i->count, safefetch_current());
-	else if (iter_is_iovec(i) && i->nr_segs)
-		i->safefetch = safefetch_scope_elide((const void *)i->__iov, i->nr_segs,
-						     untagged_addr(~0UL), safefetch_current());
+	if (!iter_is_ubuf(i))
+		i->safefetch = SAFEFETCH_ITER_AGREED;
+	else if (safefetch_scope_elide_one(safefetch_addr(i->ubuf) + i->iov_offset, i->count,
+					   safefetch_current()))
+		i->safefetch = SAFEFETCH_ITER_ELIDED;
+	else
+		i->safefetch = 0;
 }
 EXPORT_SYMBOL_GPL(__safefetch_iter_elide);
+
+/* Returns whether any segment must be recorded. */
+bool __safefetch_iter_mark(struct iov_iter *i)
+{
+	i->safefetch &= ~SAFEFETCH_ITER_AGREED;
+	if (!iter_is_iovec(i) || !i->nr_segs)
+		return true;
+	i->safefetch_marks = safefetch_scope_elide((const void *)i->__iov, i->nr_segs,
+						   untagged_addr(~0UL), i->safefetch_marks,
+						   safefetch_current());
+	i->safefetch |= i->safefetch_marks == SAFEFETCH_NO_MARKS ? SAFEFETCH_ITER_ELIDED :
+								   SAFEFETCH_ITER_MARKED;
+	return i->safefetch & SAFEFETCH_ITER_MARKED;
+}

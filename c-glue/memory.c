@@ -4,6 +4,7 @@
 #include "internal.h"
 
 #include <linux/cred.h>
+#include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/once.h>
 #include <linux/random.h>
@@ -21,25 +22,26 @@ static struct {
 
 void *safefetch_alloc(bool user_bytes, enum safefetch_need need, size_t size)
 {
-	gfp_t gfp = need == SAFEFETCH_OPTIONAL ? GFP_KERNEL | __GFP_NORETRY : GFP_KERNEL;
+	/* Neither of these invokes the OOM killer. */
+	gfp_t gfp = GFP_KERNEL | (need == SAFEFETCH_OPTIONAL ? __GFP_NORETRY : __GFP_RETRY_MAYFAIL);
 	void *block;
 
 #ifdef CONFIG_SAFEFETCH_TEST
 	if (safefetch_test_should_fail())
 		return NULL;
 #endif
-	if (!safefetch_may_allocate())
-		return NULL;
-
-	/*
-	 * Unless faults are off, the read that follows could enter reclaim too.
-	 * A cgroup that is full of page cache grants only __GFP_HIGH without it.
-	 */
+	/* Unless faults are off, the read that follows could enter reclaim too. */
 	if (faulthandler_disabled())
-		gfp = need == SAFEFETCH_ESSENTIAL ? GFP_ATOMIC | __GFP_NOMEMALLOC : GFP_NOWAIT;
+		gfp = GFP_NOWAIT;
+	/* A full cgroup grants only this, to one who may not reclaim or is within the allowance. */
+	if (need == SAFEFETCH_ESSENTIAL && (faulthandler_disabled() || !current->safefetch.charged))
+		gfp |= __GFP_HIGH | __GFP_NOMEMALLOC;
 
-	block = kmem_buckets_alloc(user_bytes ? pools.data : pools.meta, size,
-				   gfp | __GFP_ACCOUNT | __GFP_NOWARN);
+	if (safefetch_may_allocate())
+		block = kmem_buckets_alloc(user_bytes ? pools.data : pools.meta, size,
+					   gfp | __GFP_ACCOUNT | __GFP_NOWARN);
+	else
+		block = need == SAFEFETCH_ESSENTIAL ? safefetch_take_spare(size) : NULL;
 	if (block)
 		safefetch_add(SAFEFETCH_MEMORY_BYTES, size);
 	return block;
@@ -99,14 +101,34 @@ bool safefetch_read_page(void *to, const void *from, size_t n)
 }
 #endif
 
+static size_t cgroup_spare(void)
+{
+	long spare = PAGE_COUNTER_MAX;
+#ifdef CONFIG_MEMCG
+	struct mem_cgroup *memcg;
+
+	guard(rcu)();
+	memcg = mem_cgroup_disabled() ? NULL : mem_cgroup_from_task(current);
+	for (; memcg; memcg = parent_mem_cgroup(memcg)) {
+		long limit = min(READ_ONCE(memcg->memory.max), READ_ONCE(memcg->memory.high));
+
+		if (limit < PAGE_COUNTER_MAX)
+			spare = min_t(long, spare, limit - page_counter_read(&memcg->memory) +
+				      memcg_page_state(memcg, NR_INACTIVE_FILE) +
+				      memcg_page_state(memcg, NR_ACTIVE_FILE));
+	}
+#endif
+	return max(spare, 0L) * PAGE_SIZE;
+}
+
 struct safefetch_usage safefetch_charge(s64 bytes)
 {
 	struct safefetch_task *task = &current->safefetch;
 	static atomic_long_t total;
-	struct safefetch_usage usage = { .ram = totalram_pages() * PAGE_SIZE };
+	struct safefetch_usage usage = { 0, 0, totalram_pages() * PAGE_SIZE, cgroup_spare() };
 
 	/* A probe may have interrupted this very function. */
-	if (!safefetch_may_allocate() || safefetch_context())
+	if (!bytes || !safefetch_may_allocate() || safefetch_context())
 		return usage;
 	/* The call may change its credentials before it gives the memory back. */
 	if (!task->charged)

@@ -14,6 +14,16 @@ void safefetch_task_exit(void)
 	safefetch_scope_exit(safefetch_current());
 }
 
+void __safefetch_keep(void)
+{
+	safefetch_scope_keep(safefetch_current());
+}
+
+void __safefetch_restart(void)
+{
+	safefetch_scope_restart(safefetch_current());
+}
+
 __flatten u32 __safefetch_request_begin(void)
 {
 	return safefetch_scope_begin_request(safefetch_current());

@@ -59,9 +59,8 @@ void safefetch_will_write(void __user *to, size_t n)
 	if (unlikely(current->safefetch.state & SAFEFETCH_ANNOUNCE))
 		safefetch_scope_will_write(safefetch_addr(to), n, safefetch_current());
 }
-EXPORT_SYMBOL(safefetch_will_write);
 
-static __always_inline bool watched(void __user *to, size_t n)
+static __always_inline bool watched(const void __user *to, size_t n)
 {
 	const u64 offset = safefetch_addr(to) - current->safefetch.watch_start;
 
@@ -80,11 +79,15 @@ void __safefetch_wrote(void __user *to, const void *from, size_t n)
 }
 EXPORT_SYMBOL(__safefetch_wrote);
 
-__flatten void __safefetch_wrote_word(void __user *to, u64 value, size_t size)
+__flatten int __safefetch_put_user(void __user *to, u64 value, size_t size)
 {
+	safefetch_will_write(to, size);
+	if (arch_safefetch_put_user(to, value, size))
+		return -EFAULT;
 	safefetch_scope_wrote(safefetch_addr(to), &value, size, safefetch_current());
+	return 0;
 }
-EXPORT_SYMBOL(__safefetch_wrote_word);
+EXPORT_SYMBOL(__safefetch_put_user);
 
 static noinline __flatten size_t copy_to_watched(void __user *to, const void *from, size_t n)
 {
@@ -118,6 +121,8 @@ EXPORT_SYMBOL(safefetch_clear_user);
 #ifdef CONFIG_SAFEFETCH_MONITOR
 void __safefetch_unseen_write(const void __user *to, size_t n)
 {
+	if (!watched(to, n))
+		return;
 	pagefault_disable();
 	safefetch_scope_write_unseen(safefetch_addr(to), n, safefetch_current());
 	pagefault_enable();

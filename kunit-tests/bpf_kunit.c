@@ -4,7 +4,6 @@
 #include "fixture.h"
 
 #include <linux/bpf.h>
-#include <linux/moduleparam.h>
 #include <linux/safefetch_monitor.h>
 
 /* Each reads @n bytes, none of which is a NUL, into a buffer that has room for one more. */
@@ -54,23 +53,11 @@ static const struct helper {
 };
 KUNIT_ARRAY_PARAM_DESC(helper, helpers, name);
 
-static void set_watching(void *on)
-{
-	kernel_param_lock(NULL);
-	safefetch_set_param(monitor, !!on);
-	kernel_param_unlock(NULL);
-}
-
-/* Enter a call as a task does while a tracer is loaded. */
 static struct sft *set_up(struct kunit *test)
 {
 	struct sft *f = test->priv;
 
-	KUNIT_ASSERT_EQ(test, kunit_add_action(test, set_watching, NULL), 0);
-	set_watching(f);
 	sft_open(f);
-	safefetch_reserve_for_bpf();
-	safefetch_start_call();
 	return f;
 }
 

@@ -166,6 +166,13 @@ static void written_through(struct sft *f)
 	KUNIT_ASSERT_EQ(f->test, copy_to_user(f->user, f->live + 100, 100), 0);
 }
 
+static void before_items(struct sft *f)
+{
+	in_merged_ranges(f);
+	safefetch_begin_items();
+	safefetch_next_item();
+}
+
 #ifdef CONFIG_SAFEFETCH_MONITOR
 static void approved(struct sft *f)
 {
@@ -174,26 +181,16 @@ static void approved(struct sft *f)
 					false, f->live, len, safefetch_current());
 }
 
-static void load_tracers(void *any)
-{
-	kernel_param_lock(NULL);
-	safefetch_set_param(monitor, !!any);
-	kernel_param_unlock(NULL);
-}
-
 static void peeked(struct sft *f)
 {
-	load_tracers(f);
-	KUNIT_ASSERT_EQ(f->test, kunit_add_action_or_reset(f->test, load_tracers, NULL), 0);
-	safefetch_scope_admit_tracers(false, safefetch_current());
 	f->live[5000] = '\0';
 	for (int string = 0; string <= 1; string++)
 		safefetch_scope_peek(f->got, 5000, safefetch_addr(f->user + string * 5000), string,
-				     false, safefetch_current());
+				     false, false, safefetch_current());
 }
 #endif
 
-/* What is @for_the_call outlasts a request. */
+/* What is @for_the_call outlasts a restart. */
 static const struct place {
 	const char *name;
 	void (*fill)(struct sft *f);
@@ -207,6 +204,7 @@ static const struct place {
 	{ "in windows", in_windows },
 	{ "read for a check that failed", in_a_failed_check },
 	{ "written by the call", written_through },
+	{ "kept for items", before_items },
 #ifdef CONFIG_SAFEFETCH_MONITOR
 	{ "approved by a supervisor", approved, true },
 	{ "in the tracers' room", peeked },

@@ -24,9 +24,7 @@ void safefetch_scope_rewrite(u64 to, const void *from, size_t n, SAFEFETCH_SELF(
 bool safefetch_scope_overlay(void *to, size_t n, u64 from, SAFEFETCH_SELF());
 void safefetch_scope_refuse_pages(SAFEFETCH_SELF());
 struct safefetch_answer safefetch_scope_peek(void *to, size_t n, safefetch_user_t from, bool string,
-					     bool sleeps, SAFEFETCH_SELF());
-void safefetch_scope_admit_tracers(bool executes, SAFEFETCH_SELF());
-void safefetch_scope_start(SAFEFETCH_SELF());
+					     bool sleeps, bool executes, SAFEFETCH_SELF());
 void safefetch_scope_write_unseen(u64 to, size_t len, SAFEFETCH_SELF());
 
 #endif /* _SAFEFETCH_MONITOR_ABI_H */

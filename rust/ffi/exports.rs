@@ -10,10 +10,10 @@ use crate::{
     user::{Filled, UserAddress},
 };
 use core::ffi::{c_char, CStr};
-use safefetch::{Counter, Elision, Gates, Kind, Outer, Scope};
+use safefetch::{Counter, Gates, Kind, Marks, Outer, Scope};
 
 // These are types, so importing them brings no trait's methods into scope.
-const _: Option<(Counter, Outer, Scope<()>)> = None;
+const _: Option<(Counter, Marks, Outer, Scope<()>)> = None;
 
 const FAULT: i64 = -(bindings::SAFEFETCH_EFAULT as i64);
 
@@ -34,11 +34,12 @@ fn word_as_bytes(from: UserAddress<'_>, size: usize, task: Current<'_>) -> Optio
     (filled.left == 0).then_some(u64::from_le_bytes(word))
 }
 
-fn iter_flags(elision: Elision) -> u32 {
-    match elision {
-        Elision::None => 0,
-        Elision::Partial => bindings::SAFEFETCH_ITER_PARTLY_ELIDED,
-        Elision::Whole => bindings::SAFEFETCH_ITER_ELIDED,
+/// Returns the kind of iterator data that starts a segment, or is the `rest` of one.
+pub(crate) fn iter_kind(rest: bool) -> Kind {
+    if rest {
+        Kind::IterRest
+    } else {
+        Kind::Iter
     }
 }
 
@@ -57,12 +58,8 @@ export! {
         fetch(to, from, task, Kind::Control).left
     }
 
-    fn safefetch_scope_iter(to + n: Space<'_>, from: UserAddress<'_>, task + context: Current<'_>) -> usize {
-        fetch(to, from, task, Kind::Iter).left
-    }
-
-    fn safefetch_scope_partly_elided(to + n: Space<'_>, from: UserAddress<'_>, task + context: Current<'_>) -> usize {
-        fetch(to, from, task, Kind::PartlyElided).left
+    fn safefetch_scope_iter(to + n: Space<'_>, from: UserAddress<'_>, rest: bool, task + context: Current<'_>) -> usize {
+        fetch(to, from, task, iter_kind(rest)).left
     }
 
     fn safefetch_scope_word(from: UserAddress<'_>, size: usize, task + context: Current<'_>) -> safefetch_word {
@@ -101,14 +98,19 @@ export! {
         Scope(task).fill(to, from, addr, len)
     }
 
-    fn safefetch_scope_elide_one(from: u64, len: usize, task + context: Current<'_>) -> u32 {
-        iter_flags(Scope(task).elide_one(from, len))
+    fn safefetch_scope_elide_one(from: u64, len: usize, task + context: Current<'_>) -> bool {
+        Scope(task).elide_one(from, len)
     }
 
-    // Its frame would slow the hook for a single segment.
+    // Its frame would slow the hooks that read.
     #[inline(never)]
-    fn safefetch_scope_elide(iov + n: &[safefetch_bytes], untag: u64, task + context: Current<'_>) -> u32 {
-        iter_flags(Scope(task).elide(iov.iter().map(move |s| (s.start as u64 & untag, s.len))))
+    fn safefetch_scope_elide(iov + n: &[safefetch_bytes], untag: u64, known: u32, task + context: Current<'_>) -> u32 {
+        let marks: Marks = Scope(task).elide(iov, move |s| (s.start as u64 & untag, s.len), Marks(known));
+        marks.0
+    }
+
+    fn safefetch_is_marked(marks: u32, addr: u64, len: usize) -> bool {
+        Marks(marks).has(addr, len)
     }
 
     fn safefetch_scope_will_write(to: UserAddress<'_>, len: usize, task + context: Current<'_>) {
@@ -125,6 +127,14 @@ export! {
 
     fn safefetch_scope_exit(task + context: Current<'_>) {
         Scope(task).exit();
+    }
+
+    fn safefetch_scope_keep(task + context: Current<'_>) {
+        Scope(task).keep();
+    }
+
+    fn safefetch_scope_restart(task + context: Current<'_>) {
+        Scope(task).restart();
     }
 
     fn safefetch_scope_begin_request(task + context: Current<'_>) -> u32 {

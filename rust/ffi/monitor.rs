@@ -42,8 +42,8 @@ export! {
         answer(to, from, string, |to, kind| Scope(task).approve(to, from.addr, kind, live))
     }
 
-    fn safefetch_scope_peek(to + n: Space<'_>, from: UserAddress<'_>, string: bool, sleeps: bool, task + context: Current<'_>) -> safefetch_answer {
-        answer(to, from, string, |to, kind| Scope(task).peek(to, from.addr, kind, sleeps))
+    fn safefetch_scope_peek(to + n: Space<'_>, from: UserAddress<'_>, string: bool, sleeps: bool, executes: bool, task + context: Current<'_>) -> safefetch_answer {
+        answer(to, from, string, |to, kind| Scope(task).peek(to, from.addr, kind, sleeps, executes))
     }
 
     fn safefetch_scope_rewrite(to: u64, from + n: Bytes<'_>, task + context: Current<'_>) {
@@ -61,14 +61,6 @@ export! {
 
     fn safefetch_scope_refuse_pages(task + context: Current<'_>) {
         Scope(task).refuse_pages();
-    }
-
-    fn safefetch_scope_admit_tracers(executes: bool, task + context: Current<'_>) {
-        Scope(task).admit_tracers(executes);
-    }
-
-    fn safefetch_scope_start(task + context: Current<'_>) {
-        Scope(task).start();
     }
 
     fn safefetch_scope_write_unseen(to: u64, len: usize, task + context: Current<'_>) {

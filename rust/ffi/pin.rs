@@ -4,6 +4,7 @@
 
 use crate::{
     abi::export,
+    exports::iter_kind,
     platform::{Current, Kernel},
     space::Space,
     user::{
@@ -31,11 +32,11 @@ impl safefetch::Pinned<Kernel> for Pinned {
 }
 
 export! {
-    fn safefetch_scope_pinnable(to + n: Space<'_>, from: UserAddress<'_>, task + context: Current<'_>, promise: Promise<'_>, segment: usize) -> usize {
+    fn safefetch_scope_pinnable(to + n: Space<'_>, from: UserAddress<'_>, rest: bool, task + context: Current<'_>, promise: Promise<'_>, segment: usize) -> usize {
         let mut to = to;
         let filled = from.user.fill(&mut to, |to| {
             let promise = promise.during(&to);
-            Scope(task).fetch_pinnable(to, from.addr, promise, segment)
+            Scope(task).fetch_pinnable(to, from.addr, iter_kind(rest), promise, segment)
         });
         filled.left
     }

@@ -14,12 +14,17 @@ use crate::{
     user::{Destination, Receipt, User, UserAddress},
 };
 use core::mem::size_of;
-use safefetch::{gate, Counter, Gates, Home, Need, Notice, Obstacle, Usage, Workspace};
+use safefetch::{
+    gate, Counter, Gates, Home, Marks, Need, Notice, Obstacle, Stage, Usage, Workspace,
+};
 
 const _: () = {
     assert!(gate::OPEN == bindings::SAFEFETCH_OPEN && gate::FILLED == bindings::SAFEFETCH_FILLED);
     assert!(gate::ANNOUNCE == bindings::SAFEFETCH_ANNOUNCE);
     assert!(gate::REFUSED == bindings::SAFEFETCH_REFUSED);
+    assert!(Stage::Running as u32 == bindings::SAFEFETCH_RUNNING);
+    assert!(Stage::Entering as u32 == bindings::SAFEFETCH_ENTERING);
+    assert!(Marks::NONE.0 == bindings::SAFEFETCH_NO_MARKS);
     assert!(safefetch::MAX_BUFFER == bindings::SAFEFETCH_MAX_BUFFER as usize);
     assert!(safefetch::PAGE_SIZE == bindings::SAFEFETCH_PAGE_SIZE as usize);
     assert!(safefetch::LIST_CAPACITY >= bindings::SAFEFETCH_LIST_CAPACITY as usize);
@@ -67,8 +72,18 @@ impl safefetch::Memory for Kernel {
     }
 
     fn charge(bytes: i64) -> Usage {
-        let bindings::safefetch_usage { user, total, ram } = host::charge(bytes);
-        Usage { user, total, ram }
+        let bindings::safefetch_usage {
+            user,
+            total,
+            ram,
+            spare,
+        } = host::charge(bytes);
+        Usage {
+            user,
+            total,
+            ram,
+            spare,
+        }
     }
 
     #[inline(always)]
@@ -220,6 +235,7 @@ impl<'a> safefetch::Task for Current<'a> {
         let shared = self.shared();
         Gates {
             state: &shared.state,
+            stage: &shared.stage,
             detached: &shared.detached,
             watch_start: &shared.watch_start,
             watch_len: &shared.watch_len,

@@ -22,11 +22,12 @@ use core::{
 #[repr(C)]
 pub(crate) struct Shared<W> {
     pub(crate) state: AtomicU32,
-    pub(crate) detached: AtomicBool,
+    pub(crate) stage: AtomicU32,
     pub(crate) watch_start: AtomicU64,
     pub(crate) watch_len: AtomicU64,
     home: UnsafeCell<Option<Block<W>>>,
     busy: AtomicBool,
+    pub(crate) detached: AtomicBool,
     /// This is C's own, and is here so that no padding covers it.
     _probes: AtomicU32,
 }
@@ -35,6 +36,7 @@ pub(crate) struct Shared<W> {
 const _: () = {
     use bindings::safefetch_task as C;
     assert!(offset_of!(Shared<u8>, state) == offset_of!(C, state));
+    assert!(offset_of!(Shared<u8>, stage) == offset_of!(C, stage));
     assert!(offset_of!(Shared<u8>, detached) == offset_of!(C, detached));
     assert!(offset_of!(Shared<u8>, watch_start) == offset_of!(C, watch_start));
     assert!(offset_of!(Shared<u8>, watch_len) == offset_of!(C, watch_len));

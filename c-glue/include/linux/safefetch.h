@@ -64,6 +64,9 @@ static __always_inline bool safefetch_refused(void)
 	return unlikely(safefetch_state(SAFEFETCH_REFUSED));
 }
 
+/* Comes before a write that safefetch_wrote() will report, where it may fault. */
+void safefetch_will_write(void __user *to, size_t n);
+
 void __safefetch_wrote(void __user *to, const void *from, size_t n);
 
 /**
@@ -99,7 +102,7 @@ void __safefetch_unseen_write(const void __user *to, size_t n);
 static __always_inline void safefetch_unseen_write(const void __user *to, size_t n)
 {
 #ifdef CONFIG_SAFEFETCH_MONITOR
-	if (unlikely(safefetch_state(SAFEFETCH_ANNOUNCE)))
+	if (safefetch_hooks_writes())
 		__safefetch_unseen_write(to, n);
 #endif
 }

@@ -9,21 +9,23 @@
 #ifdef CONFIG_SAFEFETCH
 
 void __safefetch_iter_elide(struct iov_iter *i);
+bool __safefetch_iter_mark(struct iov_iter *i);
 
-/* The gate of every read from an iterator. */
-static __always_inline bool safefetch_hooks_iter(const struct iov_iter *i)
+/* The gate of every read from an iterator. A vector is not searched until its first. */
+static __always_inline bool safefetch_hooks_iter(struct iov_iter *i)
 {
 	return static_branch_likely(&safefetch_key) &&
 	       unlikely(!(i->safefetch & SAFEFETCH_ITER_ELIDED)) &&
 	       user_backed_iter(i) &&
-	       (current->safefetch.state & SAFEFETCH_OPEN);
+	       (current->safefetch.state & SAFEFETCH_OPEN) &&
+	       (!(i->safefetch & SAFEFETCH_ITER_AGREED) || __safefetch_iter_mark(i));
 }
 
 /**
  * safefetch_iter_grant() - the system call's half of an elision
- * @i: a new iterator over user memory
+ * @i: an iterator over user memory
  *
- * The caller promises to pass @i to one sink, and to fetch nothing afterwards.
+ * The caller promises to pass @i to one sink, and to fetch nothing more in this item.
  */
 static __always_inline void safefetch_iter_grant(struct iov_iter *i)
 {
@@ -36,7 +38,7 @@ static __always_inline void safefetch_iter_grant(struct iov_iter *i)
  *
  * The caller promises to read no other user memory, and to read a byte of @i
  * again only after it has discarded the first copy. If @i is granted, only
- * the bytes that it names twice, or that are cached already, are recorded.
+ * segments that share bytes with another, or with the cache, need recording.
  *
  * Context: May sleep.
  */
@@ -49,7 +51,7 @@ static __always_inline void safefetch_iter_elide(struct iov_iter *i)
 
 #else /* !CONFIG_SAFEFETCH */
 
-static __always_inline bool safefetch_hooks_iter(const struct iov_iter *i)
+static __always_inline bool safefetch_hooks_iter(struct iov_iter *i)
 {
 	return false;
 }

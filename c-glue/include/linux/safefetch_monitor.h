@@ -7,8 +7,6 @@
 #include <linux/uaccess.h>
 #include <uapi/linux/safefetch_monitor.h>
 
-struct bpf_insn;
-struct bpf_prog_aux;
 struct completion;
 struct mutex;
 struct page;
@@ -16,13 +14,11 @@ struct seccomp_filter;
 
 #if defined(CONFIG_SAFEFETCH_MONITOR) && defined(CONFIG_BPF_EVENTS)
 
-/* From the first to the last, a program that reads user memory has tasks reserve. */
-int safefetch_bpf_uses(const struct bpf_prog_aux *aux, const struct bpf_insn *call);
-void safefetch_bpf_free(const struct bpf_prog_aux *aux);
-
-/* These come before and after the sys_enter tracepoint. */
-void safefetch_reserve_for_bpf(void);
-void safefetch_start_call(void);
+/* This comes before and after the sys_enter tracepoint. */
+static inline void safefetch_entering(bool entering)
+{
+	WRITE_ONCE(current->safefetch.stage, entering ? SAFEFETCH_ENTERING : SAFEFETCH_RUNNING);
+}
 
 /* These stand in for the two nofault reads, copy_from_user() and strncpy_from_user(). */
 long safefetch_peek(void *to, const void __user *from, size_t n);
@@ -32,14 +28,7 @@ long safefetch_strncpy_for_bpf(char *to, const char __user *from, long count);
 
 #else
 
-static inline int safefetch_bpf_uses(const struct bpf_prog_aux *aux, const struct bpf_insn *call)
-{
-	return 0;
-}
-
-static inline void safefetch_bpf_free(const struct bpf_prog_aux *aux) { }
-static inline void safefetch_reserve_for_bpf(void) { }
-static inline void safefetch_start_call(void) { }
+static inline void safefetch_entering(bool entering) { }
 
 #define safefetch_peek			copy_from_user_nofault
 #define safefetch_peek_string		strncpy_from_user_nofault

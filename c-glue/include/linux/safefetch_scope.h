@@ -8,6 +8,8 @@
 #ifdef CONFIG_SAFEFETCH
 
 void __safefetch_close(void);
+void __safefetch_keep(void);
+void __safefetch_restart(void);
 u32 __safefetch_request_begin(void);
 void __safefetch_request_end(u32 outer);
 void safefetch_task_exit(void);
@@ -20,6 +22,7 @@ void safefetch_task_exit(void);
 static __always_inline void safefetch_open(void)
 {
 	current->safefetch.state = SAFEFETCH_OPEN;
+	current->safefetch.stage = SAFEFETCH_RUNNING;
 }
 
 /* There need be no scope. */
@@ -31,10 +34,10 @@ static __always_inline void safefetch_close(void)
 }
 
 /**
- * safefetch_request_begin() - give one request a scope of its own
+ * safefetch_request_begin() - make a request an item, in any task
  *
- * Scopes do not nest: what the task has fetched so far is forgotten. What a
- * supervisor has approved is not.
+ * In an open scope this is safefetch_next_item(). Otherwise it opens one, and
+ * a scope that is suspended forgets all but what a supervisor has approved.
  *
  * Return: A value for safefetch_request_end().
  */
@@ -52,6 +55,33 @@ static __always_inline void safefetch_request_end(u32 outer)
 		__safefetch_request_end(outer);
 }
 
+/* What the call has fetched so far stays through the items that follow. Only the first counts. */
+static __always_inline void safefetch_begin_items(void)
+{
+	if (safefetch_hooks_writes())
+		__safefetch_keep();
+}
+
+/**
+ * safefetch_next_item() - forget what the last round of a loop has fetched
+ *
+ * The caller promises that no byte is checked in one round and used in another,
+ * except through the kernel's own copy. What monitors have read stays, and so
+ * does a refusal.
+ */
+static __always_inline void safefetch_next_item(void)
+{
+	if (safefetch_hooks_reads() && !safefetch_refused())
+		safefetch_request_end(SAFEFETCH_OPEN);
+}
+
+/* Begin a new scope, because the program or a tracer may have reused the arguments. */
+static inline void safefetch_restart(void)
+{
+	if (safefetch_hooks_reads())
+		__safefetch_restart();
+}
+
 /* A new task starts with neither its parent's scope nor its cache. */
 static inline void safefetch_task_init(struct task_struct *task)
 {
@@ -64,6 +94,9 @@ static inline void safefetch_open(void) { }
 static inline void safefetch_close(void) { }
 static inline u32 safefetch_request_begin(void) { return 0; }
 static inline void safefetch_request_end(u32 outer) { }
+static inline void safefetch_begin_items(void) { }
+static inline void safefetch_next_item(void) { }
+static inline void safefetch_restart(void) { }
 static inline void safefetch_task_init(struct task_struct *task) { }
 static inline void safefetch_task_exit(void) { }
 
@@ -86,12 +119,6 @@ static __always_inline void safefetch_resume(bool suspended)
 {
 	if (IS_ENABLED(CONFIG_SAFEFETCH) && suspended)
 		__safefetch_resume();
-}
-
-/* Begin a new scope, because the program or a tracer may have reused the arguments. */
-static inline void safefetch_restart(void)
-{
-	safefetch_request_end(safefetch_request_begin());
 }
 
 #endif /* _LINUX_SAFEFETCH_SCOPE_H */

@@ -52,17 +52,14 @@ struct safefetch_word safefetch_get_user(const void __user *from, size_t size);
 size_t safefetch_copy_from_user(void *to, const void __user *from, size_t n);
 size_t safefetch_copy_to_user(void __user *to, const void *from, size_t n);
 size_t safefetch_clear_user(void __user *to, size_t n);
+int __safefetch_put_user(void __user *to, u64 value, size_t size);
 
-/* These come before and after the store of put_user(), behind its gate. */
-void safefetch_will_write(void __user *to, size_t n);
-void __safefetch_wrote_word(void __user *to, u64 value, size_t size);
-
-#define safefetch_wrote_word(to, x)					\
-do {									\
+#define safefetch_put_user(x, to)					\
+({									\
 	u64 __sf_word = 0;						\
 									\
 	__builtin_memcpy(&__sf_word, (const void *)&(x), sizeof(x));	\
-	__safefetch_wrote_word(to, __sf_word, sizeof(x));		\
-} while (0)
+	__safefetch_put_user((void __user *)(to), __sf_word, sizeof(x));\
+})
 
 #endif /* _LINUX_SAFEFETCH_UACCESS_H */

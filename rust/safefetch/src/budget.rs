@@ -112,7 +112,8 @@ impl<P: Platform> Budget<P> {
         };
         self.held = held;
         *self.spent.of(class) = self.spent.of(class).wrapping_add(size);
-        if purpose == Purpose::Copies {
+        // Scattered arguments can take more for their index than for their bytes.
+        if purpose == Purpose::Copies || class == Class::Control {
             self.copies = self.copies.wrapping_add(size);
         }
         Ok(obtained)
@@ -167,6 +168,10 @@ fn exceeded<P: Platform>(usage: Usage, need: Need) -> Option<Counter> {
     let mut total = cap(Param::TotalPercent);
     if need != Need::Optional && usage.user <= total / SMALL_SHARE {
         total = total.saturating_add(total / 4);
+    }
+    let gives_way = need == Need::Optional && !is_set::<P>(Param::Strict);
+    if gives_way && usage.user > usage.spare / CGROUP_SHARE {
+        return Some(Counter::CgroupCapped);
     }
     match usage.user > cap(Param::UserPercent) {
         true => Some(Counter::UserCapped),

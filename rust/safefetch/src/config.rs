@@ -51,8 +51,6 @@ pub enum Param {
     SnapshotMin,
     /// Whether the detector reports.
     Detect,
-    /// Whether a tracer that reads user memory is loaded.
-    Monitor,
     /// Whether the profile records.
     Profile,
     /// Whether to wipe the head with a pattern.

@@ -3,9 +3,9 @@
 //! Defragmentation: keeping overlapping and adjacent fetches in few extents.
 //!
 //! Cached bytes stay where they are and only the gaps between them are read. Copying their union
-//! instead would take quadratic time and memory under a sliding window. Pieces coalesce in two ways,
-//! both in constant time: a gap joins the extent before it if their bytes are stored side by side,
-//! and a tiny extent is moved so as to join the one before it.
+//! instead would take quadratic time and memory under a sliding window. Pieces coalesce in constant
+//! time. A gap joins an extent beside it if their bytes are stored side by side, which [`Cells`]
+//! arrange for a run of small fetches. A tiny extent is moved so as to join the one before it.
 //!
 //! Nothing here changes what is known of a cached byte, or leaves an empty extent.
 
@@ -15,25 +15,107 @@ use crate::{
         run::Slot,
     },
     prelude::*,
-    region::{place::Place, Region},
+    region::{place::Place, Next, Region},
 };
 
-/// Returns whether bytes of the gap at `slot` can be recorded, if they are stored at `place`.
-#[inline(always)]
-pub(crate) fn has_room(slot: &mut Slot<'_>, place: Place, tag: u32) -> bool {
-    !slot.is_full() || slot.continued(place, tag).is_some()
+/// Which of its neighbours a new piece may join.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Join {
+    Neither,
+    Previous,
+    Either,
 }
 
-/// Records that the first `len` bytes of the gap at `slot` are at `place`, and have been committed.
+/// Returns the extent of `len` bytes from the gap at `slot`, if they are stored at `place`.
 #[inline(always)]
-pub(crate) fn record(mut slot: Slot<'_>, place: Place, len: usize, tag: u32) -> Result {
-    if let Some(extent) = slot.continued(place, tag) {
-        extent.set_len(extent.len().wrapping_add(len));
-    } else if len != 0 {
-        let extent = Extent::new(slot.addr(), len, Store::Kept(place), tag);
-        slot.insert(extent)?;
+pub(crate) fn piece(slot: &Slot<'_>, place: Place, len: usize, tag: u32) -> Extent {
+    Extent::new(slot.addr(), len, Store::Kept(place), tag)
+}
+
+/// Returns whether `piece` continues the extent before its gap.
+#[inline(always)]
+pub(crate) fn continues(slot: &mut Slot<'_>, piece: &Extent) -> bool {
+    slot.current().is_some_and(|last| last.continues(piece))
+}
+
+/// Returns whether the extent after the gap continues `piece`.
+#[inline(always)]
+pub(crate) fn precedes(slot: &mut Slot<'_>, piece: &Extent) -> bool {
+    slot.next().is_some_and(|next| piece.continues(next))
+}
+
+/// Returns whether `piece` can be recorded, or any start of it.
+#[inline(always)]
+pub(crate) fn has_room(slot: &mut Slot<'_>, piece: &Extent, join: Join) -> bool {
+    !slot.is_full() || join != Join::Neither && continues(slot, piece)
+}
+
+/// Records `piece`, whose bytes have been committed.
+#[inline(always)]
+pub(crate) fn record(mut slot: Slot<'_>, mut piece: Extent, join: Join) -> Result {
+    if join != Join::Neither && continues(&mut slot, &piece) {
+        let last = slot.current().ok_or(Error::Broken)?;
+        last.set_len(last.len().wrapping_add(piece.len()));
+    } else if join == Join::Either && precedes(&mut slot, &piece) {
+        let next = slot.next().ok_or(Error::Broken)?;
+        piece.set_len(piece.len().wrapping_add(next.len()));
+        *next = piece;
+    } else if piece.len() != 0 {
+        slot.insert(piece)?;
     }
     Ok(())
+}
+
+/// Storage for runs of small fetches that go downwards, or take turns.
+///
+/// A *cell* is committed space for one aligned block of [`CELL`] addresses, in their order. So the
+/// pieces of that block join, in whatever order they come.
+pub(crate) struct Cells([(u64, Place); CELLS]);
+
+impl Cells {
+    pub(crate) const NONE: Self = Self([(u64::MAX, Place::ZERO); CELLS]);
+
+    /// Returns where in a cell `len` bytes of the gap at `slot` go, if they seem to be part of a run.
+    #[inline(always)]
+    pub(crate) fn place<P: Platform>(
+        &mut self,
+        slot: &mut Slot<'_>,
+        region: &mut Region<P>,
+        class: Class,
+        len: usize,
+    ) -> Option<Next> {
+        let span = Span::at(slot.addr(), len);
+        let (block, offset) = (span.start / CELL as u64, span.start as usize % CELL);
+        if offset.wrapping_add(len) > CELL {
+            return None;
+        }
+        if let Some((_, place)) = self.0.iter().find(|cell| cell.0 == block) {
+            return Some(Next::At(place.plus(offset), len as u32));
+        }
+        let alike = |other: &mut Extent| {
+            (other.end() == span.start || other.start() == span.end)
+                && other.len().checked_rem(len) == Some(0)
+        };
+        let run = slot.current().is_some_and(alike) || slot.next().is_some_and(alike);
+        run.then(|| self.open(region, class, span.start))
+    }
+
+    /// Adds a cell for `addr`, if `class` has room at hand. The oldest then takes no more pieces.
+    #[inline(never)]
+    fn open<P: Platform>(&mut self, region: &mut Region<P>, class: Class, addr: u64) -> Next {
+        match region.reserve(class, CELL) {
+            Next::At(place, room)
+                if room as usize >= CELL && region.space(place, CELL).is_some() =>
+            {
+                region.commit(class, place, CELL);
+                let [newer, older, _] = self.0;
+                self.0 = [(addr / CELL as u64, place), newer, older];
+                Next::At(place.plus(addr as usize % CELL), 0)
+            }
+            Next::At(..) => Next::New,
+            next => next,
+        }
+    }
 }
 
 /// Moves the extent at `slot` onto the end of the one before it, if it is tiny, the two are adjacent,
@@ -49,8 +131,8 @@ pub(crate) fn absorb<P: Platform>(
         return Ok(());
     };
     let place = previous.place().plus(previous.len());
-    let adjacent = previous.continues(tiny.start(), place, tiny.tag());
-    if !adjacent || !region.is_next(class, place, tiny.len()) {
+    let moved = Extent::new(tiny.start(), tiny.len(), Store::Kept(place), tiny.tag());
+    if !previous.continues(&moved) || !region.is_next(class, place, tiny.len()) {
         return Ok(());
     }
     // The two places cannot be borrowed together.

@@ -15,6 +15,8 @@ pub(crate) enum Touch {
     Nothing,
     /// One byte of each page.
     Pages,
+    /// The start of each page, to compare it. Comparing all of a payload would double its cost.
+    Samples,
     /// All of it, to compare it, if `safefetch.compare` is set.
     Bytes,
 }
@@ -29,13 +31,17 @@ pub(crate) fn touch<P: Platform>(
     bytes: &[u8],
     touch: &mut Touch,
 ) -> usize {
-    let compare = *touch == Touch::Bytes && is_set::<P>(Param::Compare);
+    let compare = *touch > Touch::Pages && is_set::<P>(Param::Compare);
+    let most = match (compare, *touch) {
+        (false, _) => 1,
+        (true, Touch::Samples) => SAMPLE,
+        (true, _) => PAGE_SIZE,
+    };
     let (mut readable, mut changed) = (0, false);
     while let Some(rest @ [_, ..]) = bytes.get(readable..) {
         let at = addr.wrapping_add(readable as u64);
         let len = rest_of_page(at as usize).min(rest.len());
-        let Some(differs) = P::differs(user, at, prefix(rest, if compare { len } else { 1 }))
-        else {
+        let Some(differs) = P::differs(user, at, prefix(rest, len.min(most))) else {
             break;
         };
         changed |= compare && differs;
@@ -50,7 +56,7 @@ pub(crate) fn touch<P: Platform>(
 /// Reports that `span` has changed since it was fetched, unless this fetch has reported a race.
 #[inline(always)]
 pub(crate) fn prevented<P: Platform>(span: Span, touch: &mut Touch) {
-    if *touch == Touch::Bytes {
+    if *touch > Touch::Pages {
         *touch = Touch::Pages;
         P::count(Counter::Prevented);
         P::notice(Notice::Prevented(span.start, span.len()));
@@ -98,7 +104,10 @@ impl<'a, P: Platform> Delivery<'a, P> {
             end: Span::at(start, to.left()).end,
             kind,
             class: kind.class(to.left()),
-            touch: Touch::Bytes,
+            touch: match kind.class(0) {
+                Class::Iter => Touch::Samples,
+                _ => Touch::Bytes,
+            },
             tag: 0,
             observed: false,
             found: false,

@@ -1,177 +1,164 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! Deciding which bytes of an iterator can be read without recording them.
+//! Deciding which segments of an iterator can be read without recording them.
 //!
-//! They are those that the scope has not fetched, and that the iterator names only once.
+//! They are those that share no byte with another, or with anything that the scope has fetched.
 
 use crate::prelude::*;
 use core::mem::replace;
 
-/// How much of an iterator goes unrecorded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Elision {
-    /// None of it.
-    None,
-    /// Some of it, if it is fetched as [`Kind::PartlyElided`](Kind::PartlyElided).
-    Partial,
-    /// All of it, so it need not be fetched through the cache.
-    Whole,
-}
-
-/// Adds to `shared` at least the bytes that are in two `segments`, or for which `cached` holds.
+/// A set of segments in one word, so that an iterator can carry it from one request to the next.
 ///
-/// No segment is empty, and there are at most `count`.
-#[inline(always)]
-pub(crate) fn find_shared<P: Memory>(
-    segments: impl Iterator<Item = Span> + Clone,
-    count: usize,
-    cached: impl Fn(Span) -> bool,
-    shared: &mut Spans,
-) {
-    // Often each segment lies beyond all those before it, and all are far from cached bytes.
-    let mut hull = Span::NONE;
-    for segment in segments.clone() {
-        if segment.overlaps(hull) {
-            hull = find_repeats::<P>(segments.clone(), count, shared);
-            break;
-        }
-        hull = hull.hull(segment);
+/// It errs on the side of too many. A segment has one bit for its length and one for its address,
+/// and is taken to be in the set if both are. So no number of separators lets in a long record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marks(pub u32);
+
+impl Marks {
+    /// An iterator starts with this: nobody has searched it for repeats.
+    pub const UNKNOWN: Self = Self(0);
+    /// No segment.
+    pub const NONE: Self = Self(1 << 31);
+    /// Every segment.
+    pub const ALL: Self = Self(u32::MAX);
+
+    #[inline(always)]
+    fn bits(segment: Span) -> u32 {
+        let size = (segment.len() | 1).checked_ilog2().unwrap_or(0).min(14);
+        1u32.wrapping_shl(size) | (1u32 << 15).wrapping_shl((scatter(segment.start) >> 60) as u32)
     }
-    if cached(hull) {
-        segments
-            .filter(|&segment| cached(segment))
-            .for_each(|segment| shared.add(segment));
+
+    #[inline(always)]
+    fn add(&mut self, segment: Span) {
+        self.0 |= Self::bits(segment);
+    }
+
+    /// Returns whether the segment of `len` bytes at `addr` is in the set.
+    #[inline(always)]
+    pub fn has(self, addr: u64, len: usize) -> bool {
+        Self::bits(Span::at(addr, len)) & !self.0 == 0
     }
 }
 
-/// Adds the bytes that are in two `segments` to `shared`, and returns a span that has all others.
-#[inline(never)]
-fn find_repeats<P: Memory>(
-    segments: impl Iterator<Item = Span> + Clone,
-    count: usize,
-    shared: &mut Spans,
-) -> Span {
-    compare_few(segments.clone(), count, shared).unwrap_or_else(|| {
-        let hull = segments.clone().fold(Span::NONE, Span::hull);
-        if !mark_map::<P>(segments.clone(), count, hull) {
-            sort_and_compare::<P>(segments, count, hull, shared);
+/// Fibonacci hashing: the top bits of the result depend on all of `value`.
+#[inline(always)]
+fn scatter(value: u64) -> u64 {
+    value.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+/// The segments of an iterator, which may be empty.
+pub(crate) struct Segments<'a, S, F>(pub(crate) &'a [S], pub(crate) F);
+
+impl<S, F: Fn(&S) -> Span + Copy> Segments<'_, S, F> {
+    /// Returns those that have bytes.
+    #[inline(always)]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Span> + '_ {
+        (self.0.iter().map(self.1)).filter(|segment| segment.start != segment.end)
+    }
+
+    /// Adds to `marks` the segments that share a byte with another, or for which `cached` holds.
+    ///
+    /// Repeats are looked for only if the marks are unknown, so a retry need not pay for that again.
+    #[inline(always)]
+    pub(crate) fn mark<P: Memory>(&self, mut marks: Marks, cached: impl Fn(Span) -> bool) -> Marks {
+        let mut hull = Span::ALL;
+        if marks == Marks::UNKNOWN {
+            (marks, hull) = (Marks::NONE, Span::NONE);
+            // Often each segment lies beyond all those before it, and all are far from cached bytes.
+            for segment in self.iter() {
+                if segment.overlaps(hull) {
+                    hull = self.mark_repeats::<P>(&mut marks);
+                    break;
+                }
+                hull = hull.hull(segment);
+            }
+        }
+        if cached(hull) {
+            (self.iter().filter(|&segment| cached(segment))).for_each(|segment| marks.add(segment));
+        }
+        marks
+    }
+
+    /// Marks the segments that share a byte, and returns the hull of all.
+    #[inline(never)]
+    fn mark_repeats<P: Memory>(&self, marks: &mut Marks) -> Span {
+        let (mut hull, mut total) = (Span::NONE, 0usize);
+        for segment in self.iter() {
+            (hull, total) = (hull.hull(segment), total.saturating_add(segment.len()));
+        }
+        if self.0.len() <= SHORT_VECTOR {
+            self.compare_pairs(marks);
+        } else if self.compare_neighbours::<P>(marks, total).is_none() {
+            *marks = Marks::ALL;
         }
         hull
-    })
-}
-
-fn sort_and_compare<P: Memory>(
-    mut segments: impl Iterator<Item = Span>,
-    count: usize,
-    hull: Span,
-    shared: &mut Spans,
-) {
-    let next = || segments.next().unwrap_or(Span::NONE);
-    let Some(mut sorted) = P::array(Need::Optional, count, next) else {
-        return shared.add(hull);
-    };
-    sort(&mut sorted);
-    let mut reach = 0;
-    for &Span { start, end } in sorted.iter() {
-        if start < reach {
-            shared.add(Span::new(start, end.min(reach)));
-        }
-        reach = reach.max(end);
     }
-}
 
-/// Finds the repeats if few segments lie among earlier ones, as with a separator or a short vector.
-#[inline(always)]
-fn compare_few(
-    segments: impl Iterator<Item = Span> + Clone,
-    count: usize,
-    shared: &mut Spans,
-) -> Option<Span> {
-    // `hull` covers each earlier segment, unless all of that is shared. `last` is the newest repeat.
-    let (mut hull, mut last) = (Span::NONE, Span::NONE);
-    let mut tries = match count <= SHORT_VECTOR {
-        true => SHORT_VECTOR,
-        false => SEPARATOR_TRIES,
-    };
-    for (position, segment) in (0..usize::MAX).zip(segments.clone()) {
-        if segment == last {
-            continue;
-        }
-        if !segment.overlaps(hull) {
-            hull = hull.hull(segment);
-            continue;
-        }
-        if shared.covers(segment) {
-            continue;
-        }
-        tries = tries.checked_sub(1)?;
-        // With older compilers, `take()` keeps a check for overflow, and so a panic.
-        let earlier = (0..position).zip(segments.clone()).map(|(_, other)| other);
-        for other in earlier.clone().filter(|&other| other.overlaps(segment)) {
-            last = other.common(segment);
-            shared.add(last);
-        }
-        // A separator must not stretch the hull over the records that are still to come.
-        hull = match segment == last {
-            true => earlier
-                .filter(|&other| other != last)
-                .fold(Span::NONE, Span::hull),
-            false => hull.hull(segment),
-        };
-    }
-    Some(hull)
-}
-
-/// Returns whether the segments mark different bits on a map of `hull`, which proves them disjoint.
-///
-/// This takes linear time, and settles the common case of slices of one buffer or arena.
-fn mark_map<P: Memory>(mut segments: impl Iterator<Item = Span>, count: usize, hull: Span) -> bool {
-    let words = count.saturating_mul(MAP_WORDS);
-    let Some(mut map) = P::array(Need::Optional, words, || 0) else {
-        return false;
-    };
-    // A bit stands for the least power of two in bytes with which the map covers `hull`.
-    let excess = (hull.len() as u64 / 64).checked_div(words as u64);
-    let shift = u64::BITS.wrapping_sub(excess.unwrap_or(0).leading_zeros());
-    let bit = |addr: u64| addr.wrapping_sub(hull.start).wrapping_shr(shift) as usize;
-    segments.all(|each| mark(&mut map, bit(each.start), bit(each.end.wrapping_sub(1))))
-}
-
-/// Sets the bits `first..=last`, and returns whether all were clear.
-#[inline(always)]
-fn mark(map: &mut [u64], first: usize, last: usize) -> bool {
-    let mut claim = |index: usize, mask: u64| {
-        map.get_mut(index)
-            .is_some_and(|word| replace(word, *word | mask) & mask == 0)
-    };
-    let mut mask = u64::MAX << (first % 64);
-    for index in first / 64..last / 64 {
-        if !claim(index, replace(&mut mask, u64::MAX)) {
-            return false;
-        }
-    }
-    claim(last / 64, mask & (u64::MAX >> (!last % 64)))
-}
-
-/// A Shell sort, with gaps for the kernel's 1,024 segments. The sorts in `core` can panic.
-fn sort(spans: &mut [Span]) {
-    for gap in [301, 132, 57, 23, 10, 4, 1] {
-        for mut hole in gap..spans.len() {
-            let Some(&span) = spans.get(hole) else { break };
-            while let Some(&below) = spans
-                .get(hole.wrapping_sub(gap))
-                .filter(|s| s.start > span.start)
-            {
-                put(spans, hole, below);
-                hole = hole.wrapping_sub(gap);
+    fn compare_pairs(&self, marks: &mut Marks) {
+        let mut rest = self.0;
+        while let [first, later @ ..] = rest {
+            let segment = self.1(first);
+            for other in later.iter().map(self.1) {
+                if segment.overlaps(other) && segment.len() != 0 && other.len() != 0 {
+                    marks.add(segment);
+                    marks.add(other);
+                }
             }
-            put(spans, hole, span);
+            rest = later;
         }
     }
-}
 
-fn put(spans: &mut [Span], index: usize, span: Span) {
-    if let Some(slot) = spans.get_mut(index) {
-        *slot = span;
+    /// Compares each segment with those that touch the same squares of a grid, in linear time.
+    ///
+    /// A square is at least twice the mean of the `total` bytes, so there are at most 2.5 links for
+    /// each segment. The squares are hashed to chains, each in descending order of its segments' ends.
+    fn compare_neighbours<P: Memory>(&self, marks: &mut Marks, total: usize) -> Option<()> {
+        let count = u16::try_from(self.0.len()).ok().map(usize::from)?;
+        let shift = total
+            .checked_div(count)?
+            .max(1)
+            .checked_ilog2()?
+            .wrapping_add(2);
+        // The first `count` links head the chains. Each is a segment's number, and the next link or zero.
+        let mut links = P::array(Need::Essential, count.wrapping_mul(7) / 2, || [0u16; 2])?;
+        let (mut used, mut patience) = (count, count.wrapping_mul(4));
+        'segments: for (number, segment) in (0..u16::MAX).zip(self.0.iter().map(self.1)) {
+            if segment.start == segment.end {
+                continue;
+            }
+            let last = segment.end.wrapping_sub(1).wrapping_shr(shift);
+            for square in segment.start.wrapping_shr(shift)..last.wrapping_add(1) {
+                let mut before =
+                    ((scatter(square) >> 32).wrapping_mul(count as u64) >> 32) as usize;
+                let mut next = usize::from(links.get(before)?[1]);
+                while next != 0 {
+                    let [its_number, after] = *links.get(next)?;
+                    let other = self.1(self.0.get(usize::from(its_number))?);
+                    if other.end <= segment.start {
+                        break;
+                    }
+                    if other.start < segment.end {
+                        // Where most segments share bytes with many, there is nothing to elide.
+                        patience = patience.checked_sub(1)?;
+                        marks.add(segment);
+                        marks.add(other);
+                        // Whatever else meets this segment meets that one, and is marked for it.
+                        if other.covers(segment) {
+                            continue 'segments;
+                        }
+                    }
+                    before = if other.end > segment.end {
+                        next
+                    } else {
+                        before
+                    };
+                    next = after.into();
+                }
+                let after = replace(&mut links.get_mut(before)?[1], u16::try_from(used).ok()?);
+                *links.get_mut(used)? = [number, after];
+                used = used.wrapping_add(1);
+            }
+        }
+        Some(())
     }
 }

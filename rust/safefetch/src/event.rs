@@ -136,6 +136,8 @@ counters! {
     UserCapped = c"user_capped",
     /// The cap on the machine denied memory.
     TotalCapped = c"total_capped",
+    /// The memory cgroup had too little left for a copy.
+    CgroupCapped = c"cgroup_capped",
     /// A tracer read bytes that are fixed for the call.
     Tied = c"bpf_tied",
     /// A tracer's read did not fit in its room, or the call has none.

@@ -56,6 +56,18 @@ impl Phase {
     }
 }
 
+/// How far a call has got, as a tracer sees it. C stores the first two as the call is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Stage {
+    /// The scope has all the bytes that it has used.
+    Running,
+    /// It has done nothing yet.
+    Entering,
+    /// It has used bytes that it does not have, so what is read now may not be those.
+    Unrecorded,
+}
+
 /// What a request has to restore when it ends. Inside an open scope that is [`gate::OPEN`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outer(pub u32);
@@ -76,6 +88,8 @@ impl Outer {
 pub struct Gates<'a> {
     /// A phase and the opt-outs that lie over it.
     pub state: &'a AtomicU32,
+    /// A [`Stage`].
+    pub stage: &'a AtomicU32,
     /// Whether the scope is a request that belongs to no system call.
     pub detached: &'a AtomicBool,
     /// A write must be reported if it meets the `watch_len` addresses from here, which may wrap
@@ -129,6 +143,11 @@ impl Gates<'_> {
         self.set(self.get() & (gate::OPEN | ONCE) | phase as u32);
     }
 
+    #[inline(always)]
+    pub(crate) fn reach(self, stage: Stage) {
+        self.stage.store(stage as u32, Relaxed);
+    }
+
     /// Lets accesses bypass an open scope, which keeps its contents.
     ///
     /// That is for one `fresh` read, or else for unrelated work. Returns whether there is a scope to
@@ -153,6 +172,7 @@ impl Gates<'_> {
     /// Sets whether uncached bytes go unrecorded, except by scans, and returns whether they did.
     #[inline(always)]
     pub fn set_once(self, once: bool) -> bool {
+        self.reach(Stage::Unrecorded);
         self.replace(ONCE, once)
     }
 

@@ -41,10 +41,10 @@ pub enum Kind {
     Copy,
     /// Plain bytes that are control data at any length.
     Control,
-    /// Iterator data.
+    /// Iterator data that starts a segment.
     Iter,
-    /// Data of the iterator that the scope has agreed to elide in part.
-    PartlyElided,
+    /// Iterator data that goes on with one.
+    IterRest,
     /// A scan up to and including the first NUL.
     String,
     /// A scan up to and including the first byte that is not zero.
@@ -55,7 +55,7 @@ impl Kind {
     /// Returns the class whose budget pays for a fetch of `len` bytes.
     pub fn class(self, len: usize) -> Class {
         match self {
-            Self::Iter | Self::PartlyElided => Class::Iter,
+            Self::Iter | Self::IterRest => Class::Iter,
             Self::Copy if len >= PAGE_SIZE => Class::Bulk,
             _ => Class::Control,
         }

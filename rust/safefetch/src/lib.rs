@@ -63,11 +63,13 @@ mod scope;
 mod workspace;
 
 pub use config::{Param, PARAMS};
-pub use elide::Elision;
+pub use elide::Marks;
 pub use event::{Counter, Notice};
-pub use gates::{gate, Gates, Outer, Phase};
+pub use gates::{gate, Gates, Outer, Phase, Stage};
 pub use kind::{Class, Kind, PerClass};
-pub use limits::{ALLOWANCE, HEAD_SIZE, KEY_WORDS, LIST_CAPACITY, MAX_BUFFER, PAGE_SIZE, RESERVE};
+pub use limits::{
+    ALLOWANCE, APART, HEAD_SIZE, KEY_WORDS, LIST_CAPACITY, MAX_BUFFER, PAGE_SIZE, RESERVE,
+};
 #[cfg(feature = "monitor")]
 pub use monitor::{room::PEEK_EXTENTS, room::PEEK_ROOM, tracers::EXEC_ROOMS, Untaken};
 #[cfg(feature = "snapshot")]

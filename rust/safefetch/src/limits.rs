@@ -40,6 +40,21 @@ pub(crate) const CHUNK: usize = 32;
 /// The longest extent that is moved to join it to another. The copy is smaller than the entry it frees.
 pub(crate) const ABSORB_MAX: usize = 16;
 
+/// The most extents that the head path makes. It scans them all, and makes one for each fetch of a run.
+pub(crate) const HEAD_EXTENTS: usize = 8;
+
+/// The longest fetch that can be part of a run.
+pub(crate) const RUN_MAX: usize = 32;
+
+/// The storage that a run takes at a time: enough that its extents cost under a tenth of its bytes.
+pub(crate) const CELL: usize = 512;
+
+/// The runs that can be under way at once.
+pub(crate) const CELLS: usize = 3;
+
+/// How many adjoining fetches get a fingerprint each. Only an array makes more, and those are joined.
+pub const APART: u16 = 4096;
+
 /// The windows of a scope: enough for a few interleaved passes, and for both ends of a write.
 pub(crate) const WINDOWS: usize = 4;
 
@@ -64,14 +79,14 @@ pub const RESERVE: usize = 124 << 10;
 /// go a quarter beyond it.
 pub(crate) const SMALL_SHARE: usize = 64;
 
+/// Copies give way to fingerprints once a user holds one part in this many of what the cgroup has left.
+pub(crate) const CGROUP_SHARE: usize = 8;
+
+/// How much of each page of replayed iterator data is compared with live memory.
+pub(crate) const SAMPLE: usize = 128;
+
 /// A vector of up to this many segments is searched for repeats by comparing them in pairs.
 pub(crate) const SHORT_VECTOR: usize = 8;
-
-/// How many segments of a longer vector are compared with those before, in search of separators.
-pub(crate) const SEPARATOR_TRIES: usize = 4;
-
-/// The size of the bitmap that proves segments disjoint, in words for each segment.
-pub(crate) const MAP_WORDS: usize = 4;
 
 /// The names of two bytes are taken to be of one file or mapping if they are as near as this.
 pub(crate) const MAPPING_REACH: u64 = 1 << 40;

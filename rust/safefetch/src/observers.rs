@@ -4,12 +4,9 @@
 
 use crate::delivery::Delivery;
 #[cfg(feature = "monitor")]
-use crate::monitor::{tracers::Stage, Monitors};
+use crate::monitor::Monitors;
 use crate::{
-    cache::{
-        seams::{Empty, Observer},
-        Cache,
-    },
+    cache::seams::{Empty, Observer},
     prelude::*,
 };
 use core::marker::PhantomData;
@@ -29,11 +26,7 @@ impl<P: Platform> Empty for Observers<P> {
 }
 
 impl<P: Platform> Observer<P> for Observers<P> {
-    fn configure(&mut self, config: &mut Config) -> bool {
-        #[cfg(feature = "monitor")]
-        if !config.is_set(Param::Monitor) {
-            self.monitors.dismiss_tracers();
-        }
+    fn configure(config: &mut Config) -> bool {
         // The detector checks the sinks' promise to read each byte once.
         if config.is_set(Param::Detect) {
             config.set(Param::Elide, 0);
@@ -99,8 +92,9 @@ impl<P: Platform> Observer<P> for Observers<P> {
     }
 
     #[cfg(feature = "monitor")]
-    fn unrecorded(&self) {
-        self.monitors.reach(Stage::Unrecorded);
+    #[inline(always)]
+    fn are_present(&self) -> bool {
+        self.monitors.are_present()
     }
 
     #[cfg(feature = "monitor")]
@@ -125,16 +119,20 @@ impl<P: Platform> Observer<P> for Observers<P> {
         !config.is_set(Param::AblateHeads)
     }
 
+    #[cfg(feature = "testing")]
     #[inline(always)]
-    fn release(&mut self, cache: &mut Cache<P>, _last: bool) -> bool {
-        #[cfg(feature = "testing")]
+    fn release(cache: &mut crate::cache::Cache<P>) {
         crate::testing::release(cache);
-        #[cfg(not(feature = "testing"))]
-        cache.release();
-        #[cfg(feature = "monitor")]
-        if self.monitors.are_present() {
-            return self.monitors.release(_last);
-        }
-        false
+    }
+
+    #[cfg(feature = "monitor")]
+    #[inline(always)]
+    fn dismiss(&mut self) {
+        self.monitors.dismiss_tracers();
+    }
+
+    #[cfg(feature = "monitor")]
+    fn end(&mut self, last: bool) {
+        self.monitors.end(last);
     }
 }

@@ -15,14 +15,14 @@ use core::ops::DerefMut;
 /// Uniformly random words, which user space never learns.
 pub type Key = [u64; KEY_WORDS];
 
-/// How hard an allocation should try.
+/// How hard an allocation should try. None invokes the OOM killer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
-    /// There is another way, so it is not worth a killed task.
+    /// There is another way, so it is not worth waiting for.
     Optional,
     /// The scope is refused without it, but it may be large.
     Wanted,
-    /// The scope is refused without it, and it is small beside the data that it describes.
+    /// There is no good way without it, and it is small beside the data that it describes.
     Essential,
 }
 
@@ -35,6 +35,8 @@ pub struct Usage {
     pub total: usize,
     /// The size of RAM, of which the caps are shares.
     pub ram: usize,
+    /// What the task's memory cgroup can still take, if it gives up its page cache.
+    pub spare: usize,
 }
 
 /// Kernel memory. Whatever is allocated is wiped when it is dropped.

@@ -20,6 +20,8 @@ impl Span {
     /// No address. Its [`hull`](Self::hull) with another span is that span.
     pub(crate) const NONE: Self = Self::new(u64::MAX, 0);
 
+    pub(crate) const ALL: Self = Self::new(0, u64::MAX);
+
     pub(crate) const fn new(start: u64, end: u64) -> Self {
         Self { start, end }
     }
@@ -43,6 +45,16 @@ impl Span {
 
     pub(crate) fn overlaps(self, other: Self) -> bool {
         self.start < other.end && other.start < self.end
+    }
+
+    /// Returns whether it has `addr`, and a later address up to which the answer holds.
+    #[cfg(feature = "monitor")]
+    pub(crate) fn side(self, addr: u64) -> (bool, u64) {
+        match (addr < self.start, addr < self.end) {
+            (true, _) => (false, self.start),
+            (false, true) => (true, self.end),
+            (false, false) => (false, u64::MAX),
+        }
     }
 
     /// Returns the least span that covers both.
@@ -75,10 +87,6 @@ impl Spans {
         // `take` would count down with a check for overflow, which only some compilers remove.
         let used = self.spans.get(..self.len);
         used.unwrap_or(&self.spans).iter().copied()
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.len == 0
     }
 
     pub(crate) fn is_full(&self) -> bool {

@@ -4,21 +4,21 @@
 
 use crate::task::{scattered, Thread};
 use divan::{black_box, Bencher};
-use safefetch::{Elision, Kind, Scope};
+use safefetch::{Kind, Marks, Scope};
 
 const COUNTS: [usize; 3] = [8, 100, 1024];
 
 /// Where the segments start: far from the array.
 const BASE: u64 = 1 << 20;
 
-fn decide(bencher: Bencher, segments: &[(u64, usize)], expected: Elision) {
+fn decide(bencher: Bencher, segments: &[(u64, usize)], whole: bool) {
     let (thread, mut array) = (Thread::new(), vec![0; size_of_val(segments)]);
     bencher.bench_local(|| {
-        let elision = thread.call(|| {
+        let marks = thread.call(|| {
             thread.fetch(Kind::Control, 0, &mut array);
-            Scope(&thread).elide(black_box(segments).iter().copied())
+            Scope(&thread).elide(black_box(segments), |&segment| segment, Marks::UNKNOWN)
         });
-        assert_eq!(elision, expected);
+        assert_eq!(marks == Marks::NONE, whole);
     });
 }
 
@@ -27,7 +27,7 @@ fn decide(bencher: Bencher, segments: &[(u64, usize)], expected: Elision) {
 fn scattered_segments(bencher: Bencher, count: usize) {
     let segment = |addr: usize| (BASE + addr as u64, 8);
     let segments: Vec<_> = scattered(count).into_iter().map(segment).collect();
-    decide(bencher, &segments, Elision::Whole);
+    decide(bencher, &segments, true);
 }
 
 /// The same, but in two buffers that are far apart, as the heap and a mapping are.
@@ -35,7 +35,7 @@ fn scattered_segments(bencher: Bencher, count: usize) {
 fn distant_segments(bencher: Bencher, count: usize) {
     let segment = |addr: usize| (BASE + addr as u64 + ((addr as u64 & 16) << 40), 8);
     let segments: Vec<_> = scattered(count).into_iter().map(segment).collect();
-    decide(bencher, &segments, Elision::Whole);
+    decide(bencher, &segments, true);
 }
 
 /// Records that each end with the same two bytes, which are at `separator`.
@@ -46,10 +46,10 @@ fn records(count: usize, separator: u64) -> Vec<(u64, usize)> {
 
 #[divan::bench(args = COUNTS)]
 fn separator_below(bencher: Bencher, count: usize) {
-    decide(bencher, &records(count, BASE), Elision::Partial);
+    decide(bencher, &records(count, BASE), false);
 }
 
 #[divan::bench(args = COUNTS)]
 fn separator_above(bencher: Bencher, count: usize) {
-    decide(bencher, &records(count, BASE << 20), Elision::Partial);
+    decide(bencher, &records(count, BASE << 20), false);
 }

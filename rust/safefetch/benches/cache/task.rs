@@ -15,6 +15,7 @@ type Home = safefetch::Home<Host>;
 #[derive(Default)]
 pub struct Thread {
     state: AtomicU32,
+    stage: AtomicU32,
     detached: AtomicBool,
     watch: [AtomicU64; 2],
     home: RefCell<Home>,
@@ -37,6 +38,7 @@ impl<'a> Task for &'a Thread {
     fn gates(&self) -> Gates<'_> {
         Gates {
             state: &self.state,
+            stage: &self.stage,
             detached: &self.detached,
             watch_start: &self.watch[0],
             watch_len: &self.watch[1],

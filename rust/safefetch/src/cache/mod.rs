@@ -8,7 +8,9 @@ pub(crate) mod seams;
 pub(crate) mod walk;
 pub(crate) mod write;
 
-use crate::{budget::Budget, index::RangeIndex, prelude::*, region::Region, window::Windows};
+use crate::{
+    budget::Budget, defrag::Cells, index::RangeIndex, prelude::*, region::Region, window::Windows,
+};
 
 /// The user bytes that one scope has fetched.
 ///
@@ -22,6 +24,7 @@ use crate::{budget::Budget, index::RangeIndex, prelude::*, region::Region, windo
 pub(crate) struct Cache<P: Platform> {
     pub(crate) region: Region<P>,
     pub(crate) index: RangeIndex<P>,
+    pub(crate) cells: Cells,
     pub(crate) windows: Windows,
     pub(crate) budget: Budget<P>,
 }
@@ -31,6 +34,7 @@ impl<P: Platform> Cache<P> {
     pub(crate) const EMPTY: Self = Self {
         region: Region::EMPTY,
         index: RangeIndex::EMPTY,
+        cells: Cells::NONE,
         windows: Windows::NONE,
         budget: Budget::EMPTY,
     };
@@ -54,6 +58,7 @@ impl<P: Platform> Cache<P> {
         self.index.clear_list();
         self.region.wipe_head();
         self.region.free_buffers();
+        self.cells = Cells::NONE;
         if self.budget.held() == 0 {
             return;
         }

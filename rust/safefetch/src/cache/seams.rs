@@ -39,14 +39,8 @@ pub(crate) trait Pages<P: Platform> {
 
     /// Records some of a `gap` that it has claimed, or else leaves that from now on.
     ///
-    /// The scope will record nothing from `reach` on. The slot of the gap is not full.
-    fn record(
-        &mut self,
-        _: &mut Cache<P>,
-        _: &mut Delivery<'_, P>,
-        _gap: usize,
-        _reach: u64,
-    ) -> Result {
+    /// The slot of the gap is not full.
+    fn record(&mut self, _: &mut Cache<P>, _: &mut Delivery<'_, P>, _gap: usize) -> Result {
         Err(Error::Broken)
     }
 
@@ -69,7 +63,7 @@ impl<P: Platform> Pages<P> for Absent<P> {}
 /// Whatever watches a call, or has read some of its bytes ahead of it.
 pub(crate) trait Observer<P: Platform> {
     /// Adjusts new parameters, and returns whether every fetch must take the general path.
-    fn configure(&mut self, _config: &mut Config) -> bool {
+    fn configure(_config: &mut Config) -> bool {
         false
     }
 
@@ -102,6 +96,11 @@ pub(crate) trait Observer<P: Platform> {
         Ok((len, None))
     }
 
+    /// Returns whether it has anything that the call's fetches or writes must not go past.
+    fn are_present(&self) -> bool {
+        false
+    }
+
     /// Returns whether it has fixed any byte of `span` for the call.
     fn holds(&self, _span: Span) -> bool {
         false
@@ -112,9 +111,6 @@ pub(crate) trait Observer<P: Platform> {
         true
     }
 
-    /// Sees that the call uses bytes without recording them.
-    fn unrecorded(&self) {}
-
     /// Sees a fetch end.
     fn fetched(&self, _config: &Config, _delivery: &Delivery<'_, P>) {}
 
@@ -124,13 +120,19 @@ pub(crate) trait Observer<P: Platform> {
     /// Sees the call's own write of `source` at `addr`.
     fn wrote(&mut self, _addr: u64, _source: &impl Source) {}
 
-    /// Ends a scope, and with it the call if it is the `last`.
-    ///
-    /// Returns whether it goes on watching this call.
-    fn release(&mut self, cache: &mut Cache<P>, _last: bool) -> bool {
+    /// Empties the cache of an item or a scope that has ended.
+    fn release(cache: &mut Cache<P>) {
         cache.release();
-        false
     }
+
+    /// Forgets what tracers have read.
+    ///
+    /// That is also done where a scope leaves a phase in which there can be none: a tracer that has
+    /// preempted the task during a change of phase may have had its own change undone.
+    fn dismiss(&mut self) {}
+
+    /// Sees that nothing is cached any more, and that the call ends if this is the `last` time.
+    fn end(&mut self, _last: bool) {}
 
     /// Returns whether a task keeps its workspace between calls.
     fn keeps_workspace(_config: &Config) -> bool {

@@ -11,7 +11,7 @@ use super::{
     Cache,
 };
 use crate::{
-    defrag,
+    defrag::{self, Cells, Join},
     delivery::{prevented, Delivery},
     index::{
         extent::{Extent, Found, Store},
@@ -23,27 +23,13 @@ use crate::{
 };
 
 /// What a walk does with bytes that are not cached.
-#[derive(Clone, Copy)]
-pub(crate) enum Policy<'a> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Policy {
     Record,
     /// Records them, but takes no step that would leave some of a fetch of plain bytes undone.
     AllOrNothing,
-    /// Records those that are in the set, and passes on the others.
-    RecordOnly(&'a Spans),
     /// Passes them on, under the opt-out for single reads.
     Pass,
-}
-
-impl Policy<'_> {
-    /// Returns whether the byte at `addr` is recorded, and a later address up to which that holds.
-    #[inline(always)]
-    fn at(self, addr: u64) -> (bool, u64) {
-        match self {
-            Self::Record | Self::AllOrNothing => (true, u64::MAX),
-            Self::RecordOnly(spans) => spans.at(addr),
-            Self::Pass => (false, u64::MAX),
-        }
-    }
 }
 
 /// What became of a step.
@@ -53,8 +39,8 @@ pub(crate) enum Step {
     Declined,
     /// It needs a new buffer for this many bytes.
     NeedsBuffer(usize),
-    /// It needs a vacant window.
-    NeedsWindow,
+    /// It needs a window for these bytes.
+    NeedsWindow(Span),
     /// It needs room in the index.
     NeedsSlot,
     /// It needs the bytes of this extent, which the region does not have.
@@ -66,23 +52,22 @@ pub(crate) enum Step {
 /// One fetch on its way through a cache.
 pub(crate) struct Walk<'a, 'b, P: Platform, X, O> {
     pub(crate) delivery: &'a mut Delivery<'b, P>,
-    pub(crate) policy: Policy<'a>,
+    pub(crate) policy: Policy,
+    /// Where another cache takes over.
+    pub(crate) until: u64,
     pub(crate) pages: &'a mut X,
     pub(crate) observer: &'a mut O,
 }
 
 impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
-    /// Does what is left of the fetch, and counts it.
+    /// Does what is left of the fetch, as far as this cache serves it.
     #[inline(always)]
     pub(crate) fn run(mut self, cache: &mut Cache<P>) -> Result {
-        self.delivery.tag = self.observer.tag(cache.config());
-        let mut outcome = Ok(());
-        while self.delivery.left() != 0 && outcome.is_ok() {
-            outcome = self.step(cache).and_then(|step| self.provide(cache, step));
+        while self.delivery.left() != 0 && self.delivery.addr() < self.until {
+            let step = self.step(cache)?;
+            self.provide(cache, step)?;
         }
-        self.delivery.count();
-        self.observer.fetched(cache.config(), self.delivery);
-        outcome
+        Ok(())
     }
 
     /// Delivers the next piece of a fetch that has not ended, or says what that needs.
@@ -94,9 +79,8 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
             Found::Extent(extent) => return self.replay(slot, &mut cache.region, extent),
             Found::Gap(end) => end,
         };
-        let (record, policy_end) = self.policy.at(addr);
-        let gap = self.delivery.left_before(gap_end.min(policy_end));
-        if !record {
+        let gap = self.delivery.left_before(gap_end.min(self.until));
+        if self.policy == Policy::Pass {
             return self.pass(gap);
         }
         let (gap, known) = match self.observer.supply(self.delivery, gap)? {
@@ -112,7 +96,7 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
             Policy::AllOrNothing if !self.delivery.kind.is_scan() => self.delivery.left(),
             _ => 0,
         };
-        let storage = (&mut cache.region, &mut cache.windows);
+        let storage = (&mut cache.region, &mut cache.cells, &mut cache.windows);
         record_gap(self.delivery, slot, storage, (least, gap), known)
     }
 
@@ -120,7 +104,7 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
     fn replay(&mut self, slot: Slot<'_>, region: &mut Region<P>, extent: Extent) -> Result<Step> {
         let (addr, is_first_piece) = (self.delivery.addr(), self.delivery.done() == 0);
         let (place, len) = extent.tail::<P>(addr);
-        if matches!(self.policy, Policy::AllOrNothing) && len < self.delivery.left() {
+        if self.policy == Policy::AllOrNothing && len < self.delivery.left() {
             return Ok(Step::Declined);
         }
         let Some(bytes) = region.bytes(place, len) else {
@@ -137,10 +121,7 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
     #[inline(always)]
     fn pass(&mut self, gap: usize) -> Result<Step> {
         if self.observer.pass(self.delivery, gap)? {
-            self.observer.unrecorded();
-            if let Policy::Pass = self.policy {
-                self.delivery.count_once(Counter::SkippedOnce);
-            }
+            self.delivery.count_once(Counter::SkippedOnce);
         }
         Ok(Step::Taken)
     }
@@ -158,13 +139,10 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
                 }
                 grown => grown,
             },
-            Step::NeedsWindow => provide_window(cache, class),
+            Step::NeedsWindow(span) => provide_window(cache, class, span),
             Step::NeedsSlot => cache.index.make_room(&mut cache.budget, class, addr),
             Step::NeedsBytes(extent) => self.bring_back(cache, &extent),
-            Step::NeedsPages(gap) => {
-                let reach = self.policy.at(addr).1;
-                self.pages.record(cache, self.delivery, gap, reach)
-            }
+            Step::NeedsPages(gap) => self.pages.record(cache, self.delivery, gap),
         }
     }
 
@@ -174,7 +152,7 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
         let (addr, user) = (self.delivery.addr(), self.delivery.to.user());
         match extent.store() {
             Store::Lost => return Err(Error::Changed),
-            Store::Hashed(_) => provide_window(cache, self.delivery.class)?,
+            Store::Hashed(_) => provide_window(cache, self.delivery.class, extent.span())?,
             Store::Kept(_) => {
                 let (place, len) = extent.tail::<P>(addr);
                 return self
@@ -197,13 +175,16 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
     }
 }
 
-fn provide_window<P: Platform>(cache: &mut Cache<P>, class: Class) -> Result {
-    (cache.windows).provide(
-        &mut cache.index,
-        &mut cache.region,
-        &mut cache.budget,
-        class,
-    )
+/// Has a window stand for `span`. It adds one if it can, and must if there is none.
+fn provide_window<P: Platform>(cache: &mut Cache<P>, class: Class, span: Span) -> Result {
+    let windows = &mut cache.windows;
+    if windows.reserve(span).is_none() {
+        let added = windows.add(&mut cache.region, &mut cache.budget, class);
+        if windows.count() == 0 || added == Err(Error::Broken) {
+            return added;
+        }
+    }
+    (windows.cover(&mut cache.index, &cache.region, span, None)).map(drop)
 }
 
 /// Reserves, reads and commits at `least` some of a `gap`. Bytes that are `known` are not read.
@@ -211,46 +192,61 @@ fn provide_window<P: Platform>(cache: &mut Cache<P>, class: Class) -> Result {
 fn record_gap<P: Platform>(
     delivery: &mut Delivery<'_, P>,
     mut slot: Slot<'_>,
-    (region, windows): (&mut Region<P>, &mut Windows),
+    (region, cells, windows): (&mut Region<P>, &mut Cells, &mut Windows),
     (least, gap): (usize, usize),
     known: Option<&[u8]>,
 ) -> Result<Step> {
     let (addr, class, tag) = (delivery.addr(), delivery.class, delivery.tag);
     let wanted = delivery.step(gap);
     let next = region.reserve(class, wanted);
-    let (place, len) = match next {
+    let (mut place, len) = match next {
         Next::At(place, room) => (place, wanted.min(room as usize)),
         Next::New => return Ok(Step::NeedsBuffer(wanted)),
-        Next::Denied(_) => match windows.reserve(slot.current().copied(), addr, wanted, tag) {
-            Some(space) => space,
-            None => return Ok(Step::NeedsWindow),
+        // An extent stays within a page, so that loading it touches no other.
+        Next::Denied(_) => match Span::at(addr, wanted.min(rest_of_page(addr as usize))) {
+            // Only the general path sees to fingerprints.
+            _ if least != 0 => return Ok(Step::Declined),
+            span => match windows.reserve(span) {
+                Some(place) => (place, span.len()),
+                None => return Ok(Step::NeedsWindow(span)),
+            },
         },
     };
+    let (piece, mut join, mut in_cell) =
+        (defrag::piece(&slot, place, len, tag), Join::Previous, false);
+    if let Next::Denied(_) = next {
+        join = windows.join(&mut slot, &piece, delivery.kind, delivery.done());
+    } else if len <= RUN_MAX && !defrag::continues(&mut slot, &piece) && !delivery.kind.is_scan() {
+        match cells.place(&mut slot, region, class, len) {
+            Some(Next::At(cell, _)) => (place, join, in_cell) = (cell, Join::Either, true),
+            Some(Next::New) => return Ok(Step::NeedsBuffer(CELL)),
+            _ => {}
+        }
+    }
     if len < least {
         return Ok(Step::Declined);
     }
-    if !defrag::has_room(&mut slot, place, tag) {
+    let piece = defrag::piece(&slot, place, len, tag);
+    if !defrag::has_room(&mut slot, &piece, join) {
         return Ok(Step::NeedsSlot);
     }
 
     let count = read(delivery, region, place, len, known).ok_or(Error::Broken)?;
-    if count == 0 {
-        return Ok(Step::Taken);
-    }
-
-    if let Next::Denied(why) = next {
-        windows.occupy(place, addr);
-        delivery.count_once(match why {
-            Error::Budget(_) => Counter::StreamedBudget,
-            _ => Counter::StreamedNomem,
-        });
-    } else {
-        region.commit(class, place, count);
-        if class == Class::Iter {
-            delivery.count_once(Counter::Copied);
+    match next {
+        _ if count == 0 => return Ok(Step::Taken),
+        Next::Denied(Error::Budget(_)) => delivery.count_once(Counter::StreamedBudget),
+        Next::Denied(_) => delivery.count_once(Counter::StreamedNomem),
+        _ => {
+            if !in_cell {
+                region.commit(class, place, count);
+            }
+            if class == Class::Iter {
+                delivery.count_once(Counter::Copied);
+            }
         }
     }
-    defrag::record(slot, place, count, tag).map(|()| Step::Taken)
+    let piece = defrag::piece(&slot, place, count, tag);
+    defrag::record(slot, piece, join).map(|()| Step::Taken)
 }
 
 /// Fills the `len` bytes at `place`, delivers what is wanted of them, and returns how many that is.

@@ -56,36 +56,29 @@ impl<P: Platform> Cache<P> {
         source: &impl Source,
     ) -> Result<Option<Span>> {
         let span = Span::at(addr, source.written());
-        let (mut at, mut wrote) = (addr, false);
-        while at < span.end {
-            let mut slot = self.index.seek(at)?;
-            let extent = match slot.found()? {
-                Found::Extent(extent) => extent,
-                Found::Gap(end) => {
-                    at = end;
-                    continue;
-                }
-            };
+        let (region, key, mut wrote) = (&mut self.region, self.windows.key(), false);
+        let end = self.index.for_each(span, |mut slot, extent| {
+            wrote = true;
+            let at = slot.addr();
             let (place, len) = extent.tail::<P>(at);
-            if let Some(bytes) = self.region.bytes_mut(place, len) {
+            if let Some(bytes) = region.bytes_mut(place, len) {
                 patch(bytes, at, addr, source);
-            } else {
-                slot.set_store(match (extent.store(), self.windows.key()) {
-                    (Store::Kept(_), key) => pages.write(&extent, addr, source, key)?,
-                    (_, Ok(key)) if span.covers(extent.span()) => {
-                        let fill = |offset, piece: &mut [u8]| {
-                            patch(piece, at.wrapping_add(offset as u64), addr, source);
-                        };
-                        Store::Hashed(Fingerprint::of_pieces(key, len, fill))
-                    }
-                    _ => Store::Lost,
-                })?;
+                return Ok(());
             }
-            (at, wrote) = (extent.end(), true);
-        }
+            slot.set_store(match (extent.store(), key) {
+                (Store::Kept(_), key) => pages.write(&extent, addr, source, key)?,
+                (_, Ok(key)) if span.covers(extent.span()) => {
+                    let fill = |offset, piece: &mut [u8]| {
+                        patch(piece, at.wrapping_add(offset as u64), addr, source);
+                    };
+                    Store::Hashed(Fingerprint::of_pieces(key, len, fill))
+                }
+                _ => Store::Lost,
+            })
+        })?;
         if wrote {
             P::count(Counter::Wrote);
         }
-        Ok((!wrote).then_some(Span::new(addr, at)))
+        Ok((!wrote).then_some(Span::new(addr, end)))
     }
 }

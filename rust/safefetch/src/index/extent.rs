@@ -101,11 +101,11 @@ impl Extent {
         Place(self.store)
     }
 
-    /// Returns whether bytes at `addr`, stored at `place`, can become part of this extent.
-    pub(crate) fn continues(&self, addr: u64, place: Place, tag: u32) -> bool {
-        self.end() == addr
-            && self.store.saturating_add(self.len.into()) == place.0
-            && self.tag == tag
+    /// Returns whether the kept extent `next` can become part of this one.
+    pub(crate) fn continues(&self, next: &Self) -> bool {
+        self.end() == next.start
+            && self.store.saturating_add(self.len.into()) == next.store
+            && self.tag == next.tag
     }
 
     /// Changes the length, when bytes that [continue](Self::continues) the extent come or go.

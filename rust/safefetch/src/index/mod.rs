@@ -64,10 +64,10 @@ impl<P: Platform> RangeIndex<P> {
         self.tree = None;
     }
 
-    /// Returns the length of the list, if it can take another extent.
+    /// Returns the length of the list, if the head path may add to it.
     pub(crate) fn list_room(&self) -> Option<usize> {
         Some(self.list.len())
-            .filter(|&count| count < self.capacity as usize && count < LIST_CAPACITY)
+            .filter(|&count| count < self.capacity as usize && count < HEAD_EXTENTS)
     }
 
     /// Adds an extent that overlaps none to a list of `count` that has room.
@@ -95,6 +95,25 @@ impl<P: Platform> RangeIndex<P> {
             self.list.sort()?;
         }
         Ok(self.list.seek(addr, self.capacity as usize))
+    }
+
+    /// Shows `visit` the slot of each extent that overlaps `span`, in order, and that extent.
+    ///
+    /// Returns where the last extent or gap ends.
+    #[inline(always)]
+    pub(crate) fn for_each(
+        &mut self,
+        mut span: Span,
+        mut visit: impl FnMut(Slot<'_>, Extent) -> Result,
+    ) -> Result<u64> {
+        while span.start < span.end {
+            let slot = self.seek(span.start)?;
+            span.start = match slot.found()? {
+                Found::Gap(end) => end,
+                Found::Extent(extent) => visit(slot, extent).map(|()| extent.end())?,
+            };
+        }
+        Ok(span.start)
     }
 
     /// Makes room in the full slot just found for `addr`. A failure leaves the same extents.

@@ -3,7 +3,7 @@
 //! An array of extents: the whole of the list, or one node of the tree.
 
 use super::extent::{Extent, Found, Store};
-use crate::{prelude::*, region::place::Place};
+use crate::prelude::*;
 use core::mem::replace;
 
 /// Up to `N` extents.
@@ -74,7 +74,7 @@ impl<const N: usize> Run<N> {
     #[inline(always)]
     pub(super) fn append(&mut self, count: usize, extent: Extent) -> Option<()> {
         match self.entries.get_mut(count.wrapping_sub(1)) {
-            Some(last) if last.continues(extent.start(), extent.place(), extent.tag()) => {
+            Some(last) if last.continues(&extent) => {
                 last.set_len(last.len().wrapping_add(extent.len()));
             }
             _ => {
@@ -151,6 +151,13 @@ impl Slot<'_> {
         self.entries.get_mut(self.rank.wrapping_sub(2))
     }
 
+    /// Returns the first extent that starts after the address, if it is in the same run.
+    #[inline(always)]
+    pub(crate) fn next(&mut self) -> Option<&mut Extent> {
+        let any = self.rank < self.count;
+        self.entries.get_mut(self.rank).filter(|_| any)
+    }
+
     /// Returns the extent that holds the address, or how far one that starts there may reach.
     ///
     /// # Guarantees
@@ -182,14 +189,6 @@ impl Slot<'_> {
     #[inline(always)]
     pub(crate) fn is_full(&self) -> bool {
         self.count >= self.capacity || self.count >= self.entries.len()
-    }
-
-    /// Returns the extent that bytes at the address, stored at `place`, would continue.
-    #[inline(always)]
-    pub(crate) fn continued(&mut self, place: Place, tag: u32) -> Option<&mut Extent> {
-        let addr = self.addr;
-        self.current()
-            .filter(|last| last.continues(addr, place, tag))
     }
 
     pub(crate) fn addr(&self) -> u64 {

@@ -10,7 +10,6 @@ use crate::{
         Cache,
     },
     delivery::{Delivery, Touch},
-    index::extent::Found,
     prelude::*,
 };
 
@@ -57,10 +56,13 @@ impl<P: Platform> Approved<P> {
         let walk = Walk {
             delivery,
             policy: Policy::Record,
+            until: u64::MAX,
             pages: &mut Absent::default(),
             observer: &mut Supplied(live),
         };
-        walk.run(&mut self.cache)
+        let outcome = walk.run(&mut self.cache);
+        delivery.count();
+        outcome
     }
 
     pub(super) fn overlaps(&self, span: Span) -> bool {
@@ -104,20 +106,18 @@ impl<P: Platform> Approved<P> {
         span: Span,
         mut put: impl FnMut(usize, &[u8]),
     ) -> Result<bool> {
-        let (mut at, mut any) = (span.start, false);
-        while at < span.end {
-            at = match self.cache.index.seek(at)?.found()? {
-                Found::Gap(end) => end,
-                Found::Extent(extent) => {
-                    let (place, len) = extent.tail::<P>(at);
-                    let bytes = self.cache.region.bytes(place, len).ok_or(Error::Broken)?;
-                    let most = span.end.wrapping_sub(at) as usize;
-                    put(at.wrapping_sub(span.start) as usize, prefix(bytes, most));
-                    any = true;
-                    extent.end()
-                }
-            };
-        }
+        let (region, mut any) = (&self.cache.region, false);
+        self.cache.index.for_each(span, |slot, extent| {
+            let (place, len) = extent.tail::<P>(slot.addr());
+            let bytes = region.bytes(place, len).ok_or(Error::Broken)?;
+            let (before, most) = (
+                Span::new(span.start, slot.addr()),
+                Span::new(slot.addr(), span.end),
+            );
+            put(before.len(), prefix(bytes, most.len()));
+            any = true;
+            Ok(())
+        })?;
         Ok(any)
     }
 }

@@ -1,32 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! What a traced task keeps for its tracers.
+//! What a call keeps for its tracers, from their first read on.
 //!
 //! Until the call fetches bytes that a tracer has peeked, it may fill that memory in ways that no
 //! hook sees. So once the call has started, another peek reads live memory and merely compares. Only
 //! a tracer that sleeps, and so can be held while the bytes are changed, has them replayed.
 
-use super::room::{Peeked, Room};
+use super::room::{Peeked, Room, PEEK_ROOM};
 use crate::{delivery::Delivery, prelude::*};
 use core::iter::once;
 
 /// The rooms of a call that executes a program. They hold 32 KiB of arguments and a path.
 pub const EXEC_ROOMS: usize = 8;
 
-/// The rooms after the first. Each is an allocation of its own, since a large one is the first to fail.
-type Annex<P> = [Option<<P as Memory>::Boxed<Room>>; EXEC_ROOMS - 1];
-
-/// How far the current call has got, as its tracers see it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Stage {
-    /// It has not admitted them.
-    Absent,
-    /// It has done nothing yet.
-    Entering,
-    Running,
-    /// It has used bytes without recording them, so what is read now may not be those.
-    Unrecorded,
+/// A tracer's read, and how far the call has got.
+#[derive(Clone, Copy)]
+pub(crate) struct Reader {
+    pub(crate) sleeps: bool,
+    /// How many rooms it may fill.
+    pub(crate) rooms: usize,
+    /// The call has done nothing yet.
+    pub(crate) entering: bool,
+    /// The call has used bytes that it does not have, so what is read now may not be those.
+    pub(crate) late: bool,
 }
+
+/// The bits of a peeked extent's tag: a tracer that sleeps has read it, and it was read late.
+const FIRM: u32 = 1;
+const LATE: u32 = 2;
 
 /// Why a tracer's bytes may not be those that the call uses. The counter of each describes it.
 #[derive(Clone, Copy)]
@@ -65,62 +66,30 @@ impl Untied {
 ///
 /// # Invariants
 ///
-/// No address is in two of them. All are empty at [`Stage::Absent`].
+/// No address is in two of them.
 pub(super) struct Tracers<P: Platform> {
-    pub(super) stage: Stage,
-    /// Bytes that the call has overwritten, although its cache does not show it.
-    pub(super) overwritten: Spans,
-    annex: Option<P::Boxed<Annex<P>>>,
-    first: Room,
+    /// Each is an allocation of its own, since a large one is the first to fail.
+    annex: [Option<P::Boxed<Room<P>>>; EXEC_ROOMS - 1],
+    first: Room<P>,
+}
+
+/// Allocates for a tracer, unless that could cost a job in a full cgroup its life.
+fn spare<P: Platform, T>(init: impl FnOnce() -> T) -> Option<P::Boxed<T>> {
+    (P::charge(0).spare / CGROUP_SHARE >= PEEK_ROOM).then(|| P::boxed(Need::Essential, init))?
 }
 
 impl<P: Platform> Tracers<P> {
-    pub(super) const EMPTY: Self = Self {
-        stage: Stage::Absent,
-        overwritten: Spans::EMPTY,
-        annex: None,
+    const UNUSED: Option<P::Boxed<Room<P>>> = None;
+
+    /// As a constant it is copied from read-only data, and never passes through the stack.
+    const EMPTY: Self = Self {
+        annex: [Self::UNUSED; EXEC_ROOMS - 1],
         first: Room::EMPTY,
     };
 
     #[inline(always)]
-    pub(super) fn rooms(&mut self) -> impl Iterator<Item = &mut Room> {
-        let annex = self.annex.as_deref_mut().map_or(&mut [][..], |annex| annex);
-        once(&mut self.first).chain(annex.iter_mut().map_while(Option::as_deref_mut))
-    }
-
-    /// Begins a call. One that `executes` a program gets more rooms.
-    pub(super) fn admit(&mut self, executes: bool) {
-        self.stage = self.stage.max(Stage::Entering);
-        if executes {
-            self.extend();
-        }
-    }
-
-    /// Adds as many of the [`EXEC_ROOMS`] as there is memory for.
-    fn extend(&mut self) {
-        if self.annex.is_none() {
-            self.annex = P::boxed(Need::Optional, Default::default);
-            for room in self.annex.iter_mut().flat_map(|annex| annex.iter_mut()) {
-                *room = P::boxed(Need::Optional, || Room::EMPTY);
-                if room.is_none() {
-                    break;
-                }
-            }
-        }
-    }
-
-    /// Forgets what has been peeked, and the call if this is its `last` scope.
-    ///
-    /// Bytes that are `approved` outlast a scope, and so does the news that they were overwritten.
-    pub(super) fn release(&mut self, last: bool, approved: bool) {
-        self.stage = Stage::Running;
-        if last {
-            (self.stage, self.annex) = (Stage::Absent, None);
-        }
-        if !approved {
-            self.overwritten.clear();
-        }
-        self.rooms().for_each(Room::wipe);
+    pub(super) fn rooms(&mut self) -> impl Iterator<Item = &mut Room<P>> {
+        once(&mut self.first).chain(self.annex.iter_mut().map_while(Option::as_deref_mut))
     }
 
     pub(super) fn overlap(&mut self, span: Span) -> bool {
@@ -130,7 +99,7 @@ impl<P: Platform> Tracers<P> {
     /// Returns what is in a room of the `most` bytes at `addr`.
     pub(super) fn find(&mut self, addr: u64, mut most: usize) -> Result<Peeked<'_>> {
         for room in self.rooms() {
-            match room.find::<P>(addr, most)? {
+            match room.find(addr, most)? {
                 Peeked::Nothing(len) => most = len,
                 bytes => return Ok(bytes),
             }
@@ -140,34 +109,42 @@ impl<P: Platform> Tracers<P> {
 
     /// Delivers some of `len` bytes that the call does not have, and returns why they are not tied.
     pub(super) fn peek(
-        &mut self,
+        tracers: &mut Option<P::Boxed<Self>>,
         delivery: &mut Delivery<'_, P>,
         len: usize,
-        sleeps: bool,
+        reader: Reader,
     ) -> Result<Option<Untied>> {
-        let stage = self.stage;
-        let len = match self.find(delivery.addr(), len)? {
-            Peeked::Bytes { bytes, firm } if firm || sleeps || stage == Stage::Entering => {
+        if tracers.is_none() && reader.rooms != 0 {
+            *tracers = spare::<P, _>(|| Self::EMPTY);
+        }
+        let Some(own) = tracers.as_deref_mut() else {
+            return Ok(Untied::NoRoom.read_live(delivery, len));
+        };
+        let verdict = |tag| (tag & LATE != 0).then_some(Untied::Unrecorded);
+        let len = match own.find(delivery.addr(), len)? {
+            Peeked::Bytes { bytes, tag } if tag & FIRM != 0 || reader.sleeps || reader.entering => {
                 delivery.replay(bytes);
-                return Ok(None);
+                return Ok(verdict(tag));
             }
-            Peeked::Bytes { bytes, .. } => {
+            Peeked::Bytes { bytes, tag } => {
                 let (mut before, mut same) = (bytes.iter(), true);
                 let compare = |now: &[u8]| same &= now.iter().all(|b| before.next() == Some(b));
                 delivery.pass_and_look(bytes.len(), compare);
-                return Ok((!same).then_some(Untied::Changed));
+                return Ok(verdict(tag).or((!same).then_some(Untied::Changed)));
             }
             Peeked::Nothing(len) => len,
         };
-        if stage == Stage::Unrecorded {
-            return Ok(Untied::Unrecorded.read_live(delivery, len));
+        let tag = if reader.sleeps { FIRM } else { 0 } | if reader.late { LATE } else { 0 };
+        if own.first.record(delivery, len, tag)? {
+            return Ok(verdict(tag));
         }
-        if sleeps && self.first.is_full() {
-            self.extend();
-        }
-        for room in self.rooms() {
-            if room.record(delivery, len, sleeps)? {
-                return Ok(None);
+        for (_, room) in (1..reader.rooms).zip(&mut own.annex) {
+            if room.is_none() {
+                *room = spare::<P, _>(|| Room::EMPTY);
+            }
+            let Some(room) = room else { break };
+            if room.record(delivery, len, tag)? {
+                return Ok(verdict(tag));
             }
         }
         Ok(Untied::NoRoom.read_live(delivery, len))

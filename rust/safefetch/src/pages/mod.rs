@@ -60,11 +60,10 @@ impl<P: Platform> Pages<P> for AllPages<P> {
         cache: &mut Cache<P>,
         delivery: &mut Delivery<'_, P>,
         _gap: usize,
-        _reach: u64,
     ) -> Result {
         #[cfg(feature = "snapshot")]
         if self.snapshots.leaves(cache.config(), delivery, _gap) == 0 {
-            return self.snapshots.record(cache, delivery, _gap, _reach);
+            return self.snapshots.record(cache, delivery, _gap);
         }
         #[cfg(feature = "pin")]
         if let Some((promise, _)) = delivery.pinnable.take() {

@@ -57,6 +57,7 @@ impl<P: Platform> Pins<P> {
             region,
             windows,
             budget,
+            ..
         } = cache;
         if let Next::Denied(_) = region.reserve(Class::Iter, PAGE_SIZE) {
             return Ok(());

@@ -10,7 +10,7 @@
 use crate::{
     budget::{Budget, Purpose},
     cache::{write::patch, Cache},
-    defrag,
+    defrag::{self, Join},
     delivery::Delivery,
     index::extent::{Extent, Store},
     prelude::*,
@@ -29,6 +29,9 @@ pub(crate) const BASE: usize = 1 << 29;
 
 /// A scope gives up after this many fruitless attempts in a row. Each takes locks, and stops devices.
 const ATTEMPTS: u8 = 32;
+
+/// How far the first snapshot of a segment reaches ahead: the least for which a flush pays.
+const FIRST_AHEAD: usize = 16 * PAGE_SIZE;
 
 /// What snapshots leave to the fingerprints of data that is too large for them.
 const SLACK: usize = 64 << 10;
@@ -107,7 +110,6 @@ impl<P: Platform> Snapshots<P> {
         cache: &mut Cache<P>,
         delivery: &mut Delivery<'_, P>,
         gap: usize,
-        reach: u64,
     ) -> Result {
         let (addr, scan) = (delivery.addr(), delivery.kind.is_scan());
         let most = if scan {
@@ -117,15 +119,19 @@ impl<P: Platform> Snapshots<P> {
         };
         let mut ahead = Span::at(addr, delivery.left().min(most));
         if self.is_in_segment(delivery) {
-            ahead.end = ahead.end.max(self.segment.end);
+            // The sink may stop at any time, so look only as far ahead as it has come.
+            let come = Span::new(self.segment.start, addr).len().max(FIRST_AHEAD);
+            let far = Span::at(addr, come).end.min(self.segment.end);
+            ahead.end = ahead.end.max(far);
         }
-        ahead.end = ahead.end.min(reach);
         let Some((place, len)) = self.cover(&mut cache.budget, delivery.class, ahead, gap) else {
             return Ok(());
         };
         let delivered = self.deliver(delivery, place, len);
         let done = delivery.addr().wrapping_sub(addr) as usize;
-        defrag::record(cache.index.seek(addr)?, place, done, delivery.tag).and(delivered)
+        let slot = cache.index.seek(addr)?;
+        let piece = defrag::piece(&slot, place, done, delivery.tag);
+        defrag::record(slot, piece, Join::Previous).and(delivered)
     }
 
     /// Delivers the `len` frozen bytes at `place`, or for a scan the first of them.
@@ -163,7 +169,7 @@ impl<P: Platform> Snapshots<P> {
             self.last = Attempt::Failed(ATTEMPTS);
         }
         if self.last == Attempt::Failed(ATTEMPTS) {
-            self.tried = Span::new(0, u64::MAX);
+            self.tried = Span::ALL;
         }
         let reach = ahead.common(self.tried).len();
         let Attempt::Froze(number) = self.last else {

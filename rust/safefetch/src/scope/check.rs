@@ -21,6 +21,18 @@ impl<T: Task> Scope<T> {
         if let Some((addr, how)) = damage {
             corrupt(&mut workspace.cache, addr, how);
         }
-        check(&workspace.cache)
+        let mut all = check(&workspace.cache)?;
+        if let Some(kept) = &workspace.kept {
+            let Summary {
+                ranges,
+                bytes,
+                hashed,
+                ..
+            } = check(&kept.cache)?;
+            all.ranges = all.ranges.wrapping_add(ranges);
+            all.bytes = all.bytes.wrapping_add(bytes);
+            all.hashed = all.hashed.wrapping_add(hashed);
+        }
+        Some(all)
     }
 }

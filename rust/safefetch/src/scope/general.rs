@@ -50,13 +50,19 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         let copies = matches!(self.gates().get(), HEAD | SPILLED);
         let mut home = (copies && delivery.left() != 0).then(|| self.0.enter().ok())??;
         self.gates().watch_everything();
+        // An item stays on the head path when it reads what the call has kept.
+        if !home.as_mut().as_deref()?.is_kept(delivery.addr()).0 {
+            self.spill(home.as_mut());
+        }
+        let (cache, _, until, _) = home.as_mut().as_deref_mut()?.at(delivery.addr());
         let mut walk = Walk {
             delivery,
             policy: Policy::AllOrNothing,
+            until,
             pages: &mut Absent::default(),
             observer: &mut Absent::default(),
         };
-        Some(walk.step(&mut self.spill(home.as_mut())?.cache))
+        Some(walk.step(cache))
     }
 
     /// Does any fetch, on the general path.
@@ -106,20 +112,9 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             Err(Denied::Refused) => None,
             Err(Denied::NoMemory) => Some(Error::Memory),
             Ok(workspace) => {
-                let policy = match (delivery.kind, &workspace.shared) {
-                    (kind, _) if self.gates().has(ONCE) && !kind.is_scan() => Policy::Pass,
-                    (Kind::PartlyElided, shared) if !shared.is_empty() => {
-                        Policy::RecordOnly(shared)
-                    }
-                    _ => Policy::Record,
-                };
-                let walk = Walk {
-                    policy,
-                    delivery,
-                    pages: &mut workspace.pages,
-                    observer: &mut workspace.observers,
-                };
-                let Err(error) = walk.run(&mut workspace.cache) else {
+                let once = self.gates().has(ONCE) && !delivery.kind.is_scan();
+                let policy = if once { Policy::Pass } else { Policy::Record };
+                let Err(error) = walk(workspace, delivery, policy) else {
                     if workspace.cache.windows.count() != 0 {
                         self.gates().move_to(Phase::General);
                     }
@@ -147,6 +142,31 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     }
 }
 
+/// Does what is left of a fetch, in the item's cache and the call's by turns, and counts it.
+#[inline(always)]
+fn walk<P: Platform>(
+    own: &mut Workspace<P>,
+    delivery: &mut Delivery<'_, P>,
+    policy: Policy,
+) -> Result {
+    delivery.tag = own.observers.tag(own.cache.config());
+    let mut outcome = Ok(());
+    while delivery.left() != 0 && outcome.is_ok() {
+        let (cache, pages, until, observer) = own.at(delivery.addr());
+        outcome = Walk {
+            delivery,
+            policy,
+            until,
+            pages,
+            observer,
+        }
+        .run(cache);
+    }
+    delivery.count();
+    own.observers.fetched(own.cache.config(), delivery);
+    outcome
+}
+
 /// Counts a fetch that reads live memory, and returns `true`.
 fn skipped<P: Platform>(why: Counter) -> bool {
     P::count(why);
@@ -157,7 +177,7 @@ fn skipped<P: Platform>(why: Counter) -> bool {
 fn look<P: Platform>(workspace: &Workspace<P>, delivery: &mut Delivery<'_, P>) -> Result {
     delivery.touch = Touch::Nothing;
     while delivery.left() != 0 {
-        match (workspace.cache).look(&workspace.pages, delivery, delivery.left())? {
+        match workspace.look(delivery, delivery.left())? {
             Looked::Replayed => {}
             Looked::Unkept(len) => delivery.pass(len),
             Looked::Gap(len) => _ = workspace.observers.pass(delivery, len)?,

@@ -7,11 +7,10 @@
 
 use super::{Home, Scope, Task, EMPTY, HEAD, SPILLED};
 use crate::{
-    cache::head::Lookup,
+    cache::head::{Head, Lookup},
     delivery::{touch, Touch},
     gates::ONCE,
     prelude::*,
-    workspace::Workspace,
 };
 
 /// Returns the little-endian word of `SIZE` bytes at the start of `bytes`.
@@ -45,7 +44,6 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             (EMPTY, _) => self.first(to, addr, kind),
             (HEAD, Kind::String) => Self::string_later(to, addr, self),
             (_, Kind::String) => Self::fetch_spilled::<true>(to, addr, self, kind),
-            (HEAD | SPILLED, Kind::PartlyElided) => self.pass::<false>(to, addr, kind),
             _ => self.later(to, addr, kind),
         }
     }
@@ -86,41 +84,26 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         kind: Kind,
     ) -> P::Receipt<'_> {
         match scope.gates().get() ^ ONCE {
-            HEAD | SPILLED => scope.pass::<true>(to, addr, kind),
+            HEAD | SPILLED => scope.pass(to, addr, kind),
             // A large piece is seldom whole in one buffer, and may be for the pages.
             _ if to.left() > HEAD_SIZE => Self::fetch_any(to, addr, scope, kind),
             _ => Self::fetch_spilled::<false>(to, addr, scope, kind),
         }
     }
 
-    /// Passes on bytes of which none is cached or to be recorded, or else fetches them.
-    ///
-    /// They are a `SINGLE` read, or else they are of an iterator that is elided in part.
+    /// Passes on a single read if none of its bytes is cached, or else fetches them.
     #[inline(always)]
-    fn pass<const SINGLE: bool>(
-        self,
-        mut to: P::Destination<'_>,
-        addr: u64,
-        kind: Kind,
-    ) -> P::Receipt<'_> {
+    fn pass(self, mut to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
         let span = Span::at(addr, to.left());
-        let passes = |own: &Workspace<P>| match SINGLE {
-            true => span.len() != 0 && !own.cache.index.overlaps(span),
-            false => !own.shared.is_empty() && !own.shared.overlaps(span),
-        };
         if let Ok(mut home) = self.0.enter() {
-            if home.as_mut().as_deref().is_some_and(passes) {
-                if SINGLE {
-                    P::count(Counter::SkippedOnce);
-                }
+            if span.len() != 0 && (home.as_mut().as_deref()).is_some_and(|own| !own.overlaps(span))
+            {
+                P::count(Counter::SkippedOnce);
                 P::count_fetch(to.stream(addr, span.len()));
                 return to.finish(false);
             }
         }
-        match SINGLE {
-            true => Self::fetch_any(to, addr, self, kind),
-            false => self.later(to, addr, kind),
-        }
+        Self::fetch_any(to, addr, self, kind)
     }
 
     #[inline(never)]
@@ -135,7 +118,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     #[inline(always)]
     fn look_up<const FIRST: bool>(home: &mut Home<P>, addr: u64, len: usize) -> Option<Lookup<'_>> {
-        Self::head::<FIRST>(home)?.look_up::<FIRST>(addr, len)
+        let (head, until) = Self::head::<FIRST>(home, addr)?;
+        head.look_up::<FIRST>(addr, len, until)
     }
 
     /// Tells the gates that the `len` bytes at `addr` are now cached.
@@ -152,7 +136,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[cold]
     #[inline(never)]
     fn trim(self, mut home: T::Guard, len: usize, arrived: usize) {
-        let head = Self::head::<false>(home.as_mut());
+        let head = (home.as_mut().as_deref_mut()).map(|own| Head::of(&mut own.cache));
         if head
             .and_then(|head| head.trim(len.wrapping_sub(arrived)))
             .is_none()
@@ -209,10 +193,10 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     fn string<const FIRST: bool>(self, mut to: P::Destination<'_>, addr: u64) -> P::Receipt<'_> {
         if let Ok(mut home) = self.0.enter() {
-            let head = Self::head::<FIRST>(home.as_mut());
+            let head = Self::head::<FIRST>(home.as_mut(), addr);
             let scan = head.and_then(
                 #[inline(always)]
-                |head| head.string::<FIRST>(&mut to, addr),
+                |(head, until)| head.string::<FIRST>(&mut to, addr, until),
             );
             if let Some((arrived, found, len)) = scan {
                 self.publish::<FIRST>(addr, arrived);

@@ -2,69 +2,88 @@
 
 //! What a scope is told of an iterator before its data is fetched.
 
-use super::{Scope, Task, EMPTY};
+use super::{Scope, Task, EMPTY, HEAD};
 use crate::{
     cache::seams::Observer,
-    elide::{find_shared, Elision},
+    elide::{Marks, Segments},
+    gates::Stage,
     prelude::*,
     workspace::{Observers, Workspace},
 };
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
-    /// Like [`elide`](Self::elide), for one segment.
+    /// Like [`elide`](Self::elide) for one segment, and returns whether that goes unrecorded.
     #[inline(always)]
-    pub fn elide_one(self, addr: u64, len: usize) -> Elision {
+    pub fn elide_one(self, addr: u64, len: usize) -> bool {
         // If nothing has been fetched and nobody is looking, there is no need for a workspace.
         let alone = self.gates().get() == EMPTY && !Observers::<P>::sees_every_elision();
         if alone && is_set::<P>(Param::Elide) {
-            P::count(Counter::Elided);
-            return Elision::Whole;
+            return self.elided();
         }
         Self::elide_one_later(addr, len, self)
     }
 
     #[inline(never)]
-    fn elide_one_later(addr: u64, len: usize, scope: Self) -> Elision {
-        scope.elide([(addr, len)].into_iter())
+    fn elide_one_later(addr: u64, len: usize, scope: Self) -> bool {
+        let span = Span::at(addr, len);
+        let passes =
+            |own: &Workspace<P>| own.cache.config().is_set(Param::Elide) && !own.overlaps(span);
+        let home = (scope.gates().get() == HEAD).then(|| scope.0.enter().ok());
+        match home
+            .flatten()
+            .map(|mut home| home.as_mut().as_deref().is_some_and(passes))
+        {
+            Some(passes) => passes && scope.elided(),
+            None => Self::elide_one_anywhere(addr, len, scope),
+        }
     }
 
-    /// Decides how much goes unrecorded of an iterator that will be read once, and after which the
-    /// scope fetches nothing. The segments are pairs of address and length.
-    #[inline(always)]
-    pub fn elide(self, segments: impl ExactSizeIterator<Item = (u64, usize)> + Clone) -> Elision {
-        let count = segments.len();
-        let spans = segments.map(|(addr, len)| Span::at(addr, len));
-        let elision = self.try_elide(spans.filter(|span| span.start != span.end), count);
-        elision.unwrap_or(Elision::None)
+    #[inline(never)]
+    fn elide_one_anywhere(addr: u64, len: usize, scope: Self) -> bool {
+        scope.elide(&[(addr, len)], |&segment| segment, Marks::NONE) == Marks::NONE
     }
 
-    #[inline(always)]
-    fn try_elide(self, spans: impl Iterator<Item = Span> + Clone, count: usize) -> Option<Elision> {
-        let mut guard = self.enter()?;
-        let home = guard.as_mut();
-        self.begin(home, Need::Optional).ok()?;
-        // There is one set of shared bytes, so it can serve only one iterator.
-        let workspace = self.own(home).filter(|own| own.shared.is_empty())?;
-        let Workspace {
-            cache, observers, ..
-        } = workspace;
-        if !cache.config().is_set(Param::Elide) {
-            return None;
-        }
-        let mut shared = Spans::EMPTY;
-        let cached = |span| cache.index.overlaps(span) || observers.holds(span);
-        find_shared::<P>(spans.clone(), count, cached, &mut shared);
-        if !shared.is_empty() && spans.clone().all(|span| shared.covers(span)) {
-            return None;
-        }
+    fn elided(self) -> bool {
         P::count(Counter::Elided);
-        observers.elided(cache.config(), spans);
-        if shared.is_empty() {
-            observers.unrecorded();
-            return Some(Elision::Whole);
+        self.gates().reach(Stage::Unrecorded);
+        true
+    }
+
+    /// Returns which `segments` must be recorded of an iterator that will be read once, and after
+    /// which the item fetches nothing. `place` gives the address and the length of each.
+    ///
+    /// `known` is what this has returned before for the same segments, or for more.
+    #[inline(always)]
+    pub fn elide<S>(
+        self,
+        segments: &[S],
+        place: impl Fn(&S) -> (u64, usize) + Copy,
+        known: Marks,
+    ) -> Marks {
+        let segments = Segments(segments, move |segment: &S| {
+            let (addr, len) = place(segment);
+            Span::at(addr, len)
+        });
+        let Some(mut guard) = self.enter() else {
+            return Marks::ALL;
+        };
+        let home = guard.as_mut();
+        let own = self.begin(home, Need::Optional).ok().and(self.own(home));
+        let Some(own) = own.filter(|own| own.cache.config().is_set(Param::Elide)) else {
+            return Marks::ALL;
+        };
+        let marks = segments.mark::<P>(known, |span| {
+            own.overlaps(span) || own.observers.holds(span)
+        });
+        if marks == Marks::NONE
+            || segments
+                .iter()
+                .any(|span| !marks.has(span.start, span.len()))
+        {
+            own.observers.elided(own.cache.config(), segments.iter());
+            self.elided();
         }
-        home.as_deref_mut()?.shared = shared;
-        Some(Elision::Partial)
+        marks
     }
 
     /// Announces that the `len` bytes at `addr` are about to go to a page which programs can map.
@@ -88,7 +107,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                 }
                 filled.add(to);
                 let own = from != 0 && filled.overlaps(Span::at(from, len));
-                (own && observers.allows_live(Span::at(addr, len))).then(|| observers.unrecorded())
+                let live = own && observers.allows_live(Span::at(addr, len));
+                live.then(|| self.gates().reach(Stage::Unrecorded))
             },
         );
         own_write.flatten().is_some()
@@ -112,22 +132,23 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         self,
         to: P::Destination<'a>,
         addr: u64,
+        kind: Kind,
         promise: crate::delivery::Promise<'a, P>,
         segment: usize,
     ) -> P::Receipt<'a> {
         use crate::delivery::Delivery;
 
         if to.left() != PAGE_SIZE {
-            return self.fetch(to, addr, Kind::Iter);
+            return self.fetch(to, addr, kind);
         }
-        let mut delivery = Delivery::new(to, addr, Kind::Iter);
+        let mut delivery = Delivery::new(to, addr, kind);
         delivery.pinnable = Some((promise, segment));
         self.deliver(delivery)
     }
 
     /// Runs `work` ahead of a fetch, if the scope is open and has or can get a workspace.
     #[inline(always)]
-    pub(super) fn prepare<R>(self, work: impl FnOnce(&mut Workspace<P>) -> R) -> Option<R> {
+    fn prepare<R>(self, work: impl FnOnce(&mut Workspace<P>) -> R) -> Option<R> {
         self.record(self.enter()?.as_mut(), Need::Optional)
             .ok()
             .map(work)

@@ -6,16 +6,17 @@
 //!           entry           first fetch
 //!   (idle) ------> Empty --+------------> Head ---> Spilled ---> General ---> Refused
 //!                    ^     +------------> Exempt
-//!                    +--- request, from any phase; exit leads from any to idle
+//!                    +--- next item, from any phase; exit leads from any to idle
 //! ```
 //!
-//! A scope may skip phases. This file has its beginning and its end, and the others what happens in
+//! A scope may skip phases, and an item begins in Head or General if bytes are held for the whole call. This file has its beginning and its end, and the others what happens in
 //! between.
 
 #[cfg(feature = "testing")]
 mod check;
 mod general;
 mod head;
+mod item;
 mod iter;
 #[cfg(feature = "monitor")]
 mod monitor;
@@ -26,11 +27,10 @@ use crate::{
         head::Head,
         seams::{Empty, Observer},
     },
-    gates::{gate, Gates, Outer, Phase, ONCE},
+    gates::{gate, Gates, Phase},
     prelude::*,
-    workspace::{Observers, Workspace},
+    workspace::{Forget, Observers, Workspace},
 };
-use core::sync::atomic::Ordering::Relaxed;
 
 /// The states of an open scope, with no opt-out, that have a path of their own.
 const EMPTY: u32 = Phase::Empty.open();
@@ -99,15 +99,23 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     }
 
     /// Returns the head of a scope that is in [`Phase::Head`], or that can begin there if `FIRST`.
-    fn head<const FIRST: bool>(home: &mut Home<P>) -> Option<Head<'_, P>> {
+    ///
+    /// With it comes the address up to which it serves from `addr` on, which the call has not kept.
+    #[inline(always)]
+    fn head<const FIRST: bool>(home: &mut Home<P>, addr: u64) -> Option<(Head<'_, P>, u64)> {
         let workspace = home.as_deref_mut()?;
-        (!FIRST || workspace.is_current()).then_some(Head::of(&mut workspace.cache))
+        let (kept, until) = match FIRST {
+            true => (!workspace.is_current(), u64::MAX),
+            false => workspace.is_kept(addr),
+        };
+        (!kept).then_some((Head::of(&mut workspace.cache), until))
     }
 
     /// Returns the whole workspace, if it belongs to the scope. That ends [`Phase::Head`].
     #[inline(always)]
     fn spill(self, home: &mut Home<P>) -> Option<&mut Workspace<P>> {
         if self.gates().phase() == Phase::Head {
+            home.as_deref_mut()?.observers.dismiss();
             self.gates().move_to(Phase::Spilled);
         }
         (home.as_deref_mut()).filter(|_| self.gates().has(gate::FILLED))
@@ -142,11 +150,12 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             *home = P::boxed(need, || Workspace::<P>::EMPTY);
         }
         let workspace = home.as_deref_mut().ok_or(Denied::NoMemory)?;
-        self.gates().move_to(match workspace.configure() {
-            true => Phase::Head,
-            false => Phase::General,
-        });
+        self.gates().move_to(workspace.configure());
         Ok(())
+    }
+
+    fn is_refused(self) -> bool {
+        matches!(self.gates().phase(), Phase::Refused | Phase::Overlooked)
     }
 
     /// Fails every later fetch, and reports `why` unless the scope had been refused before.
@@ -174,8 +183,10 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     fn wipe_head(self) -> Option<()> {
         let mut home = self.0.enter().ok()?;
-        let workspace = home.as_mut().as_deref_mut()?;
-        workspace.shared.clear();
+        let workspace = home
+            .as_mut()
+            .as_deref_mut()
+            .filter(|own| own.kept.is_none())?;
         Head::of(&mut workspace.cache).wipe();
         Some(())
     }
@@ -191,7 +202,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         if let Ok(mut guard) = self.0.enter() {
             let home = guard.as_mut();
             if let Some(workspace) = self.spill(home) {
-                workspace.release(true);
+                workspace.release(Forget::Call);
             }
             let keeps = |workspace: &Workspace<P>| {
                 Observers::<P>::keeps_workspace(workspace.cache.config())
@@ -202,53 +213,5 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         }
         self.gates().watch_nothing();
         self.gates().set(0);
-    }
-
-    /// Forgets what has been fetched, and begins the scope of one request.
-    #[inline(always)]
-    pub fn begin_request(self) -> Outer {
-        let detached = self.gates().detached;
-        let outer = match (self.gates().has(gate::OPEN), detached.load(Relaxed)) {
-            (true, _) => Outer::OPEN,
-            (false, true) => Outer::DETACHED,
-            (false, false) => Outer::CLOSED,
-        };
-        if outer != Outer::OPEN {
-            detached.store(true, Relaxed);
-        }
-        self.restart(true);
-        outer
-    }
-
-    /// Forgets what the request has fetched, and goes on in a scope if there was one.
-    #[inline(always)]
-    pub fn end_request(self, outer: Outer) {
-        self.restart(outer == Outer::OPEN);
-        if outer != Outer::OPEN {
-            (self.gates().detached).store(outer == Outer::DETACHED, Relaxed);
-        }
-    }
-
-    #[inline(always)]
-    fn restart(self, open: bool) {
-        let watched = match self.gates().phase() {
-            Phase::Empty | Phase::Exempt => Some(false),
-            Phase::Head => self.wipe_head().map(|()| false),
-            _ => self.0.enter().ok().map(|mut home| {
-                let workspace = self.spill(home.as_mut());
-                workspace.is_some_and(|workspace| workspace.release(false))
-            }),
-        };
-        let phase = match watched {
-            Some(true) => Phase::General,
-            Some(false) => Phase::Empty,
-            // Requests are never issued from under a fetch, or by an interrupt.
-            None => return report::<P>(Error::Broken),
-        };
-        if phase == Phase::Empty {
-            self.gates().watch_nothing();
-        }
-        let state = if open { phase.open() } else { phase as u32 };
-        self.gates().set(self.gates().get() & ONCE | state);
     }
 }

@@ -5,13 +5,15 @@
 use super::{Denied, Scope, Task};
 use crate::{
     delivery::Delivery,
-    gates::{gate, Phase},
+    gates::{gate, Phase, Stage},
     monitor::{
-        tracers::{Stage, Untied},
+        tracers::{Reader, Untied, EXEC_ROOMS},
         Untaken,
     },
     prelude::*,
+    workspace::Forget,
 };
+use core::sync::atomic::Ordering::Relaxed;
 
 /// The result of a monitor's read, and whether the scope has taken it.
 type Answer<'a, P> = (<P as UserAccess>::Receipt<'a>, Result<(), Untaken>);
@@ -41,7 +43,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             Err(Denied::Refused | Denied::NoMemory) => return Err(Untaken::NoRoom),
         };
         // Nothing may take precedence over what is approved.
-        workspace.release(false);
+        workspace.release(Forget::Scope);
         self.gates().move_to(Phase::General);
         let config = workspace.cache.config();
         let approved = (workspace.observers.monitors).approve(config, delivery, live);
@@ -84,53 +86,60 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         ));
     }
 
-    /// Gives a call that is being entered room for its tracers, if any are loaded.
-    ///
-    /// One that `executes` a program gets more, until it ends.
-    pub fn admit_tracers(self, executes: bool) {
-        if is_set::<P>(Param::Monitor) && !is_set::<P>(Param::Observe) {
-            self.prepare(|workspace| {
-                workspace.observers.monitors.admit_tracers(executes);
-                self.gates().move_to(Phase::General);
-            });
-        }
-    }
-
-    /// Notes that the tracers at the call's entry have run.
-    pub fn start(self) {
-        self.amend(|workspace| {
-            workspace.observers.monitors.reach(Stage::Running);
-            Ok(())
-        });
-    }
-
     /// Notes that the call writes `len` bytes at `addr` where no hook sees them.
     pub fn write_unseen(self, addr: u64, len: usize) {
         let span = Span::at(addr, len);
-        self.amend(|own| (own.observers.monitors).write_unseen(&own.cache, span));
+        let Some(mut home) = self.enter().filter(|_| span.len() != 0) else {
+            return;
+        };
+        let cached = self
+            .own(home.as_mut())
+            .is_some_and(|own| own.overlaps(span));
+        drop(home);
+        if cached || self.gates().has(gate::ANNOUNCE) {
+            self.amend(|own| own.observers.monitors.write_unseen(span, cached));
+        }
     }
 
     /// Fetches for a tracer, in any context, and counts whether the bytes are tied to the call.
     ///
-    /// It changes no phase, since the task may have been interrupted while changing one. If the
-    /// scope does not take the read, the tracer must read live memory itself. One that `sleeps` may
-    /// fault and allocate.
+    /// A call pays nothing for tracers until one reads. An interrupt cannot be the first, since the
+    /// task may be halfway through an access that no hook will see. If the scope does not take the
+    /// read, the tracer must read live memory itself. One that `sleeps` may fault. It gets more
+    /// room, as does any in a call that `executes` a program.
     pub fn peek(
         self,
         to: P::Destination<'_>,
         addr: u64,
         kind: Kind,
         sleeps: bool,
+        executes: bool,
     ) -> Answer<'_, P> {
         let mut delivery = Delivery::new(to, addr, kind);
-        let phase = self.gates().phase();
+        let protects = self.gates().has(gate::OPEN) && !is_set::<P>(Param::Observe);
+        if let Some(mut home) = self.enter().filter(|_| protects) {
+            if self.record(home.as_mut(), Need::Essential).is_ok() {
+                self.gates().move_to(Phase::General);
+            }
+        }
+        let (phase, stage) = (self.gates().phase(), self.gates().stage.load(Relaxed));
+        let reader = Reader {
+            sleeps,
+            rooms: match phase {
+                Phase::General if sleeps || executes => EXEC_ROOMS,
+                _ => (phase == Phase::General).into(),
+            },
+            entering: stage == Stage::Entering as u32,
+            late: stage == Stage::Unrecorded as u32,
+        };
         let exempt =
             phase == Phase::Exempt || phase == Phase::Empty && !is_set::<P>(Param::Enabled);
-        let peeked = match self.gates().has(gate::OPEN) && !exempt && !is_set::<P>(Param::Observe) {
+        let peeked = match protects && !exempt {
             false => Err(Untied::NoScope),
             true => self.0.view(|home| {
                 let own = self.own(home.ok_or(Untied::Busy)?).ok_or(Untied::NoRoom)?;
-                Ok((own.observers.monitors).peek(&own.cache, &own.pages, &mut delivery, sleeps))
+                let look = |delivery: &mut Delivery<'_, P>, len| own.look(delivery, len);
+                Ok(own.observers.monitors.peek(look, &mut delivery, reader))
             }),
         };
         match peeked {

@@ -4,7 +4,11 @@
 
 use super::{Scope, Task, HEAD};
 use crate::{
-    cache::seams::Observer, gates::Phase, index::extent::Found, prelude::*, workspace::Workspace,
+    cache::seams::Observer,
+    gates::Phase,
+    index::extent::Found,
+    prelude::*,
+    workspace::{Kept, Workspace},
 };
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
@@ -42,15 +46,15 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     fn wrote_head(self, addr: u64, source: &impl Source) -> Option<()> {
         let span = Span::new(addr, addr.checked_add(source.written() as u64)?);
         let mut home = (self.gates().get() == HEAD).then(|| self.0.enter().ok())??;
-        let head = Self::head::<false>(home.as_mut())?;
-        match head.meet(span) {
+        let (head, until) = Self::head::<false>(home.as_mut(), addr)?;
+        match (span.end <= until).then(|| head.meet(span))? {
             Found::Extent(extent) if span.start != span.end => {
                 source.get(0, head.bytes(&extent, span)?);
                 P::count(Counter::Wrote);
             }
             Found::Extent(_) => {}
             // Writes come in runs, so spare the next ones the call.
-            Found::Gap(end) => self.gates().watch_around(Span::new(addr, end)),
+            Found::Gap(end) => self.gates().watch_around(Span::new(addr, end.min(until))),
         }
         Some(())
     }
@@ -58,7 +62,10 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(never)]
     fn wrote_anywhere(self, addr: u64, source: impl Source) {
         self.amend(|workspace| {
-            let gap = workspace.cache.write(&mut workspace.pages, addr, &source)?;
+            let mut gap = workspace.cache.write(&mut workspace.pages, addr, &source)?;
+            if let Some(Kept { cache, pages, .. }) = workspace.kept.as_deref_mut() {
+                gap = cache.write(pages, addr, &source).map(|_| None)?;
+            }
             workspace.observers.wrote(addr, &source);
             if let Some(gap) = gap.filter(|_| self.gates().phase() == Phase::Spilled) {
                 self.gates().watch_around(gap);

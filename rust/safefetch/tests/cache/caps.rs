@@ -6,7 +6,7 @@ use crate::common::{
     copy,
     machine::machine,
     model::{held, Model},
-    request, BASE, PAGE,
+    request, uaccess, BASE, PAGE,
 };
 use safefetch::{Counter, Counter::*, Kind, Need, Param, Usage, ALLOWANCE, PAGE_SIZE};
 
@@ -25,7 +25,7 @@ fn beside(user: usize, total: usize, strict: bool) -> Model {
         (Param::Strict, strict.into()),
     ]);
     let ram = 100 * MIB;
-    machine(|m| m.others = Usage { user, total, ram });
+    machine(|m| m.others = Usage { user, total, ram, ..m.others });
     model
 }
 
@@ -110,5 +110,17 @@ fn a_copy_is_optional_unless_strict_and_not_of_iterator_data() {
         model.fetch(copy(0, 1));
         let got = model.fetch(request(kind, BASE, PAGE_SIZE));
         assert_eq!(got.log.allocations, [(need, true)], "{kind:?}, {strict}");
+    }
+}
+
+#[test]
+fn copies_give_way_to_fingerprints_as_the_cgroup_fills() {
+    for (spare, others, least) in [(80 * MIB, 0, MIB), (2 * MIB, 0, MIB / 4), (2 * MIB, MIB, 0), (0, 0, 0)] {
+        Model::quiet(&[]);
+        machine(|m| (m.others.spare, m.others.user) = (spare, others));
+        let got = uaccess::fetch(request(Kind::Iter, BASE, MIB));
+        assert_eq!(got.done(), MIB);
+        assert_eq!(got.has(Counter::CgroupCapped), least < MIB);
+        assert!((least..least + (100 << 10)).contains(&held()), "{}", held());
     }
 }

@@ -10,13 +10,15 @@ use crate::common::{
     uaccess::{self, Store},
     BASE,
 };
-use safefetch::{Corruption, Counter};
+use safefetch::{Corruption, Counter, Param};
 
 /// Caches `count` adjacent ranges of four bytes, which do not coalesce.
 fn fill(count: u64) {
     Model::new(&[]);
+    // Tags keep them apart.
+    machine(|m| m.params.set(Param::Detect, 1));
     for n in (0..count).rev() {
-        uaccess::fetch(copy(BASE + 4 * n, 4));
+        uaccess::fetch(copy(BASE + 4 * n, 4).tagged(n as u32));
     }
     assert_eq!(summary().ranges as u64, count);
 }

@@ -4,14 +4,15 @@
 
 use crate::common::{
     copy,
-    machine::{machine, observe},
-    model::{summary, Model},
-    request,
+    machine::machine,
+    model::Model,
     rng::{for_seeds, Rng},
-    task::has_workspace,
-    uaccess, BASE, PAGE,
+    task::{has_workspace, scope},
+    uaccess::{self, Elision},
+    BASE, PAGE,
 };
-use safefetch::{Counter, Elision, Kind, Param};
+use safefetch::{Counter, Marks, Param};
+use std::{cell::Cell, collections::BTreeSet};
 
 #[test]
 fn agrees_with_the_oracle_when_one_byte_decides() {
@@ -73,23 +74,17 @@ fn records_every_shared_byte_of_any_vector() {
     }
 }
 
-/// Reads a vector that is elided in part, and returns how many of its bytes have been recorded.
+/// Returns the bytes of the segments that are recorded.
 fn recorded(segments: &[(u64, usize)]) -> usize {
-    let before = summary().bytes;
-    assert_eq!(uaccess::elide(segments), Elision::Partial);
-    for &(addr, len) in segments {
-        assert_eq!(
-            uaccess::fetch(request(Kind::PartlyElided, addr, len)).done(),
-            len
-        );
-    }
-    summary().bytes - before
+    let marks = uaccess::mark(segments);
+    let marked: BTreeSet<_> = segments.iter().filter(|s| marks.has(s.0, s.1)).collect();
+    marked.iter().map(|segment| segment.1).sum()
 }
 
 #[test]
 fn records_only_the_separators() {
     for threshold in [0, 31] {
-        for (separators, lines) in [(1, 2), (1, 512), (4, 100)] {
+        for (separators, lines) in [(1, 2), (1, 512), (4, 100), (5, 100), (50, 500)] {
             for shuffled in [false, true] {
                 Model::new(&[(Param::TreeThreshold, threshold)]);
                 let line = |n: u64| [(BASE + 100 * n, 80), (BASE - 9 * (1 + n % separators), 2)];
@@ -104,23 +99,51 @@ fn records_only_the_separators() {
 }
 
 #[test]
-fn records_only_the_overlap_of_two_long_segments() {
-    Model::new(&[]);
-    assert_eq!(recorded(&[(BASE, 9000), (BASE + 8990, 9000)]), 10);
-}
-
-#[test]
 fn records_only_the_segment_that_holds_a_cached_byte() {
     Model::new(&[]).fetch(copy(BASE + PAGE + 50, 1));
-    assert_eq!(recorded(&[0, 1, 2].map(|n| (BASE + n * PAGE, 100))), 99);
+    let segments = [(BASE, 1000), (BASE + PAGE, 100), (BASE + 2 * PAGE, 10)];
+    assert_eq!(recorded(&segments), 100);
 }
 
 #[test]
-fn a_fifth_shared_range_joins_the_nearest() {
+fn a_repeated_page_lets_in_few_others() {
     Model::new(&[]);
-    let twice = [0, 1000, 2000, 3000, 2010].map(|offset| [(BASE + offset, 2); 2]);
-    let others = [(BASE + 2002, 8), (BASE + 2, 900), (BASE + 2012, 900)];
-    assert_eq!(recorded(&[&twice.concat()[..], &others].concat()), 18);
+    let page = |n| (BASE + if n % 10 == 0 { 0 } else { n * PAGE }, PAGE as usize);
+    let segments: Vec<_> = (0..1000).map(page).collect();
+    assert!((1..100).contains(&(recorded(&segments) as u64 / PAGE)));
+}
+
+/// Returns the marks of `segments`, and how often the core has looked at one.
+fn looks(segments: &[(u64, usize)], known: Marks) -> (Marks, usize) {
+    let count = Cell::new(0);
+    let place = |&segment: &(u64, usize)| {
+        count.set(count.get() + 1);
+        segment
+    };
+    (scope().elide(segments, place, known), count.get())
+}
+
+#[test]
+fn the_search_takes_linear_time_and_is_not_repeated() {
+    let shapes: [fn(u64) -> (u64, usize); 5] = [
+        |n| (BASE + n * 64, 16),
+        |n| ((BASE >> (n % 2)) + n * PAGE, 64),
+        |n| (BASE + n * 8192, 8192),
+        |n| [(BASE - 9 * (1 + n % 32), 2), (BASE + 100 * n, 80)][n as usize % 2],
+        |n| (BASE + n, 2000),
+    ];
+    for shape in shapes {
+        for count in [100, 1000] {
+            Model::new(&[]);
+            let mut segments: Vec<_> = (0..count).map(shape).collect();
+            Rng::new(count).shuffle(&mut segments);
+            let (marks, first) = looks(&segments, Marks::UNKNOWN);
+            assert!(first < 8 * segments.len(), "{first} for {count}");
+            let (again, later) = looks(&segments[10..], marks);
+            assert_eq!(again, marks);
+            assert!(later < 10 || marks == Marks::ALL, "{later} for {count}");
+        }
+    }
 }
 
 #[test]
@@ -135,19 +158,6 @@ fn only_many_unordered_segments_need_memory() {
     assert_eq!(model.elide(&segments[..8]), Elision::Whole);
     assert_eq!(machine(|m| m.ledger.failures), 0);
     assert_eq!(model.elide(&segments[..9]), Elision::None);
-}
-
-#[test]
-fn slices_of_one_buffer_are_settled_by_the_map_alone() {
-    for (count, len) in [(30, 1), (100, 8), (1024, 64), (1024, 4096)] {
-        Model::new(&[]).fetch(copy(0, 1));
-        let mut segments: Vec<_> = (0..count).map(|n| (BASE + n * len, len as usize)).collect();
-        Rng::new(count).shuffle(&mut segments);
-        let (elision, log) = observe(|| uaccess::elide(&segments));
-        assert_eq!((elision, log.allocations.len()), (Elision::Whole, 1));
-        // The map has four words for each segment, and the sort's scratch space two.
-        assert_eq!(machine(|m| m.ledger.largest) as u64, 32 * count);
-    }
 }
 
 #[test]

@@ -107,7 +107,7 @@ fn a_write_over_everything_changes_only_what_is_cached() {
 
 #[test]
 fn many_buffers_need_no_large_allocation() {
-    Model::new(&[(Param::DataBuffer, 8)]);
+    Model::new(&[(Param::DataBuffer, 8), (Param::CopyBudget, 2 << 20)]);
     // As many buffers as the control budget has pages.
     for n in 0..1 << 14 {
         let got = uaccess::fetch(request(Kind::Control, BASE + 64 * n, 64));
@@ -125,11 +125,11 @@ fn no_byte_is_left_anywhere_in_the_workspace() {
     for (traced, threshold) in [(false, 31), (false, 2), (true, 31)] {
         for len in [5, 32, 33, 64, 65, 200] {
             for count in [1, 2, 5] {
-                let params = [(Param::Monitor, 1), (Param::TreeThreshold, threshold)];
+                let params = [(Param::TreeThreshold, threshold)];
                 let mut model = Model::quiet(&params);
                 machine(|m| m.user.set(SECRET, &[0xa5; 256]));
                 if traced {
-                    model.admit_tracers();
+                    model.enter_tracers();
                     model.peek(copy(SECRET, len));
                 }
                 for n in 0..count {

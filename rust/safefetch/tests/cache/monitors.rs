@@ -7,17 +7,17 @@ use crate::common::{
     machine::machine,
     model::{held, Model},
     request,
-    uaccess::{overlay, Store, Via},
+    task::gates,
+    uaccess::{self, overlay, Elision, Store, Via},
     word, BASE, NO_COPIES, PAGE,
 };
 use safefetch::{
     Counter::{self, *},
-    Elision, Kind, Param, Untaken, EXEC_ROOMS, HEAD_SIZE, PAGE_SIZE, PEEK_EXTENTS, PEEK_ROOM,
+    Kind, Obstacle, Param, Phase, Untaken, EXEC_ROOMS, HEAD_SIZE, PAGE_SIZE, PEEK_EXTENTS, PEEK_ROOM,
 };
 
 fn traced(mut model: Model) -> Model {
-    machine(|m| m.params.set(Param::Monitor, 1));
-    model.admit_tracers();
+    model.enter_tracers();
     model
 }
 
@@ -51,15 +51,64 @@ fn peeks_leave_the_head_and_the_list_to_the_call() {
 }
 
 #[test]
-fn the_room_is_given_back_once_no_tracer_is_loaded() {
+fn only_a_call_in_which_a_tracer_reads_pays_for_it() {
     let mut model = traced(Model::new(&[]));
     assert_eq!(verdict(&mut model, BASE, 8), Tied);
-    machine(|m| m.params.set(Param::Monitor, 0));
     model.reopen();
-    model.admit_tracers();
+    assert_eq!(machine(|m| (m.ledger.values.len(), m.ledger.rooms)), (1, 0));
+    model.enter_tracers();
+    model.start();
+    assert!(!model.fetch(copy(BASE, 8)).log.used_allocator());
+    assert_eq!(gates().phase(), Phase::Head);
+}
+
+#[test]
+fn an_interrupt_is_tied_only_to_what_the_call_has_or_after_another_tracer() {
+    let mut model = Model::new(&[]);
+    let interrupt = |addr| {
+        machine(|m| m.context = Some(Obstacle::Interrupt));
+        let counters = uaccess::peek(copy(addr, 8)).log.counters;
+        machine(|m| m.context = None);
+        counters[0]
+    };
+    assert_eq!(interrupt(BASE), UntiedNoRoom);
     model.fetch(copy(BASE, 8));
-    assert_eq!(machine(|m| m.ledger.values.len()), 1);
+    assert_eq!([BASE, BASE + 8].map(interrupt), [Tied, UntiedNoRoom]);
+    model.peek(copy(BASE + 100, 8));
+    assert_eq!(interrupt(BASE + 8), Tied);
+}
+
+#[test]
+fn a_tracer_takes_no_room_from_a_full_cgroup() {
+    let mut model = Model::new(&[]);
+    machine(|m| m.others.spare = PEEK_ROOM);
     assert_eq!(verdict(&mut model, BASE, 8), UntiedNoRoom);
+}
+
+#[test]
+fn what_a_tracer_has_read_is_tied_in_every_item() {
+    let mut model = traced(Model::new(&[]));
+    let peeked = model.peek(copy(BASE, 8)).bytes;
+    model.start();
+    for _ in 0..3 {
+        assert_eq!(model.elide(&[(BASE, 8)]), Elision::None);
+        assert_eq!(model.fetch(copy(BASE, 8)).bytes, peeked);
+        model.next_item();
+    }
+    // An earlier item may have used other bytes there, but the later ones get these.
+    let late = model.peek(copy(BASE + 8, 8));
+    assert!(late.has(UntiedUnrecorded));
+    assert_eq!(model.fetch(copy(BASE + 8, 8)).bytes, late.bytes);
+    model.restart();
+    assert_ne!(model.fetch(copy(BASE, 8)).bytes, peeked);
+}
+
+#[test]
+fn a_tracer_that_first_reads_at_the_exit_sees_an_unseen_write() {
+    let mut model = Model::quiet(&[]);
+    model.fetch(copy(BASE, 16));
+    model.store(Store::Unseen, BASE + 4, &[0; 4]);
+    assert_eq!(verdict(&mut model, BASE, 16), UntiedChanged);
 }
 
 #[test]
@@ -114,6 +163,7 @@ fn bytes_that_the_call_may_have_used_without_a_copy_are_not_tied() {
 fn a_tracer_that_can_sleep_is_told_why_it_is_not_tied() {
     let verdicts = |model: &mut Model| model.peek(copy(BASE, 8).via(Via::Tracer)).log.counters;
     let mut model = Model::new(&[]);
+    machine(|m| m.ledger.failure_rate = 100);
     assert_eq!(verdicts(&mut model), [UntiedNoRoom]);
     model.close();
     assert_eq!(verdicts(&mut model), [UntiedNoScope]);
@@ -233,9 +283,10 @@ fn a_supervisor_gets_nothing_that_cannot_be_kept_and_the_call_goes_on() {
 
 #[test]
 fn an_exec_has_room_for_its_arguments_until_it_ends() {
-    let mut model = Model::new(&[(Param::Monitor, 1)]);
+    let mut model = Model::new(&[]);
     for (count, len) in [(64, 512), (200, 10), (2, 16 << 10)] {
-        model.admit_tracers_of(true);
+        machine(|m| m.executes = true);
+        model.enter_tracers();
         let reads = (0..count).flat_map(|n| [(BASE + 8 * n, 8), (BASE + (n + 1) * 5 * PAGE, len)]);
         for (addr, len) in reads.clone().chain([(BASE - PAGE, PAGE_SIZE)]) {
             assert_eq!(verdict(&mut model, addr, len), Tied);
@@ -246,7 +297,7 @@ fn an_exec_has_room_for_its_arguments_until_it_ends() {
             model.fetch(copy(addr, len));
         }
         model.reopen();
-        assert_eq!(machine(|m| m.ledger.values.len()), 2);
+        assert_eq!(machine(|m| m.ledger.values.len()), 1);
     }
     assert!(machine(|m| m
         .ledger

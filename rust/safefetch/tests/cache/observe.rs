@@ -7,7 +7,6 @@ use crate::common::{
     machine::{boot, machine},
     model::Model,
     request,
-    task::scope,
     uaccess::{self, Got, Request},
     word, BASE, NO_COPIES, PAGE,
 };
@@ -18,7 +17,7 @@ const SHAPES: [Request; 5] = [
     word(BASE, 8),
     copy(BASE, 40),
     copy(BASE, 3 * PAGE_SIZE),
-    iter(BASE, HEAD_SIZE),
+    iter(BASE, 128),
     request(Kind::String, BASE, 100),
 ];
 
@@ -41,11 +40,11 @@ fn each_replay_of_changed_bytes_is_counted_once() {
 #[test]
 fn a_race_against_a_monitor_is_counted() {
     for supervisor in [false, true] {
-        let mut model = Model::quiet(&[(Param::Monitor, 1)]);
+        let mut model = Model::quiet(&[]);
         if supervisor {
             model.approve(copy(BASE, 16)).unwrap();
         } else {
-            model.admit_tracers();
+            model.enter_tracers();
             model.peek(copy(BASE, 16));
         }
         model.race(BASE, 1);
@@ -137,10 +136,21 @@ fn an_observed_refusal_is_reported_once_and_fails_nothing() {
 
 #[test]
 fn an_observed_scope_promises_monitors_nothing() {
-    observe(&[(Param::Monitor, 1)]);
+    observe(&[]);
     assert_eq!(uaccess::approve(copy(BASE, 8)).1, Some(Untaken::NoScope));
-    scope().admit_tracers(false);
     live_fetch(copy(BASE, 8));
     assert!(uaccess::peek(copy(BASE, 8)).has(UntiedNoScope));
     uaccess::close();
+}
+
+#[test]
+fn only_the_start_of_each_page_of_a_payload_is_compared() {
+    for (offset, noticed) in [(PAGE + 127, true), (PAGE + 128, false)] {
+        let mut model = Model::quiet(&[]);
+        let payload = iter(BASE, 2 * PAGE_SIZE);
+        let first = model.fetch(payload).bytes;
+        model.race(BASE + offset, 1);
+        let again = model.fetch(payload);
+        assert_eq!((again.has(Prevented), again.bytes), (noticed, first));
+    }
 }

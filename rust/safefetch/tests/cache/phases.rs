@@ -73,7 +73,7 @@ impl Event {
             Self::OpenWatched => {
                 model.open();
                 drop(model.approve(copy(BASE + 4, 2)));
-                model.admit_tracers();
+                model.enter_tracers();
                 model.start();
             }
             Self::Fetch(via) => drop(model.fetch(word(BASE, 8).via(via))),
@@ -107,7 +107,7 @@ struct Seen {
 fn explore(sequence: &mut Vec<Event>, depth: usize, intruded: bool, seen: &mut Seen) {
     let next = {
         let _note = OnFailure(|| format!("In {sequence:?}"));
-        let mut model = Model::new(&[(Param::Monitor, 1)]);
+        let mut model = Model::new(&[]);
         machine(|m| {
             m.exempt = true;
             m.intruder = intruded.then_some(Intruder {

@@ -58,7 +58,7 @@ fn small_overlapping_accesses() {
 
 #[test]
 fn small_accesses_short_of_memory() {
-    SMALL.scarce().run(400, SHORTAGES);
+    SMALL.scarce().run(800, SHORTAGES);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn pages_pins_and_snapshots() {
 
 #[test]
 fn pages_and_pins_short_of_memory() {
-    let counters = [SHORTAGES, &[RefusedBulk, PinEnded, UserCapped, TotalCapped]].concat();
+    let counters = [SHORTAGES, &[RefusedBulk, PinEnded, UserCapped, TotalCapped, CgroupCapped]].concat();
     PAGES.scarce().run(400, &counters);
 }
 
@@ -97,12 +97,11 @@ fn short_scopes() {
         SkippedSuspended,
         UntiedChanged,
         UntiedFault,
-        UntiedNoRoom,
         UntiedNoScope,
         UntiedUnrecorded,
     ];
     RESTLESS.run(150, &counters);
-    RESTLESS.scarce().run(150, &[RefusedNomem, RefusedAgain]);
+    RESTLESS.scarce().run(150, &[RefusedNomem, RefusedAgain, UntiedNoRoom]);
 }
 
 #[test]

@@ -105,12 +105,15 @@ fn a_segment_is_frozen_once_for_all_of_its_pieces() {
 }
 
 #[test]
-fn only_what_an_iterator_names_twice_is_frozen() {
-    large(&[]);
-    let segments = [(BASE, 3 * LEAST), (BASE, LEAST)];
-    uaccess::elide(&segments);
-    let got = uaccess::fetch(request(Kind::PartlyElided, BASE, 3 * LEAST));
-    assert_eq!(got.log.freezes, [(BASE, 4)]);
+fn pages_are_frozen_only_as_far_ahead_as_the_sink_has_come() {
+    let freezes = |taken: usize| {
+        large(&[]);
+        uaccess::expect(BASE, SNAPSHOT_SPAN);
+        let pages = (0..taken as u64).map(|n| uaccess::fetch(iter(BASE + n * PAGE, PAGE_SIZE)));
+        pages.flat_map(|got| got.log.freezes).map(|(_, count)| count).collect::<Vec<_>>()
+    };
+    assert_eq!(freezes(1), [16]);
+    assert_eq!(freezes(200), [16, 16, 32, 64, 128]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::{
     uaccess::{self, Store, Via},
     word,
 };
-use safefetch::{Counter, Elision, Obstacle};
+use safefetch::{Counter, Marks, Need, Obstacle};
 use std::ops::Range;
 
 /// It has a chance whenever the core uses the gates, enters the workspace, allocates or reads.
@@ -59,9 +59,9 @@ fn bypass(addr: u64, why: Counter) {
     let live = machine(|m| m.user.get(addr, 8));
     let (elision, log) = observe(|| {
         uaccess::write(Store::Word, addr, &live);
-        scope().elide([(addr, 8)].into_iter())
+        scope().elide(&[(addr, 8)], |&segment| segment, Marks::UNKNOWN)
     });
-    assert!(elision == Elision::None && log.counters.is_empty() && log.reads.is_empty());
+    assert!(elision == Marks::ALL && log.counters.is_empty() && log.reads.is_empty());
 }
 
 /// Leaves what a tracer sees in the log of the operation that it has interrupted.
@@ -69,7 +69,7 @@ fn peek(addr: u64) {
     let got = uaccess::peek(copy(addr, 8));
     let tied = got.has(Counter::Tied);
     assert!(!(tied && is_busy()));
-    assert!(!got.log.used_allocator());
+    assert!(got.log.frees == 0 && got.log.allocations.iter().all(|a| a.0 == Need::Essential));
     let seen = (addr..u64::MAX).zip(got.bytes);
     machine(|m| m.log.sightings.extend(seen.map(|(at, b)| (at, b, tied))));
 }

@@ -57,6 +57,8 @@ pub struct Ledger {
     pub failures: usize,
     /// The bytes of the arrays and buffers that have not been freed.
     pub allocated: usize,
+    /// The part of that which is the tracers'.
+    pub rooms: usize,
     /// The size of the largest of them that there has been.
     pub largest: usize,
     /// Each single value, such as a workspace, by its address.
@@ -83,7 +85,7 @@ pub struct Value {
 impl Ledger {
     /// Returns the bytes that arrays, buffers, pins and snapshots keep alive.
     pub fn live(&self) -> usize {
-        self.allocated + self.frozen + self.pins.keys().map(|(_, size)| size).sum::<usize>()
+        self.allocated - self.rooms + self.frozen + self.pins.keys().map(|(_, size)| size).sum::<usize>()
     }
 
     /// Notes that user bytes are put in `bytes`.
@@ -170,7 +172,12 @@ impl Log {
     /// Returns whether the allocator or a cap has denied memory.
     pub fn starved(&self) -> bool {
         let failed = self.allocations.iter().any(|(_, granted)| !granted);
-        failed || self.has(Counter::UserCapped) || self.has(Counter::TotalCapped)
+        failed || self.capped()
+    }
+
+    pub fn capped(&self) -> bool {
+        let caps = [Counter::UserCapped, Counter::TotalCapped, Counter::CgroupCapped];
+        caps.iter().any(|&cap| self.has(cap))
     }
 
     /// Returns the address and length of each access to user memory.
@@ -197,6 +204,8 @@ pub struct Machine {
     pub log: Log,
     /// Whether the current system call is on the administrator's list.
     pub exempt: bool,
+    /// Whether it executes a program.
+    pub executes: bool,
     /// What the other scopes of this user, and those of all users, are charged.
     pub others: Usage,
     /// What the detector knows the current fetch by.
@@ -225,10 +234,12 @@ impl Machine {
             ledger: Ledger::default(),
             log: Log::default(),
             exempt: false,
+            executes: false,
             others: Usage {
                 user: 0,
                 total: 0,
                 ram: RAM,
+                spare: usize::MAX,
             },
             tag: 0,
             pages_per_backing: 1,

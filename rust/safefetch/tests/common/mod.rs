@@ -22,10 +22,11 @@ pub const BASE: u64 = 0x7f00_0000_0000;
 /// [`PAGE_SIZE`] as a distance between addresses.
 pub const PAGE: u64 = PAGE_SIZE as u64;
 
-pub const KINDS: [Kind; 5] = [
+pub const KINDS: [Kind; 6] = [
     Kind::Copy,
     Kind::Control,
     Kind::Iter,
+    Kind::IterRest,
     Kind::String,
     Kind::Zeros,
 ];

@@ -11,7 +11,7 @@ use super::{
 };
 use safefetch::{
     Counter, Host, Key, Memory, Metric, Need, Notice, Overlap, Platform, Source, Usage, UserAccess,
-    PAGE_SIZE,
+    PAGE_SIZE, PEEK_ROOM,
 };
 use std::{
     array,
@@ -79,6 +79,9 @@ impl Memory for Mock {
     fn buffer(need: Need, capacity: usize) -> Option<Buffer> {
         assert_ne!(capacity, 0, "empty allocation");
         allocate(need, capacity)?;
+        if capacity == PEEK_ROOM {
+            machine(|m| m.ledger.rooms += capacity);
+        }
         let block = Block(vec![0; capacity].into_boxed_slice());
         Some(Buffer { block, len: 0 })
     }
@@ -93,7 +96,7 @@ impl Memory for Mock {
             Usage {
                 user: m.others.user + m.ledger.charged,
                 total: m.others.total + m.ledger.charged,
-                ram: m.others.ram,
+                ..m.others
             }
         })
     }
@@ -239,6 +242,14 @@ impl<T: ?Sized> Drop for Block<T> {
 pub struct Buffer {
     block: Block<[u8]>,
     len: usize,
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.block.len() == PEEK_ROOM {
+            machine(|m| m.ledger.rooms -= PEEK_ROOM);
+        }
+    }
 }
 
 impl Deref for Buffer {

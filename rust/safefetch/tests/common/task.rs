@@ -14,6 +14,7 @@ type Home = safefetch::Home<Mock>;
 #[derive(Default)]
 struct Shared {
     state: AtomicU32,
+    stage: AtomicU32,
     detached: AtomicBool,
     watch: [AtomicU64; 2],
     /// The task is busy while this is borrowed.
@@ -78,12 +79,14 @@ pub fn gates() -> Gates<'static> {
     intruder::strike();
     let Shared {
         state,
+        stage,
         detached,
         watch: [watch_start, watch_len],
         ..
     } = shared();
     Gates {
         state,
+        stage,
         detached,
         watch_start,
         watch_len,

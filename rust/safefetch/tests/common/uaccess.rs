@@ -7,7 +7,7 @@ use super::{
     platform::{read_user, Destination, Fetched, Mock, Written},
     task::{gates, scope},
 };
-use safefetch::{gate, Counter, Elision, Host, Kind, Obstacle, Outer, Untaken, PAGE_SIZE};
+use safefetch::{gate, Counter, Host, Kind, Marks, Obstacle, Outer, Stage, Untaken, PAGE_SIZE};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What the caller's buffer holds before a fetch.
@@ -87,6 +87,29 @@ pub fn is_open() -> bool {
 
 pub fn open() {
     gates().state.store(gate::OPEN, Relaxed);
+    set_stage(Stage::Running);
+}
+
+pub fn set_stage(stage: Stage) {
+    gates().stage.store(stage as u32, Relaxed);
+}
+
+pub fn begin_items() {
+    if state() & gate::FILLED != 0 {
+        scope().keep();
+    }
+}
+
+pub fn next_item() {
+    if state() & (gate::OPEN | gate::REFUSED) == gate::OPEN {
+        end_request(Outer(gate::OPEN));
+    }
+}
+
+pub fn restart() {
+    if is_open() {
+        scope().restart();
+    }
 }
 
 pub fn close() {
@@ -166,7 +189,7 @@ fn primitive(request: Request, to: Destination<'_>) -> Fetched {
             plain(len)
         }),
         Via::Pinnable(segment) if len == PAGE_SIZE && !request.is_scan() => {
-            let fetched = scope().fetch_pinnable(to, addr, (), segment);
+            let fetched = scope().fetch_pinnable(to, addr, kind, (), segment);
             machine(|m| m.pages += 1);
             fetched
         }
@@ -206,7 +229,7 @@ pub fn peek(request: Request) -> Got {
             Destination::new(to.bytes, to.wanted),
             request.via == Via::Tracer,
         );
-        match scope().peek(lent, request.addr, request.kind, sleeps) {
+        match scope().peek(lent, request.addr, request.kind, sleeps, machine(|m| m.executes)) {
             (fetched, Ok(())) => fetched,
             (_, Err(_)) => stock(request, to),
         }
@@ -237,10 +260,31 @@ pub fn overlay(page: &mut [u8], addr: u64) -> bool {
     })
 }
 
-pub fn elide(segments: &[(u64, usize)]) -> Elision {
+/// How much of an iterator goes unrecorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Elision {
+    None,
+    Partial,
+    Whole,
+}
+
+impl Elision {
+    pub fn of(marks: Marks, segments: &[(u64, usize)]) -> Self {
+        let passes = |&(addr, len): &(u64, usize)| len != 0 && !marks.has(addr, len);
+        match (marks, segments.iter().any(passes)) {
+            (Marks::NONE, _) => Self::Whole,
+            (_, true) => Self::Partial,
+            (_, false) => Self::None,
+        }
+    }
+}
+
+/// Returns the segments that must be recorded.
+pub fn mark(segments: &[(u64, usize)]) -> Marks {
     match segments {
-        &[(addr, len)] => scope().elide_one(addr, len),
-        _ => scope().elide(segments.iter().copied()),
+        &[(addr, len)] if scope().elide_one(addr, len) => Marks::NONE,
+        [_] => Marks::ALL,
+        _ => scope().elide(segments, |&segment| segment, Marks::UNKNOWN),
     }
 }
 
@@ -279,7 +323,7 @@ pub fn write(store: Store, addr: u64, bytes: &[u8]) -> usize {
     };
     machine(|m| m.user.set(addr, &bytes[..done]));
     if store == Store::Unseen {
-        if announced {
+        if hooked && watches(addr, done) {
             scope().write_unseen(addr, done);
         }
     } else if hooked && (store == Store::Word || watches(addr, done)) {

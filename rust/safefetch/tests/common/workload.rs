@@ -69,14 +69,14 @@ pub const RESTLESS: Workload = Workload {
 
 impl Workload {
     /// Returns a new value for each parameter.
-    fn params(&self, rng: &mut Rng) -> [(Param, usize); 21] {
+    fn params(&self, rng: &mut Rng) -> [(Param, usize); 20] {
         let mut budget = || match self.scarce {
             true => rng.pick(&[0, 3000, 10_000, 40_000, 1 << 20, 1 << 20]),
             false => 16 << 20,
         };
         let budgets = [budget(), budget(), budget()];
         let mut flag = |chance| usize::from(rng.percent(chance));
-        let flags = [97, 10, 20, 90, 90, 15, 80, 5, 5, 5, 20, 40].map(&mut flag);
+        let flags = [97, 10, 20, 90, 90, 15, 5, 5, 5, 20, 40].map(&mut flag);
         let sizes = [0, 24, 100, PAGE_SIZE, PAGE_SIZE, MAX_BUFFER, usize::MAX];
         [
             (Param::ControlBudget, budgets[0]),
@@ -88,12 +88,11 @@ impl Workload {
             (Param::Elide, flags[3]),
             (Param::Pin, flags[4]),
             (Param::Detect, flags[5]),
-            (Param::Monitor, flags[6]),
-            (Param::Profile, flags[7]),
-            (Param::Poison, flags[8]),
-            (Param::AblateHeads, flags[9]),
-            (Param::AblateRegions, flags[10]),
-            (Param::Snapshot, flags[11]),
+            (Param::Profile, flags[6]),
+            (Param::Poison, flags[7]),
+            (Param::AblateHeads, flags[8]),
+            (Param::AblateRegions, flags[9]),
+            (Param::Snapshot, flags[10]),
             (Param::SnapshotMin, rng.pick(&[1, 40, 2 * PAGE_SIZE])),
             (Param::CopyBudget, rng.pick(&[1 << 20, 0, 0, 20_000])),
             (
@@ -125,18 +124,24 @@ impl Workload {
             drop(model.approve(self.request(rng, kinds)));
         }
         if rng.percent(35) {
-            model.admit_tracers();
+            model.enter_tracers();
             for _ in 0..rng.below(4) {
                 model.peek(self.request(rng, kinds));
             }
             model.start();
+        }
+        if rng.percent(30) {
+            for _ in 0..rng.below(4) {
+                model.fetch(self.request(rng, &KINDS));
+            }
+            model.begin_items();
         }
     }
 
     /// Changes the scope, or what the next one will be like.
     fn turn(&self, rng: &mut Rng, model: &mut Model) {
         model.audit();
-        match rng.below(8) {
+        match rng.below(10) {
             0 => {
                 let segments: Vec<_> = (0..rng.below(12)).map(|_| self.access(rng)).collect();
                 model.send(&segments, rng.pick(&[PAGE_SIZE, 100]));
@@ -148,6 +153,8 @@ impl Workload {
             }
             2 if model.frames.len() < 3 => model.begin_request(),
             3 if model.frames.len() < 3 => model.suspend(),
+            4 => model.next_item(),
+            5 => model.begin_items(),
             _ if !model.frames.is_empty() => model.end(),
             _ => {
                 if rng.percent(10) {
@@ -211,6 +218,8 @@ impl Workload {
         } else if rng.percent(10) {
             let via = rng.pick(&[Via::Plain, Via::Plain, Via::Tracer]);
             model.peek(self.request(rng, &[Kind::Control, Kind::String]).via(via));
+        } else if rng.percent(2) {
+            self.arrays(rng, model);
         } else if rng.percent(5) {
             model.probe(any);
         } else {
@@ -224,6 +233,19 @@ impl Workload {
         }
     }
 
+    /// Fetches from a few arrays by turns, each upwards or downwards.
+    fn arrays(&self, rng: &mut Rng, model: &mut Model) {
+        let mut array = || (self.access(rng).0, rng.pick(&[4, 8, -8, -4, 12, -24]));
+        let arrays = [array(), array(), array()];
+        let arrays = &arrays[rng.below(3)..];
+        for n in 0..rng.below(20) as i64 {
+            for &(start, stride) in arrays {
+                let addr = start.saturating_add_signed(n * stride);
+                model.fetch(request(Kind::Copy, addr, stride.unsigned_abs() as usize));
+            }
+        }
+    }
+
     /// Checks one sequence against the model, and returns the counters that it brought about.
     pub fn play(&self, rng: &mut Rng) -> BTreeSet<Counter> {
         let mut model = Model::quiet(&self.params(rng));
@@ -234,6 +256,7 @@ impl Workload {
                 m.ledger.rng = Rng::new(rng.next());
                 m.ledger.failure_rate = rng.pick(&[0, 3, 3, 30, 100]);
                 m.others.total = rng.pick(&[0, 0, RAM]);
+                m.others.spare = rng.pick(&[usize::MAX, usize::MAX, 0]);
                 m.others.user = rng.pick(&[0, m.others.total]);
             }
         });

@@ -14,6 +14,24 @@
 #define arch_safefetch_copy_nontemporal	raw_copy_from_user_nontemporal
 #define arch_safefetch_clear_user	raw_clear_user
 
+static __always_inline int arch_safefetch_put_user(void __user *to, u64 value, size_t size)
+{
+	to = masked_user_access_begin(to);
+	if (size == 4)
+		unsafe_put_user(value, (u32 __user *)to, fault);
+	else if (size == 8)
+		unsafe_put_user(value, (u64 __user *)to, fault);
+	else if (size == 2)
+		unsafe_put_user(value, (u16 __user *)to, fault);
+	else
+		unsafe_put_user(value, (u8 __user *)to, fault);
+	user_access_end();
+	return 0;
+fault:
+	user_access_end();
+	return -EFAULT;
+}
+
 /* The 64-bit and x32 calls are numbered first, then those of this ABI. */
 #define SAFEFETCH_COMPAT_ABI	"ia32"
 #define SAFEFETCH_COMPAT_BASE	600

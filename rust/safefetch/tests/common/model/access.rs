@@ -8,12 +8,12 @@ use super::{
         machine::{machine, Log},
         request,
         rng::OnFailure,
-        uaccess::{self, Got, Request, Store, Via},
+        uaccess::{self, Elision, Got, Request, Store, Via},
         PAGE,
     },
     held, summary, Model, Stage,
 };
-use safefetch::{Class, Counter, Elision, Kind, Need, Param, MAX_BUFFER, PAGE_SIZE};
+use safefetch::{Class, Counter, Kind, Marks, Need, Param, MAX_BUFFER, PAGE_SIZE};
 use std::ops::Range;
 
 const REFUSALS: [Counter; 6] = [
@@ -232,7 +232,7 @@ impl Model {
 
     /// Checks what the counters say of how iterator data has been `recorded`.
     fn check_storage(&mut self, request: Request, got: &Got, recorded: bool) {
-        let iterator = matches!(request.kind, Kind::Iter | Kind::PartlyElided);
+        let iterator = matches!(request.kind, Kind::Iter | Kind::IterRest);
         let pinnable = matches!(request.via, Via::Pinnable(segment)
             if self.limits.is_set(Param::Pin) && segment >= self.limits.get(Param::PinMin));
         assert!(!got.has(Counter::Pinned) || pinnable && got.done() == PAGE_SIZE);
@@ -240,7 +240,7 @@ impl Model {
         if pinnable && got.log.faulted() {
             // What arrived is in a page that its sink takes back.
             (self.scope.hashing, self.scope.fragile) = (true, true);
-        } else if recorded && request.kind == Kind::Iter {
+        } else if recorded && iterator {
             use Counter::{Copied, Pinned, StreamedBudget, StreamedNomem};
             let ways = [Copied, Pinned, StreamedBudget, StreamedNomem];
             let counted = ways.iter().any(|&way| got.has(way));
@@ -251,15 +251,15 @@ impl Model {
     /// Checks each reason given for not copying.
     fn take_refusal(&mut self, request: Request, log: &Log) {
         let (class, budget) = match request.kind {
-            Kind::Iter | Kind::PartlyElided => (Class::Iter, Param::IterBudget),
+            Kind::Iter | Kind::IterRest => (Class::Iter, Param::IterBudget),
             Kind::Copy if request.len >= PAGE_SIZE => (Class::Bulk, Param::BulkBudget),
             _ => (Class::Control, Param::ControlBudget),
         };
         let (scope, strict) = (&self.scope, self.limits.is_set(Param::Strict));
         // No single charge is larger than `MAX_BUFFER`.
-        let low = *summary().spent.of(class) + MAX_BUFFER > self.limits.get(budget);
-        let full = held() + MAX_BUFFER > self.limits.get(Param::CopyBudget);
-        let capped = log.has(Counter::UserCapped) || log.has(Counter::TotalCapped);
+        let low = scope.kept.is_some() || *summary().spent.of(class) + MAX_BUFFER > self.limits.get(budget);
+        let full = scope.kept.is_some() || held() + MAX_BUFFER > self.limits.get(Param::CopyBudget);
+        let capped = log.capped();
         let needy = strict || capped || log.allocations.contains(&(Need::Essential, false));
         let changed = self.call.raced || scope.fragile;
         for (counter, allowed) in [
@@ -299,6 +299,7 @@ impl Model {
         assert_eq!(faults.len(), count, "a read that faulted was repeated");
 
         let cached = scope.fetched.range(span.clone()).next().is_some();
+        scope.fragile |= cached && scope.kept.is_some();
         let seen = open && store != Store::Unseen;
         assert_eq!(log.has(Counter::Wrote), cached && seen);
         scope.hashing |= log.has(Counter::PinEnded);
@@ -325,9 +326,14 @@ impl Model {
 
     /// Asks how much of `segments` can be elided, and compares that with a search of all pairs.
     ///
-    /// A scope fetches nothing else afterwards.
+    /// An item fetches nothing else afterwards.
     pub fn elide(&mut self, segments: &[(u64, usize)]) -> Elision {
-        let (elision, log) = self.run(|| uaccess::elide(segments));
+        Elision::of(self.mark(segments), segments)
+    }
+
+    fn mark(&mut self, segments: &[(u64, usize)]) -> Marks {
+        let (marks, log) = self.run(|| uaccess::mark(segments));
+        let elision = Elision::of(marks, segments);
         let params = machine(|m| m.params);
         let elides =
             |params: &super::Params| params.is_set(Param::Elide) && !params.is_set(Param::Detect);
@@ -340,37 +346,41 @@ impl Model {
         let able = self.is_open() && (shortcut || active);
 
         let spans = || segments.iter().map(|&(addr, len)| addresses(addr, len));
-        let safe = spans().enumerate().all(|(index, span)| {
-            !spans().take(index).any(|other| overlap(&span, &other))
-                && self.scope.fetched.range(span.clone()).next().is_none()
-                && self.call.approved.range(span.clone()).next().is_none()
-                && self.scope.tied.range(span).next().is_none()
-        });
+        let shares = |(index, span): (usize, Range<u64>)| {
+            let mut others = spans().enumerate().filter(|&(other, _)| other != index);
+            others.any(|(_, other)| overlap(&span, &other))
+                || self.scope.fetched.range(span.clone()).next().is_some()
+                || self.call.approved.range(span.clone()).next().is_some()
+                || self.scope.tied.range(span).next().is_some()
+        };
+        let shared: Vec<_> = spans().enumerate().map(shares).collect();
+        for (&(addr, len), &shared) in segments.iter().zip(&shared) {
+            assert!(!shared || marks.has(addr, len), "{addr:#x} is shared, and not marked");
+        }
+        let safe = !shared.contains(&true);
         let doubt = log.starved() || !self.scope.glimpsed.is_empty();
         let whole = elision == Elision::Whole;
         assert!(whole == (able && safe) || !whole && doubt, "{segments:x?}");
         assert!(able || elision == Elision::None);
         assert_eq!(log.has(Counter::Elided), elision != Elision::None);
-        self.scope.passed |= whole;
+        self.scope.passed |= elision != Elision::None;
         self.check();
-        elision
+        marks
     }
 
     /// Reads `segments` as a sink that elides does, `piece` bytes at a time, and begins a new scope.
     pub fn send(&mut self, segments: &[(u64, usize)], piece: usize) -> Elision {
-        let elision = self.elide(segments);
-        self.scope.elided = elision == Elision::Partial;
-        let kind = [Kind::Iter, Kind::PartlyElided][usize::from(self.scope.elided)];
-        let mut pieces = segments.iter().flat_map(|&(addr, len)| {
+        let marks = self.mark(segments);
+        let recorded = segments.iter().filter(|&&(addr, len)| marks.has(addr, len));
+        let mut pieces = recorded.flat_map(|&(addr, len)| {
             let span = addresses(addr, len);
+            let kind = move |at| [Kind::IterRest, Kind::Iter][usize::from(at == addr)];
             let starts = span.clone().step_by(piece);
-            starts.map(move |at| request(kind, at, piece.min((span.end - at) as usize)))
+            starts.map(move |at| request(kind(at), at, piece.min((span.end - at) as usize)))
         });
-        if elision != Elision::Whole {
-            pieces.all(|piece| self.fetch(piece).done() == piece.len);
-        }
+        pieces.all(|piece| self.fetch(piece).done() == piece.len);
         self.restart();
-        elision
+        Elision::of(marks, segments)
     }
 
     /// Fetches every byte that should be cached.

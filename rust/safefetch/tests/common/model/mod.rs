@@ -13,7 +13,7 @@ use super::{
     task::{self, gates, scope},
     uaccess,
 };
-use safefetch::{Counter, Outer, Param, Phase, Summary, ALLOWANCE, EXEC_ROOMS};
+use safefetch::{Counter, Outer, Param, Phase, Summary, ALLOWANCE};
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::File,
@@ -21,6 +21,8 @@ use std::{
     os::unix::fs::FileExt,
     sync::{atomic::Ordering::Relaxed, OnceLock},
 };
+
+const POISON: u8 = 0x6b;
 
 /// Something that has begun inside a call, or outside any, and has yet to end.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +40,7 @@ enum Stage {
     Refused,
 }
 
-/// What is forgotten when a request begins or ends.
+/// What is forgotten when a scope starts afresh, and in part when an item ends.
 #[derive(Default)]
 struct Scope {
     stage: Stage,
@@ -48,9 +50,10 @@ struct Scope {
     tied: BTreeMap<u64, u8>,
     /// Other bytes that a tracer has seen, which the call may get.
     glimpsed: BTreeSet<(u64, u8)>,
-    /// Whether bytes have gone unrecorded, and whether some of `fetched` have.
+    /// The addresses that outlast an item.
+    kept: Option<BTreeSet<u64>>,
+    /// Whether bytes have gone unrecorded, or have been forgotten.
     passed: bool,
-    elided: bool,
     /// Whether there may be a fingerprint.
     hashing: bool,
     /// Whether something other than a race may have cost a fingerprint its bytes.
@@ -65,7 +68,6 @@ struct Scope {
 struct Call {
     approved: BTreeMap<u64, u8>,
     supervised: bool,
-    traced: bool,
     /// Whether memory may have changed behind the back of the call.
     raced: bool,
 }
@@ -138,7 +140,7 @@ impl Model {
     pub fn close(&mut self) {
         let held = held();
         let ((), log) = self.run(uaccess::close);
-        assert_eq!(log.scopes, &[held][..(held != 0).into()]);
+        assert!(self.scope.kept.is_some() || log.scopes == [held][..(held != 0).into()]);
         (self.in_call, self.call) = (false, Call::default());
         self.forget();
     }
@@ -160,7 +162,52 @@ impl Model {
         let detached = !self.is_open();
         let (outer, _) = self.run(uaccess::begin_request);
         self.frames.push(Frame::Request { outer, detached });
-        self.forget();
+        self.end_item(detached);
+    }
+
+    /// Keeps what has been fetched through the items to come, if the core will keep just that.
+    pub fn begin_items(&mut self) {
+        let fetched = &self.scope.fetched;
+        let runs = fetched.keys().filter(|&addr| !fetched.contains_key(&addr.wrapping_sub(1)));
+        if runs.count() > 4 {
+            return;
+        }
+        let ((), log) = self.run(uaccess::begin_items);
+        let scope = &mut self.scope;
+        if log.has(Counter::RefusedNomem) {
+            assert!(log.starved());
+            scope.stage = Stage::Refused;
+        } else if !log.allocations.is_empty() {
+            scope.kept = Some(scope.fetched.keys().copied().collect());
+        }
+        let able = self.is_open() && self.scope.stage == Stage::Active;
+        assert!(self.scope.kept.is_some() || self.scope.fetched.is_empty() || !able);
+        self.check();
+    }
+
+    pub fn next_item(&mut self) {
+        self.run(uaccess::next_item);
+        if self.is_open() && self.scope.stage != Stage::Refused {
+            self.end_item(false);
+        }
+    }
+
+    fn end_item(&mut self, detached: bool) {
+        if detached {
+            return self.forget();
+        }
+        let scope = &mut self.scope;
+        scope.passed |= !scope.fetched.is_empty();
+        let kept = scope.kept.as_ref();
+        scope.fetched.retain(|addr, _| kept.is_some_and(|kept| kept.contains(addr)));
+        let traced = machine(|m| m.ledger.values.len()) > 1;
+        assert!(traced || scope.tied.is_empty());
+        scope.stage = match kept.is_some() || self.call.supervised || traced {
+            true => Stage::Active,
+            false => Stage::Empty,
+        };
+        assert_eq!(held(), 0, "an item has left memory behind");
+        self.check();
     }
 
     pub fn suspend(&mut self) {
@@ -174,9 +221,9 @@ impl Model {
     /// Ends the innermost request or suspension.
     pub fn end(&mut self) {
         match self.frames.pop().expect("nothing has begun") {
-            Frame::Request { outer, .. } => {
+            Frame::Request { outer, detached } => {
                 self.run(|| uaccess::end_request(outer));
-                self.forget();
+                self.end_item(detached);
             }
             Frame::Suspension { paused } => {
                 self.run(|| uaccess::resume(paused));
@@ -187,8 +234,10 @@ impl Model {
 
     /// Begins a new scope in the same call.
     pub fn restart(&mut self) {
-        self.begin_request();
-        self.end();
+        self.run(uaccess::restart);
+        if self.is_open() {
+            self.forget();
+        }
     }
 
     /// Changes the `len` bytes at `addr`, as another thread would.
@@ -231,22 +280,19 @@ impl Model {
     fn forget(&mut self) {
         self.scope = Scope::default();
         self.call.raced &= self.call.supervised;
-        if self.call.supervised || self.call.traced {
+        if self.call.supervised {
             self.scope.stage = Stage::Active;
         }
         self.check();
-        if self.call.supervised || self.call.traced && machine(|m| m.intruder.is_some()) {
+        if self.call.supervised {
             return;
         }
-        let poison = [0, 0x6b][usize::from(self.limits.is_set(Param::Poison))];
         machine(|m| {
             assert_eq!((m.ledger.live(), m.ledger.charged), (0, 0), "leak");
-            // A workspace, and the room for tracers, which may be larger until the call ends.
-            let more = EXEC_ROOMS * usize::from(self.call.traced);
-            assert!(m.ledger.values.len() <= 2 + more, "leak");
+            assert!(m.ledger.values.len() <= 1 && m.ledger.rooms == 0, "leak");
             for soiled in m.ledger.values.values_mut().flat_map(|v| v.soiled.take()) {
                 let left = own_memory(soiled.start, soiled.len());
-                let wiped = left.iter().all(|&byte| byte == 0 || byte == poison);
+                let wiped = left.iter().all(|&byte| byte == 0 || byte == POISON);
                 assert!(wiped, "user bytes outlive their scope: {left:x?}");
             }
         });
@@ -310,10 +356,7 @@ impl Model {
     fn check_memory(&self) {
         let Summary { bytes, spent, .. } = summary();
         let fetched = self.scope.fetched.len();
-        assert!(
-            bytes == fetched || self.scope.elided && bytes < fetched,
-            "cached bytes"
-        );
+        assert_eq!(bytes, fetched, "cached bytes");
         let strict = self.limits.is_set(Param::Strict);
         for (spent, budget, binding) in [
             (spent.0[0], Param::ControlBudget, true),
@@ -322,7 +365,7 @@ impl Model {
         ] {
             assert!(!binding || spent <= self.limits.get(budget), "{budget:?}");
         }
-        if !self.call.supervised {
+        if !self.call.supervised && self.scope.kept.is_none() {
             let held = spent.0[0] + spent.0[1] + spent.0[2];
             let (live, charged) = machine(|m| (m.ledger.live(), m.ledger.charged));
             assert!(live <= held, "{live} bytes are live, and {held} counted");

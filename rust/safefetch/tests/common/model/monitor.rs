@@ -14,7 +14,7 @@ use super::{
     access::{addresses, check_end, check_reads, faults, is_refusal},
     Model, Stage,
 };
-use safefetch::{Counter, Param, Untaken};
+use safefetch::{Counter, Need, Param, Untaken};
 
 fn is_approved(addr: u64) -> bool {
     super::unnoticed(|| scope().overlay(addr, 1, |_, _| ()))
@@ -72,24 +72,15 @@ impl Model {
         self.check();
     }
 
-    /// Makes room for tracers, after any supervisor and before the tracepoint of a call's entry.
-    pub fn admit_tracers(&mut self) {
-        self.admit_tracers_of(false);
-    }
-
-    pub fn admit_tracers_of(&mut self, executes: bool) {
-        let ((), log) = self.run(|| scope().admit_tracers(executes));
-        if self.is_open() && machine(|m| m.params.is_set(Param::Monitor)) {
-            self.take(&log);
-            let filled = self.scope.stage == Stage::Active;
-            self.call.traced = filled && !log.starved();
-        }
+    /// Comes after any supervisor, and before the tracepoint of a call's entry.
+    pub fn enter_tracers(&mut self) {
+        self.run(|| uaccess::set_stage(safefetch::Stage::Entering));
         self.check();
     }
 
     /// Lets the call run, after that tracepoint.
     pub fn start(&mut self) {
-        self.run(|| scope().start());
+        self.run(|| uaccess::set_stage(safefetch::Stage::Running));
         self.check();
     }
 
@@ -100,7 +91,11 @@ impl Model {
         self.note(&got.log);
         check_reads(&got.log);
         let sleeps = request.via == Via::Tracer;
-        assert!(sleeps || !got.log.used_allocator() && got.log.touches.is_empty());
+        assert!(sleeps || got.log.touches.is_empty());
+        assert!(got.log.allocations.iter().all(|&(need, _)| need == Need::Essential));
+        if self.is_open() {
+            self.take(&got.log);
+        }
         assert_eq!(got.log.counters.len(), 1, "a peek has one verdict");
         let short = check_end(request, &got);
         let faulted = |next| faults(next, 1) || got.log.touches.contains(&(next, false));
@@ -128,7 +123,7 @@ impl Model {
     /// Checks a tracer's verdict, and that only a race shows it other bytes.
     fn check_tracer(&self, request: Request, got: &Got) {
         if got.has(Counter::Tied) && request.len != 0 {
-            assert!(self.call.traced && self.is_open(), "tied to nothing");
+            assert!(self.is_open(), "tied to nothing");
             assert!(got.found || got.done() == request.len);
         }
         let live = machine(|m| m.user.get(request.addr, got.done()));
