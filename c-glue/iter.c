@@ -15,16 +15,15 @@ static_assert(sizeof(struct iovec) == sizeof(struct safefetch_bytes));
 static_assert(offsetof(struct iovec, iov_len) == offsetof(struct safefetch_bytes, len));
 
 /* As without SafeFetch, a bad length that comes before a fault is -EINVAL. */
-int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
-				   unsigned long nr_segs, bool compat)
+static __always_inline int copy_iovec(struct iovec *iov, const void __user *from,
+				      unsigned long nr_segs, bool compat, size_t context)
 {
 	const size_t unit = compat ? sizeof(struct compat_iovec) : sizeof(*iov);
 	size_t size = nr_segs * unit, left, arrived, lengths = 0;
 
 	if (!access_ok(from, size))
 		return -EFAULT;
-	left = safefetch_scope_control(iov, size, safefetch_addr(from),
-				       safefetch_in(safefetch_surely_own() ? 0 : safefetch_context()));
+	left = safefetch_scope_control(iov, size, safefetch_addr(from), safefetch_in(context));
 	arrived = (size - left) / unit;
 
 	/* Widen in place, from the end. */
@@ -41,23 +40,34 @@ int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
 	return left ? -EFAULT : 0;
 }
 
+static noinline int copy_any_iovec(struct iovec *iov, const void __user *from,
+				   unsigned long nr_segs, bool compat)
+{
+	return copy_iovec(iov, from, nr_segs, compat, safefetch_context());
+}
+
+__flatten int safefetch_copy_iovec_from_user(struct iovec *iov, const void __user *from,
+					     unsigned long nr_segs, bool compat)
+{
+	if (compat || !safefetch_surely_own())
+		return copy_any_iovec(iov, from, nr_segs, compat);
+	return copy_iovec(iov, from, nr_segs, false, 0);
+}
+
 static size_t plain_step(void __user *from, size_t progress, size_t len, void *to, void *unused)
 {
 	return access_ok(from, len) ? __copy_from_user_inatomic(to + progress, from, len) : len;
 }
 
-/* This is only for the call's own reads, and @i is at the segment of @from. */
-static __always_inline size_t fetch_step(void __user *from, size_t progress,
-					 size_t len, void *to, void *iter)
+/* This is only for the call's own reads, and @from lies in @segment of @i. */
+static __always_inline size_t fetch_step(void *to, void __user *from, size_t len,
+					 const struct iov_iter *i, const struct iovec *segment)
 {
-	const struct iov_iter *i = iter;
-	const struct iovec *segment = iter_iov(i);
 	const bool rest = from != segment->iov_base;
 	size_t left;
 
 	if (should_fail_usercopy() || !access_ok(from, len))
 		return len;
-	to += progress;
 	instrument_copy_from_user_before(to, from, len);
 	if ((i->safefetch & SAFEFETCH_ITER_MARKED) &&
 	    !safefetch_is_marked(i->safefetch_marks, safefetch_addr(segment->iov_base),
@@ -65,8 +75,8 @@ static __always_inline size_t fetch_step(void __user *from, size_t progress,
 		left = arch_safefetch_copy_from_user(to, from, len);
 #ifdef CONFIG_SAFEFETCH_PIN
 	else if (i->safefetch & SAFEFETCH_ITER_PIN)
-		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), rest, safefetch_in(0),
-						to, segment->iov_len + iter_is_ubuf(i) * i->iov_offset);
+		left = safefetch_scope_pinnable(to, len, safefetch_addr(from), rest,
+						safefetch_in(0), to, segment->iov_len);
 #endif
 	else
 		left = safefetch_scope_iter(to, len, safefetch_addr(from), rest, safefetch_in(0));
@@ -101,11 +111,12 @@ static bool may_be_mapped(const void *to)
 }
 
 /* Like fetch_step(), where @to and any later source may be the same memory. */
-static size_t mapped_step(void __user *from, size_t progress, size_t len, void *to, void *iter)
+static noinline size_t mapped_step(void *to, void __user *from, size_t len,
+				   const struct iov_iter *i, const struct iovec *segment)
 {
 	size_t part, left = 0;
 
-	for (to += progress; len && !left; to += part, from += part, len -= part) {
+	for (; len && !left; to += part, from += part, len -= part) {
 		struct page *page;
 		u64 source = 0;
 
@@ -122,9 +133,9 @@ static size_t mapped_step(void __user *from, size_t progress, size_t len, void *
 		}
 		if (safefetch_scope_fill(name_of(virt_to_page(to), offset_in_page(to)), source,
 					 safefetch_addr(from), part, safefetch_in(0)))
-			left = safefetch_fresh(plain_step(from, 0, part, to, iter));
+			left = safefetch_fresh(plain_step(from, 0, part, to, NULL));
 		else
-			left = fetch_step(from, 0, part, to, iter);
+			left = fetch_step(to, from, part, i, segment);
 	}
 	return len + left;
 }
@@ -143,28 +154,38 @@ static __always_inline void announce_segment(const struct iov_iter *i)
 static inline void announce_segment(const struct iov_iter *i) { }
 #endif
 
-/* Like iterate_iovec(), but keeps @i at the segment that @step reads. */
+/* Like iterate_iovec(), which does not tell a step its segment. */
 static __always_inline size_t iterate_segments(struct iov_iter *i, size_t bytes, void *to,
-					       iov_ustep_f step)
+					       typeof(fetch_step) step)
 {
-	size_t done = 0;
+	const struct iovec *segment = i->__iov;
+	size_t left = bytes, skip = i->iov_offset;
 
 	do {
-		const struct iovec *segment = i->__iov;
-		size_t part = min(bytes - done, segment->iov_len - i->iov_offset);
+		size_t part = min(left, segment->iov_len - skip);
 
 		if (part)
-			part -= step(segment->iov_base + i->iov_offset, done, part, to, i);
-		done += part;
-		i->iov_offset += part;
-		if (i->iov_offset < segment->iov_len)
+			part -= step(to, segment->iov_base + skip, part, i, segment);
+		to += part;
+		left -= part;
+		skip += part;
+		if (skip < segment->iov_len)
 			break;
-		i->__iov++;
-		i->nr_segs--;
-		i->iov_offset = 0;
-	} while (done < bytes);
-	i->count -= done;
-	return done;
+		segment++;
+		skip = 0;
+	} while (left);
+	i->nr_segs -= segment - i->__iov;
+	i->__iov = segment;
+	i->iov_offset = skip;
+	i->count -= bytes - left;
+	return bytes - left;
+}
+
+static size_t ubuf_step(void __user *from, size_t progress, size_t len, void *to, void *iter)
+{
+	const struct iov_iter *i = iter;
+
+	return fetch_step(to, from, len, i, &(struct iovec){ i->ubuf, i->iov_offset + i->count });
 }
 
 size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
@@ -176,7 +197,7 @@ size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 		return (iter_is_ubuf(i) ? iterate_ubuf : iterate_iovec)(i, bytes, to, i, plain_step);
 	announce_segment(i);
 	if (iter_is_ubuf(i))
-		return iterate_ubuf(i, bytes, to, i, fetch_step);
+		return iterate_ubuf(i, bytes, to, i, ubuf_step);
 	if (unlikely(may_be_mapped(to)))
 		return iterate_segments(i, bytes, to, mapped_step);
 	return iterate_segments(i, bytes, to, fetch_step);
@@ -196,7 +217,7 @@ void __safefetch_iter_elide(struct iov_iter *i)
 EXPORT_SYMBOL_GPL(__safefetch_iter_elide);
 
 /* Returns whether any segment must be recorded. */
-bool __safefetch_iter_mark(struct iov_iter *i)
+__flatten bool __safefetch_iter_mark(struct iov_iter *i)
 {
 	i->safefetch &= ~SAFEFETCH_ITER_AGREED;
 	if (!iter_is_iovec(i) || !i->nr_segs)

@@ -7,7 +7,7 @@ use crate::{
     bindings::{self, safefetch_bytes, safefetch_word},
     platform::{Current, Kernel},
     space::{Bytes, Space},
-    user::{Filled, UserAddress},
+    user::{Filled, User, UserAddress},
 };
 use core::ffi::{c_char, CStr};
 use safefetch::{Counter, Gates, Kind, Marks, Outer, Scope};
@@ -28,8 +28,8 @@ fn fetch(mut to: Space<'_>, from: UserAddress<'_>, task: Current<'_>, kind: Kind
 }
 
 #[inline(never)]
-fn word_as_bytes(from: UserAddress<'_>, size: usize, task: Current<'_>) -> Option<u64> {
-    let mut word = [0; 8];
+fn word_as_bytes(user: User<'_>, addr: u64, size: usize, task: Current<'_>) -> Option<u64> {
+    let (mut word, from) = ([0; 8], UserAddress { user, addr });
     let filled = fetch(Space::new(word.get_mut(..size)?), from, task, Kind::Control);
     (filled.left == 0).then_some(u64::from_le_bytes(word))
 }
@@ -63,7 +63,7 @@ export! {
     }
 
     fn safefetch_scope_word(from: UserAddress<'_>, size: usize, task + context: Current<'_>) -> safefetch_word {
-        let word: Option<u64> = Scope(task).fetch_word(from.user, from.addr, size, || word_as_bytes(from, size, task));
+        let word: Option<u64> = Scope(task).fetch_word(from.user, from.addr, size, word_as_bytes);
         let (value, error) = word.map_or((0, FAULT), |word| (word, 0));
         safefetch_word { value, error }
     }
@@ -102,8 +102,6 @@ export! {
         Scope(task).elide_one(from, len)
     }
 
-    // Its frame would slow the hooks that read.
-    #[inline(never)]
     fn safefetch_scope_elide(iov + n: &[safefetch_bytes], untag: u64, known: u32, task + context: Current<'_>) -> u32 {
         let marks: Marks = Scope(task).elide(iov, move |s| (s.start as u64 & untag, s.len), Marks(known));
         marks.0

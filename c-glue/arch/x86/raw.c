@@ -140,11 +140,16 @@ do {									\
 	src = masked_user_access_begin((const void __user *)from);
 	for (; n > 32; n -= 32, src += 32, bytes += 32)
 		move_words(compare_word, 32);
-	if (n >= 8)
+	if (n >= 8) {
 		move_words(compare_word, n);
-	else
-		for (size_t done = 0; done < n; done++)
-			compare_as(u8, done);
+	} else if (n >= 4) {
+		compare_as(u32, 0);
+		compare_as(u32, n - 4);
+	} else if (n) {
+		compare_as(u8, 0);
+		compare_as(u8, n / 2);
+		compare_as(u8, n - 1);
+	}
 	user_access_end();
 	return difference != 0;
 fault:

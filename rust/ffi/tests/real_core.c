@@ -253,7 +253,8 @@ static void reenter(enum place place)
 	mock.meddle = NULL;
 	check(current->safefetch.busy);
 	check(!safefetch_copy_from_user(&word, AT(PAGE_SIZE), 8));
-	check(safefetch_scope_peek(&word, 8, USER, false, false, safefetch_in(NMI_OFFSET)).status ==
+	check(safefetch_scope_peek(&word, 8, USER, false, false, false,
+				   safefetch_in(NMI_OFFSET)).status ==
 	      SAFEFETCH_NO_SCOPE);
 	check(safefetch_scope_approve(&word, 8, USER, false, mock.user, 8,
 				      safefetch_current()).status == SAFEFETCH_NO_SCOPE);
@@ -298,7 +299,7 @@ static void a_page_is_pinned_only_if_its_sink_allows_it(void)
 {
 	check(fetch(0, PAGE_SIZE, ITER) == PAGE_SIZE);
 	check(fetch(PAGE_SIZE, PAGE_SIZE - 1, PINNABLE) == PAGE_SIZE - 1);
-	check(!safefetch_scope_pinnable(guarded(PAGE_SIZE), PAGE_SIZE, USER + 4 * PAGE_SIZE,
+	check(!safefetch_scope_pinnable(guarded(PAGE_SIZE), PAGE_SIZE, USER + 4 * PAGE_SIZE, false,
 					safefetch_current(), guarded(PAGE_SIZE), PAGE_SIZE));
 	check(!pins());
 
@@ -319,14 +320,14 @@ static void a_page_that_is_not_filled_is_not_pinned(void)
 static void only_the_given_segments_are_read(void)
 {
 	struct safefetch_bytes *all = guarded(2 * sizeof(*all));
-	static const u32 flags[] = {
-		SAFEFETCH_ITER_ELIDED, SAFEFETCH_ITER_ELIDED, SAFEFETCH_ITER_PARTLY_ELIDED
-	};
 
 	all[0] = (struct safefetch_bytes){ AT(0), 8 };
 	all[1] = (struct safefetch_bytes){ AT(7), 8 };
-	for (size_t n = 0; n <= 2; n++)
-		check(safefetch_scope_elide(all + 2 - n, n, ~0UL, safefetch_current()) == flags[n]);
+	for (size_t n = 0; n <= 2; n++) {
+		const u32 marks = safefetch_scope_elide(all + 2 - n, n, ~0UL, 0, safefetch_current());
+
+		check((marks == SAFEFETCH_NO_MARKS) == (n < 2));
+	}
 }
 
 /* Runs @test in a process of its own, and checks that its task leaves nothing behind. */

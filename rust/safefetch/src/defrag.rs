@@ -4,8 +4,8 @@
 //!
 //! Cached bytes stay where they are and only the gaps between them are read. Copying their union
 //! instead would take quadratic time and memory under a sliding window. Pieces coalesce in constant
-//! time. A gap joins an extent beside it if their bytes are stored side by side, which [`Cells`]
-//! arrange for a run of small fetches. A tiny extent is moved so as to join the one before it.
+//! time. A gap joins an extent beside it if their bytes are stored side by side, and a tiny
+//! extent is moved so as to join the one before it.
 //!
 //! Nothing here changes what is known of a cached byte, or leaves an empty extent.
 
@@ -15,7 +15,7 @@ use crate::{
         run::Slot,
     },
     prelude::*,
-    region::{place::Place, Next, Region},
+    region::{place::Place, Region},
 };
 
 /// Which of its neighbours a new piece may join.
@@ -64,58 +64,6 @@ pub(crate) fn record(mut slot: Slot<'_>, mut piece: Extent, join: Join) -> Resul
         slot.insert(piece)?;
     }
     Ok(())
-}
-
-/// Storage for runs of small fetches that go downwards, or take turns.
-///
-/// A *cell* is committed space for one aligned block of [`CELL`] addresses, in their order. So the
-/// pieces of that block join, in whatever order they come.
-pub(crate) struct Cells([(u64, Place); CELLS]);
-
-impl Cells {
-    pub(crate) const NONE: Self = Self([(u64::MAX, Place::ZERO); CELLS]);
-
-    /// Returns where in a cell `len` bytes of the gap at `slot` go, if they seem to be part of a run.
-    #[inline(always)]
-    pub(crate) fn place<P: Platform>(
-        &mut self,
-        slot: &mut Slot<'_>,
-        region: &mut Region<P>,
-        class: Class,
-        len: usize,
-    ) -> Option<Next> {
-        let span = Span::at(slot.addr(), len);
-        let (block, offset) = (span.start / CELL as u64, span.start as usize % CELL);
-        if offset.wrapping_add(len) > CELL {
-            return None;
-        }
-        if let Some((_, place)) = self.0.iter().find(|cell| cell.0 == block) {
-            return Some(Next::At(place.plus(offset), len as u32));
-        }
-        let alike = |other: &mut Extent| {
-            (other.end() == span.start || other.start() == span.end)
-                && other.len().checked_rem(len) == Some(0)
-        };
-        let run = slot.current().is_some_and(alike) || slot.next().is_some_and(alike);
-        run.then(|| self.open(region, class, span.start))
-    }
-
-    /// Adds a cell for `addr`, if `class` has room at hand. The oldest then takes no more pieces.
-    #[inline(never)]
-    fn open<P: Platform>(&mut self, region: &mut Region<P>, class: Class, addr: u64) -> Next {
-        match region.reserve(class, CELL) {
-            Next::At(place, room)
-                if room as usize >= CELL && region.space(place, CELL).is_some() =>
-            {
-                region.commit(class, place, CELL);
-                let [newer, older, _] = self.0;
-                self.0 = [(addr / CELL as u64, place), newer, older];
-                Next::At(place.plus(addr as usize % CELL), 0)
-            }
-            Next::At(..) => Next::New,
-            next => next,
-        }
-    }
 }
 
 /// Moves the extent at `slot` onto the end of the one before it, if it is tiny, the two are adjacent,

@@ -21,6 +21,17 @@ pub(crate) enum Touch {
     Bytes,
 }
 
+impl Touch {
+    /// Returns what the call's own fetch of this `kind` does.
+    #[inline(always)]
+    pub(crate) fn of(kind: Kind) -> Self {
+        match kind.class(0) {
+            Class::Iter => Self::Samples,
+            _ => Self::Bytes,
+        }
+    }
+}
+
 /// Touches memory under the `bytes` at `addr`, and returns how many come before a fault.
 ///
 /// If `touch` has it compare them and they differ, it reports that, and compares no more.
@@ -104,10 +115,7 @@ impl<'a, P: Platform> Delivery<'a, P> {
             end: Span::at(start, to.left()).end,
             kind,
             class: kind.class(to.left()),
-            touch: match kind.class(0) {
-                Class::Iter => Touch::Samples,
-                _ => Touch::Bytes,
-            },
+            touch: Touch::of(kind),
             tag: 0,
             observed: false,
             found: false,

@@ -23,20 +23,31 @@ impl Marks {
     pub const ALL: Self = Self(u32::MAX);
 
     #[inline(always)]
-    fn bits(segment: Span) -> u32 {
-        let size = (segment.len() | 1).checked_ilog2().unwrap_or(0).min(14);
-        1u32.wrapping_shl(size) | (1u32 << 15).wrapping_shl((scatter(segment.start) >> 60) as u32)
+    fn bits(addr: u64, len: usize) -> u32 {
+        let size = (len.min(1 << 14) | 1).checked_ilog2().unwrap_or(0);
+        1u32.wrapping_shl(size) | (1u32 << 15).wrapping_shl((scatter(addr) >> 60) as u32)
     }
 
+    /// A segment that reaches the end of the address space faults, so its bits do not matter.
     #[inline(always)]
     fn add(&mut self, segment: Span) {
-        self.0 |= Self::bits(segment);
+        self.0 |= Self::bits(
+            segment.start,
+            segment.end.wrapping_sub(segment.start) as usize,
+        );
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_both(&mut self, one: Span, other: Span) {
+        self.add(one);
+        self.add(other);
     }
 
     /// Returns whether the segment of `len` bytes at `addr` is in the set.
     #[inline(always)]
     pub fn has(self, addr: u64, len: usize) -> bool {
-        Self::bits(Span::at(addr, len)) & !self.0 == 0
+        Self::bits(addr, len) & !self.0 == 0
     }
 }
 
@@ -46,13 +57,25 @@ fn scatter(value: u64) -> u64 {
     value.wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
+/// Returns the hull of both, if `segment` is empty or lies wholly above or below `hull`.
+#[inline(always)]
+fn extend(hull: Span, segment: Span) -> Option<Span> {
+    match segment.start != segment.end {
+        true if segment.start >= hull.end => {
+            Some(Span::new(hull.start.min(segment.start), segment.end))
+        }
+        true if segment.end <= hull.start => Some(Span::new(segment.start, hull.end)),
+        any => (!any).then_some(hull),
+    }
+}
+
 /// The segments of an iterator, which may be empty.
 pub(crate) struct Segments<'a, S, F>(pub(crate) &'a [S], pub(crate) F);
 
 impl<S, F: Fn(&S) -> Span + Copy> Segments<'_, S, F> {
     /// Returns those that have bytes.
     #[inline(always)]
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Span> + '_ {
+    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = Span> + '_ {
         (self.0.iter().map(self.1)).filter(|segment| segment.start != segment.end)
     }
 
@@ -63,15 +86,10 @@ impl<S, F: Fn(&S) -> Span + Copy> Segments<'_, S, F> {
     pub(crate) fn mark<P: Memory>(&self, mut marks: Marks, cached: impl Fn(Span) -> bool) -> Marks {
         let mut hull = Span::ALL;
         if marks == Marks::UNKNOWN {
-            (marks, hull) = (Marks::NONE, Span::NONE);
-            // Often each segment lies beyond all those before it, and all are far from cached bytes.
-            for segment in self.iter() {
-                if segment.overlaps(hull) {
-                    hull = self.mark_repeats::<P>(&mut marks);
-                    break;
-                }
-                hull = hull.hull(segment);
-            }
+            marks = Marks::NONE;
+            hull = self
+                .ordered()
+                .unwrap_or_else(|| self.mark_repeats::<P>(&mut marks));
         }
         if cached(hull) {
             (self.iter().filter(|&segment| cached(segment))).for_each(|segment| marks.add(segment));
@@ -79,16 +97,52 @@ impl<S, F: Fn(&S) -> Span + Copy> Segments<'_, S, F> {
         marks
     }
 
+    /// Returns the hull of the segments if each lies beyond all those before it, as it often does.
+    #[inline(always)]
+    pub(crate) fn ordered(&self) -> Option<Span> {
+        self.0.iter().map(self.1).try_fold(Span::NONE, extend)
+    }
+
+    /// Like [`ordered`](Self::ordered), but a separator may come between them, and is then marked.
+    fn separated(&self, marks: &mut Marks) -> Option<Span> {
+        let separator = self
+            .iter()
+            .rev()
+            .zip(0..3)
+            .min_by_key(|(last, _)| last.len())?
+            .0;
+        let (mut hull, mut uses) = (Span::NONE, 0usize);
+        for segment in self.0.iter().map(self.1) {
+            match segment == separator {
+                true => uses = uses.wrapping_add(1),
+                false => hull = extend(hull, segment).filter(|_| !segment.overlaps(separator))?,
+            }
+        }
+        if uses > 1 {
+            marks.add(separator);
+        }
+        Some(hull.hull(separator))
+    }
+
     /// Marks the segments that share a byte, and returns the hull of all.
     #[inline(never)]
     fn mark_repeats<P: Memory>(&self, marks: &mut Marks) -> Span {
-        let (mut hull, mut total) = (Span::NONE, 0usize);
-        for segment in self.iter() {
-            (hull, total) = (hull.hull(segment), total.saturating_add(segment.len()));
+        if let Some(hull) = self.separated(marks) {
+            return hull;
+        }
+        let (mut hull, mut total) = (Span::NONE, 0u64);
+        for segment in self.0.iter().map(self.1) {
+            (hull, total) = (
+                hull.hull(segment),
+                total.saturating_add(segment.end.wrapping_sub(segment.start)),
+            );
         }
         if self.0.len() <= SHORT_VECTOR {
             self.compare_pairs(marks);
-        } else if self.compare_neighbours::<P>(marks, total).is_none() {
+        } else if self
+            .compare_neighbours::<P>(marks, total as usize)
+            .is_none()
+        {
             *marks = Marks::ALL;
         }
         hull
@@ -100,8 +154,7 @@ impl<S, F: Fn(&S) -> Span + Copy> Segments<'_, S, F> {
             let segment = self.1(first);
             for other in later.iter().map(self.1) {
                 if segment.overlaps(other) && segment.len() != 0 && other.len() != 0 {
-                    marks.add(segment);
-                    marks.add(other);
+                    marks.add_both(segment, other);
                 }
             }
             rest = later;
@@ -140,8 +193,7 @@ impl<S, F: Fn(&S) -> Span + Copy> Segments<'_, S, F> {
                     if other.start < segment.end {
                         // Where most segments share bytes with many, there is nothing to elide.
                         patience = patience.checked_sub(1)?;
-                        marks.add(segment);
-                        marks.add(other);
+                        marks.add_both(segment, other);
                         // Whatever else meets this segment meets that one, and is marked for it.
                         if other.covers(segment) {
                             continue 'segments;

@@ -41,6 +41,7 @@ mod elide;
 mod hash;
 mod index;
 mod region;
+mod runs;
 mod window;
 
 // The cache, with its two seams.

@@ -43,14 +43,15 @@ pub(crate) const ABSORB_MAX: usize = 16;
 /// The most extents that the head path makes. It scans them all, and makes one for each fetch of a run.
 pub(crate) const HEAD_EXTENTS: usize = 8;
 
-/// The longest fetch that can be part of a run.
+/// The longest fetch that opens a run.
 pub(crate) const RUN_MAX: usize = 32;
 
-/// The storage that a run takes at a time: enough that its extents cost under a tenth of its bytes.
-pub(crate) const CELL: usize = 512;
+/// The least and the most storage that a run claims. Opening one costs as much as wiping the most.
+pub(crate) const RUN_LEAST: usize = 256;
+pub(crate) const RUN_MOST: usize = 2048;
 
-/// The runs that can be under way at once.
-pub(crate) const CELLS: usize = 3;
+/// The runs that can be open at once.
+pub(crate) const RUNS: usize = 3;
 
 /// How many adjoining fetches get a fingerprint each. Only an array makes more, and those are joined.
 pub const APART: u16 = 4096;

@@ -125,16 +125,17 @@ impl Spans {
         self.iter().any(|own| own.overlaps(other))
     }
 
-    /// Returns whether `addr` is in the set, and a later address up to which the answer holds.
+    /// Returns whether `addr` is in the set, and addresses around it for which the answer holds.
     #[inline]
-    pub(crate) fn at(&self, addr: u64) -> (bool, u64) {
-        let mut next = u64::MAX;
-        for own in self.iter().filter(|own| own.end > addr) {
-            if own.contains(addr) {
-                return (true, own.end);
+    pub(crate) fn at(&self, addr: u64) -> (bool, Span) {
+        let mut gap = Span::ALL;
+        for own in self.iter() {
+            match (own.start > addr, own.end > addr) {
+                (true, _) => gap.end = gap.end.min(own.start),
+                (false, true) => return (true, own),
+                (false, false) => gap.start = gap.start.max(own.end),
             }
-            next = next.min(own.start);
         }
-        (false, next)
+        (false, gap)
     }
 }

@@ -20,7 +20,9 @@ pub struct Summary {
     pub ranges: usize,
     /// The number of bytes in them.
     pub bytes: usize,
-    /// How many of those are not kept: they have a fingerprint, or are lost.
+    /// The bytes that open runs have claimed beyond those.
+    pub claimed: usize,
+    /// How many of the first are not kept: they have a fingerprint, or are lost.
     pub hashed: usize,
     /// The number of extents that are pinned pages.
     pub pins: usize,
@@ -59,9 +61,13 @@ pub(crate) fn check<P: Platform>(cache: &Cache<P>) -> Option<Summary> {
         spent: cache.budget.spent(),
         ..Summary::default()
     };
-    let sound = cache.index.check(&mut |extent| {
+    let sound = cache.index.check(&mut |claim| {
+        let extent = cache.runs.fetched(*claim);
         summary.ranges = summary.ranges.wrapping_add(1);
         summary.bytes = summary.bytes.wrapping_add(extent.len());
+        summary.claimed = summary
+            .claimed
+            .wrapping_add(claim.len().wrapping_sub(extent.len()));
         let stored = match extent.store() {
             Store::Kept(place) => {
                 let (pinned, frozen) = is_in_pages(place);
@@ -73,7 +79,7 @@ pub(crate) fn check<P: Platform>(cache: &Cache<P>) -> Option<Summary> {
                 extent.len() <= PAGE_SIZE
             }
         };
-        extent.start() < extent.end() && stored
+        claim.start() < claim.end() && stored
     });
     sound.then_some(summary)
 }

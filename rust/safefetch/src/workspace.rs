@@ -62,6 +62,8 @@ pub struct Workspace<P: Platform> {
     head_generation: usize,
     pub(crate) cache: Cache<P>,
     pub(crate) kept: Option<P::Boxed<Kept<P>>>,
+    /// Addresses of which the call has kept none. The head path records only there.
+    pub(crate) clear: Span,
     /// The names of the bytes, of those that programs can map, which iterator data has gone to.
     pub(crate) filled: Spans,
     pub(crate) pages: AllPages<P>,
@@ -73,6 +75,7 @@ impl<P: Platform> Empty for Workspace<P> {
         head_generation: 0,
         cache: Cache::EMPTY,
         kept: None,
+        clear: Span::ALL,
         filled: Spans::EMPTY,
         pages: Empty::EMPTY,
         observers: Empty::EMPTY,
@@ -113,33 +116,48 @@ impl<P: Platform> Workspace<P> {
         }
     }
 
-    /// Returns whether the call has kept `addr`, and a later address up to which the answer holds.
+    /// Returns whether the call has kept `addr`, and addresses for which the answer holds.
     #[inline(always)]
-    pub(crate) fn is_kept(&self, addr: u64) -> (bool, u64) {
-        (self.kept.as_ref()).map_or((false, u64::MAX), |kept| kept.spans.at(addr))
+    fn is_kept(&self, addr: u64) -> (bool, Span) {
+        (self.kept.as_ref()).map_or((false, Span::ALL), |kept| kept.spans.at(addr))
     }
 
     /// Returns the cache that serves `addr` with its pages, the address up to which it does, and the rest.
+    ///
+    /// If that is the item's, [`clear`](Self::clear) moves there, since the next item is seldom far.
     #[inline(always)]
     pub(crate) fn at(
         &mut self,
         addr: u64,
     ) -> (&mut Cache<P>, &mut AllPages<P>, u64, &mut Observers<P>) {
-        let (is_kept, until) = self.is_kept(addr);
+        let (is_kept, around) = self.is_kept(addr);
         match self.kept.as_deref_mut().filter(|_| is_kept) {
-            Some(kept) => (&mut kept.cache, &mut kept.pages, until, &mut self.observers),
-            None => (&mut self.cache, &mut self.pages, until, &mut self.observers),
+            Some(kept) => (
+                &mut kept.cache,
+                &mut kept.pages,
+                around.end,
+                &mut self.observers,
+            ),
+            None => {
+                self.clear = around;
+                (
+                    &mut self.cache,
+                    &mut self.pages,
+                    around.end,
+                    &mut self.observers,
+                )
+            }
         }
     }
 
     /// Replays up to `most` bytes of a fetch that has not ended, or says why it cannot.
     pub(crate) fn look(&self, delivery: &mut Delivery<'_, P>, most: usize) -> Result<Looked> {
-        let (is_kept, until) = self.is_kept(delivery.addr());
+        let (is_kept, around) = self.is_kept(delivery.addr());
         let (cache, pages) = match self.kept.as_deref().filter(|_| is_kept) {
             Some(kept) => (&kept.cache, &kept.pages),
             None => (&self.cache, &self.pages),
         };
-        cache.look(pages, delivery, most.min(delivery.left_before(until)))
+        cache.look(pages, delivery, most.min(delivery.left_before(around.end)))
     }
 
     /// Returns whether any byte of `span` is cached, or may be.
@@ -160,9 +178,11 @@ impl<P: Platform> Workspace<P> {
             cache,
             pages,
         } = &mut **self.kept.insert(kept);
+        self.clear = Span::NONE;
         cache.configure(*self.cache.config());
         swap(cache, &mut self.cache);
         swap(pages, &mut self.pages);
+        cache.close_runs(Span::ALL)?;
         (cache.index).for_each(Span::ALL, |_, extent| {
             spans.add(extent.span());
             Ok(())
@@ -179,6 +199,7 @@ impl<P: Platform> Workspace<P> {
             if let Some(mut kept) = self.kept.take() {
                 Observers::<P>::release(&mut kept.cache);
             }
+            self.clear = Span::ALL;
             self.observers.dismiss();
         }
         if self.kept.is_none() {

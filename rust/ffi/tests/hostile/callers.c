@@ -137,6 +137,7 @@ static void call_copy_from_iter(void)
 	if (can_sleep() && one_in(3)) {
 		safefetch_iter_grant(&i);
 		safefetch_iter_elide(&i);
+		safefetch_hooks_iter(&i);
 	}
 	for (int reads = 1 + draw(2); reads--;)
 		read_iter(&i);
@@ -154,8 +155,9 @@ static void call_writes(void)
 	if (draw(2)) {
 		require(safefetch_clear_user(to, n) <= n, "a bad result of clear_user()");
 	} else {
-		safefetch_will_write(to, sizeof(word));
-		safefetch_wrote_word(to, word);
+		const int error = safefetch_put_user(word, to);
+
+		require(!error || error == -EFAULT, "a bad result of put_user()");
 	}
 	guarded_free(from);
 }
@@ -256,14 +258,15 @@ static void call_entry(void)
 	safefetch_close();
 	safefetch_open();
 	current->syscall = draw(2) ? draw(64) : -draw(2 * SAFEFETCH_NR_CALLS) % SAFEFETCH_NR_CALLS;
-	safefetch_reserve_for_bpf();
-	safefetch_start_call();
+	safefetch_entering(draw(2));
 }
 
 static void call_rarities(void)
 {
 	struct safefetch_summary summary;
 
+	__safefetch_keep();
+	safefetch_request_end(safefetch_request_begin());
 	safefetch_restart();
 	if (one_in(4))
 		safefetch_task_exit();

@@ -45,6 +45,7 @@ pub mod gate {
 
 pub struct Gates<'a> {
     pub state: &'a AtomicU32,
+    pub stage: &'a AtomicU32,
     pub detached: &'a AtomicBool,
     pub watch_start: &'a AtomicU64,
     pub watch_len: &'a AtomicU64,
@@ -67,13 +68,18 @@ pub enum Obstacle {
     Busy,
 }
 
+pub enum Stage {
+    Running,
+    Entering,
+}
+
 pub struct Outer(pub u32);
 
 #[derive(Clone, Copy)]
-pub enum Elision {
-    None,
-    Partial,
-    Whole,
+pub struct Marks(pub u32);
+
+impl Marks {
+    pub const NONE: Self = Self(1 << 31);
 }
 
 #[derive(Clone, Copy)]

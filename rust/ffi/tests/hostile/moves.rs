@@ -44,7 +44,10 @@ pub(crate) fn scribble(gates: &Gates<'_>) {
     match draw(4) {
         0 => gates.state.store(draw(16) as u32, Relaxed),
         1 => gates.state.store(any::number() as u32, Relaxed),
-        2 => gates.detached.store(any::flag(), Relaxed),
+        2 => {
+            gates.stage.store(any::number() as u32, Relaxed);
+            gates.detached.store(any::flag(), Relaxed);
+        }
         _ => {
             gates.watch_start.store(any::addr(), Relaxed);
             gates.watch_len.store(any::number() as u64, Relaxed);

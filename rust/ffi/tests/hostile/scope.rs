@@ -5,8 +5,8 @@
 use crate::{
     any::{self, worked},
     moves::{scribble, Hand, Workspace},
-    Corruption, Counter, Destination, Elision, Gates, Kind, Outer, Pinned, Platform, Source,
-    Summary, Task, Untaken,
+    Corruption, Counter, Destination, Gates, Kind, Marks, Outer, Pinned, Platform, Source, Summary,
+    Task, Untaken,
 };
 use core::{ffi::CStr, hint::black_box};
 use harness::{consume, draw, reached};
@@ -19,10 +19,6 @@ pub struct Scope<T>(pub T);
 
 fn taken() -> Result<(), Untaken> {
     any::of(&[Ok(()), Ok(()), Err(Untaken::NoScope), Err(Untaken::NoRoom)])
-}
-
-fn elision() -> Elision {
-    any::of(&[Elision::None, Elision::Partial, Elision::Whole])
 }
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
@@ -83,6 +79,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         self,
         to: P::Destination<'a>,
         _: u64,
+        _: Kind,
         promise: Promise<'a, P>,
         _: usize,
     ) -> P::Receipt<'a> {
@@ -93,13 +90,13 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     pub fn fetch_word(
         self,
         user: P::User<'_>,
-        _: u64,
-        _: usize,
-        as_bytes: impl Fn() -> Option<u64>,
+        addr: u64,
+        size: usize,
+        as_bytes: impl Fn(P::User<'_>, u64, usize, T) -> Option<u64>,
     ) -> Option<u64> {
         let mut word = any::flag().then(|| any::number() as u64);
         self.run(c"Scope::fetch_word", Some(user), &mut || {
-            word = as_bytes();
+            word = as_bytes(user, addr, any::of(&[size, size, any::number()]), self.0);
             worked(word.is_some(), c"a word as bytes");
         });
         word
@@ -116,7 +113,14 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         (receipt, taken())
     }
 
-    pub fn peek<'a>(self, to: P::Destination<'a>, _: u64, _: Kind, _: bool) -> Answer<'a, P> {
+    pub fn peek<'a>(
+        self,
+        to: P::Destination<'a>,
+        _: u64,
+        _: Kind,
+        _: bool,
+        _: bool,
+    ) -> Answer<'a, P> {
         (self.deliver(c"Scope::peek", to, None, &mut || ()), taken())
     }
 
@@ -128,17 +132,17 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         any::flag()
     }
 
-    pub fn elide(self, segments: impl Iterator<Item = (u64, usize)> + Clone) -> Elision {
+    pub fn elide<S>(self, segments: &[S], place: impl Fn(&S) -> (u64, usize), _: Marks) -> Marks {
         self.run(c"Scope::elide", None, &mut || {
-            let segment = black_box(segments.clone().nth(draw(5)));
+            let segment = black_box(segments.get(draw(5)).map(&place));
             worked(segment.is_some_and(|(_, len)| len != 0), c"a segment");
         });
-        elision()
+        any::of(&[Marks::NONE, Marks(any::number() as u32)])
     }
 
-    pub fn elide_one(self, _: u64, _: usize) -> Elision {
+    pub fn elide_one(self, _: u64, _: usize) -> bool {
         self.idle(c"Scope::elide_one");
-        elision()
+        any::flag()
     }
 
     pub fn fill(self, _: u64, _: u64, _: u64, _: usize) -> bool {
@@ -170,12 +174,12 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         self.idle(c"Scope::refuse_pages");
     }
 
-    pub fn admit_tracers(self, _: bool) {
-        self.idle(c"Scope::admit_tracers");
+    pub fn keep(self) {
+        self.idle(c"Scope::keep");
     }
 
-    pub fn start(self) {
-        self.idle(c"Scope::start");
+    pub fn restart(self) {
+        self.idle(c"Scope::restart");
     }
 
     pub fn close(self) {
@@ -217,6 +221,13 @@ impl Gates<'_> {
     pub fn set_once(self, _: bool) -> bool {
         reached(c"Gates::set_once");
         scribble(&self);
+        any::flag()
+    }
+}
+
+impl Marks {
+    pub fn has(self, _: u64, _: usize) -> bool {
+        reached(c"Marks::has");
         any::flag()
     }
 }

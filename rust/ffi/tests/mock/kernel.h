@@ -42,6 +42,7 @@
 #define IS_ENABLED(option)	(option)
 #define PARAMS(...)		__VA_ARGS__
 #define READ_ONCE(x)		(x)
+#define WRITE_ONCE(x, value)	((x) = (value))
 #define BIT(n)			(1UL << (n))
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define min(a, b)		((a) < (b) ? (a) : (b))
@@ -104,6 +105,7 @@ extern struct cpu {
 #define in_nmi()		(preempt_count() & 0xf * NMI_OFFSET)
 #define in_hardirq()		(preempt_count() & 0xf * HARDIRQ_OFFSET)
 #define in_serving_softirq()	(preempt_count() & SOFTIRQ_OFFSET)
+#define irq_count()		(preempt_count() & ~0xff)
 #define in_task()		(!(in_nmi() | in_hardirq() | in_serving_softirq()))
 #define irqs_disabled()		(cpu.irqs_off)
 #define preemptible()		(cpu.counts_locks && !preempt_count() && !irqs_disabled())
@@ -170,12 +172,14 @@ void free_uid(struct user_struct *user);
 #define __GFP_DIRECT_RECLAIM	1
 #define GFP_KERNEL		__GFP_DIRECT_RECLAIM
 #define GFP_KERNEL_ACCOUNT	GFP_KERNEL
-#define GFP_ATOMIC		0
 #define GFP_NOWAIT		0
 #define __GFP_ACCOUNT		0
+#define __GFP_HIGH		0
 #define __GFP_NOMEMALLOC	0
 #define __GFP_NORETRY		0
 #define __GFP_NOWARN		0
+#define __GFP_RETRY_MAYFAIL	0
+#define PAGE_COUNTER_MAX	(LONG_MAX / PAGE_SIZE)
 #define GUP_PIN_COUNTING_BIAS	1024
 #define FOLL_WRITE		1
 #define FOLL_FORCE		2
@@ -244,6 +248,7 @@ bool rng_is_initialized(void);
 #define USER_PTR_MAX		0x7ffffffff000UL
 
 size_t mock_read_user(void *to, const void __user *from, size_t n);
+size_t mock_write_user(void __user *to, const void *from, size_t n);
 size_t copy_user_generic(void *to, const void *from, size_t n);
 size_t raw_clear_user(void __user *to, size_t n);
 size_t fault_in_readable(const void __user *from, size_t n);
@@ -274,6 +279,14 @@ do {								\
 	(x) = __word;						\
 } while (0)
 
+#define unsafe_put_user(x, p, label)				\
+do {								\
+	__typeof__(*(p)) __word = (x);				\
+								\
+	if (mock_write_user(p, &__word, sizeof(__word)))	\
+		goto label;					\
+} while (0)
+
 struct word_at_a_time {
 	u64 ones, highs;
 };
@@ -296,6 +309,7 @@ long strncpy_from_user_nofault(char *to, const char __user *from, long count);
 /* Here an iterator over one buffer is a vector of one segment. */
 struct iov_iter {
 	u8 safefetch;
+	u32 safefetch_marks;
 	bool is_ubuf;
 	size_t iov_offset, count, nr_segs;
 	const struct iovec *__iov;
@@ -359,30 +373,13 @@ int wait_for_completion_interruptible(struct completion *completion);
 #define same_thread_group(a, b)	true
 #define fatal_signal_pending(task)	false
 
-/* For the loading of BPF programs, which is compiled and never run. */
+/* For the tracers' spare blocks, of which there are never any. */
 
-struct bpf_insn {
-	int src_reg, off, imm;
-};
+struct irq_work;
 
-enum {
-	BPF_PSEUDO_KFUNC_CALL, BPF_FUNC_probe_read, BPF_FUNC_probe_read_str,
-	BPF_FUNC_probe_read_user, BPF_FUNC_probe_read_user_str, BPF_FUNC_copy_from_user,
-};
-
-struct pt_regs;
-
-#define DEFINE_XARRAY(name)	int name
-#define DEFINE_MUTEX(name)	int name
-#define bpf_get_btf_vmlinux()	NULL
-#define btf_name_by_offset(...)	""
-#define kernel_param_lock	mock_ignore
-#define kernel_param_unlock	mock_ignore
-#define register_trace_sys_enter(...)	0
-#define unregister_trace_sys_enter	mock_ignore
-#define xa_empty(...)		true
-#define xa_err(...)		0
-#define xa_erase		mock_ignore
-#define xa_load(...)		NULL
+#define DEFINE_IRQ_WORK(name, function)	void (*name)(struct irq_work *) = function
+#define irq_work_queue(work)	((void)(work))
+#define xchg(p, new)		__atomic_exchange_n(p, new, __ATOMIC_RELAXED)
+#define SZ_8K			8192
 
 #endif /* MOCK_KERNEL_H */

@@ -55,6 +55,12 @@ size_t mock_read_user(void *to, const void __user *from, size_t n)
 	return read_user(to, (u64)from, n);
 }
 
+size_t mock_write_user(void __user *to, const void *from, size_t n)
+{
+	require(cpu.smap_open, "unsafe_put_user() outside user_access_begin()");
+	return write_user((u64)to, from, n);
+}
+
 /* This copies either way. What a fault leaves out is not written. */
 size_t copy_user_generic(void *to, const void *from, size_t n)
 {

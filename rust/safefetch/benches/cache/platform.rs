@@ -86,7 +86,12 @@ impl Memory for Host {
         let change = bytes as usize;
         let add = |sum: &AtomicUsize| sum.fetch_add(change, Relaxed).wrapping_add(change);
         let ([user, total], ram) = (CHARGED.each_ref().map(add), 16 << 30);
-        Usage { user, total, ram, spare: ram }
+        Usage {
+            user,
+            total,
+            ram,
+            spare: ram,
+        }
     }
 
     #[inline(always)]

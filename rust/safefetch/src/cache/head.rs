@@ -46,13 +46,13 @@ impl<'a, P: Platform> Head<'a, P> {
         bytes.get_mut(..span.end.wrapping_sub(span.start) as usize)
     }
 
-    /// Looks up the `len` bytes at `addr`, if they lie in one extent, or in none before `until` and fit.
+    /// Looks up the `len` bytes at `addr`, if they lie in one extent, or in none and fit where it is `clear`.
     #[inline(always)]
     pub(crate) fn look_up<const FIRST: bool>(
         self,
         addr: u64,
         len: usize,
-        until: u64,
+        clear: &Span,
     ) -> Option<Lookup<'a>> {
         // User space has only the lower half, where the end cannot wrap around.
         if !matches!(len, 1..=HEAD_SIZE) || (addr as i64) < 0 {
@@ -64,7 +64,7 @@ impl<'a, P: Platform> Head<'a, P> {
         }
         let (count, place) = self
             .room::<FIRST>()
-            .filter(|_| FIRST || span.end <= until)?;
+            .filter(|_| FIRST || clear.covers(span))?;
         let space = self.0.region.claim(place, len)?;
         let extent = Extent::new(addr, len, Store::Kept(place), 0);
         self.0.index.append(count, extent)?;
@@ -77,7 +77,7 @@ impl<'a, P: Platform> Head<'a, P> {
         self.0.index.trim(count)
     }
 
-    /// Records and delivers the start of an uncached string, which may not reach `until`.
+    /// Records and delivers the start of an uncached string, as far as it is `clear`.
     ///
     /// Returns how many bytes arrived, whether the last is a NUL, and how many it tried to read.
     #[inline(always)]
@@ -85,7 +85,7 @@ impl<'a, P: Platform> Head<'a, P> {
         self,
         to: &mut P::Destination<'_>,
         addr: u64,
-        until: u64,
+        clear: &Span,
     ) -> Option<(usize, bool, usize)> {
         // Leaving out the last byte of the page keeps the end from wrapping around.
         let mut most = to.left().min(!addr as usize % PAGE_SIZE);
@@ -93,7 +93,8 @@ impl<'a, P: Platform> Head<'a, P> {
             let Found::Gap(end) = self.meet(Span::new(addr, addr.wrapping_add(1))) else {
                 return None;
             };
-            most = most.min(end.min(until).wrapping_sub(addr) as usize);
+            most = most.min(Span::new(addr, end.min(clear.end)).len());
+            (clear.start <= addr).then_some(())?;
         }
         let (count, place) = self.room::<FIRST>()?;
         let spare = self.0.region.in_head(place)?;

@@ -23,9 +23,16 @@ impl<P: Platform> Cache<P> {
         delivery: &mut Delivery<'_, P>,
         most: usize,
     ) -> Result<Looked> {
-        let (place, len) = match self.index.meet(Span::at(delivery.addr(), 1))? {
-            Found::Gap(end) => return Ok(Looked::Gap(most.min(delivery.left_before(end)))),
-            Found::Extent(extent) => extent.tail::<P>(delivery.addr()),
+        let (addr, gap) = (delivery.addr(), |end| {
+            Ok(Looked::Gap(most.min(delivery.left_before(end))))
+        });
+        let (place, len) = match self.index.meet(Span::at(addr, 1))? {
+            Found::Gap(end) => return gap(end),
+            Found::Extent(claim) => match self.runs.fetched(claim) {
+                extent if addr < extent.start() => return gap(extent.start()),
+                extent if addr >= extent.end() => return gap(claim.end()),
+                extent => extent.tail::<P>(addr),
+            },
         };
         let len = len.min(most);
         if let Some(bytes) = self.region.bytes(place, len) {

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! The cache, and the four ways to use it.
+//! The cache, and the five ways to use it.
 
 pub(crate) mod head;
 pub(crate) mod look;
+pub(crate) mod quick;
 pub(crate) mod seams;
 pub(crate) mod walk;
 pub(crate) mod write;
 
 use crate::{
-    budget::Budget, defrag::Cells, index::RangeIndex, prelude::*, region::Region, window::Windows,
+    budget::Budget, index::RangeIndex, prelude::*, region::Region, runs::Runs, window::Windows,
 };
 
 /// The user bytes that one scope has fetched.
@@ -19,12 +20,13 @@ use crate::{
 /// # Invariants
 ///
 /// - No extent is empty. One that is kept is committed in `region`, or lies in a page of the seam.
+/// - Each open run has its claim in `index`, as one extent.
 /// - A cached byte changes only by the call's own write, and is forgotten only with its scope.
 #[repr(C)]
 pub(crate) struct Cache<P: Platform> {
     pub(crate) region: Region<P>,
     pub(crate) index: RangeIndex<P>,
-    pub(crate) cells: Cells,
+    pub(crate) runs: Runs,
     pub(crate) windows: Windows,
     pub(crate) budget: Budget<P>,
 }
@@ -34,7 +36,7 @@ impl<P: Platform> Cache<P> {
     pub(crate) const EMPTY: Self = Self {
         region: Region::EMPTY,
         index: RangeIndex::EMPTY,
-        cells: Cells::NONE,
+        runs: Runs::NONE,
         windows: Windows::NONE,
         budget: Budget::EMPTY,
     };
@@ -53,12 +55,18 @@ impl<P: Platform> Cache<P> {
         self.budget.config = config;
     }
 
+    /// Closes the runs that have claimed any of `span`, so that the index is exact there.
+    #[inline(always)]
+    pub(crate) fn close_runs(&mut self, span: Span) -> Result {
+        self.runs.close(&mut self.index, &mut self.region, span)
+    }
+
     /// Forgets every byte, and frees what the scope has taken.
     pub(crate) fn release(&mut self) {
         self.index.clear_list();
         self.region.wipe_head();
         self.region.free_buffers();
-        self.cells = Cells::NONE;
+        self.runs = Runs::NONE;
         if self.budget.held() == 0 {
             return;
         }

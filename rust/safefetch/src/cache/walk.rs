@@ -11,7 +11,7 @@ use super::{
     Cache,
 };
 use crate::{
-    defrag::{self, Cells, Join},
+    defrag::{self, Join},
     delivery::{prevented, Delivery},
     index::{
         extent::{Extent, Found, Store},
@@ -26,17 +26,13 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Policy {
     Record,
-    /// Records them, but takes no step that would leave some of a fetch of plain bytes undone.
-    AllOrNothing,
     /// Passes them on, under the opt-out for single reads.
     Pass,
 }
 
 /// What became of a step.
-pub(crate) enum Step {
+enum Step {
     Taken,
-    /// It would not end the fetch, as [`Policy::AllOrNothing`] asks.
-    Declined,
     /// It needs a new buffer for this many bytes.
     NeedsBuffer(usize),
     /// It needs a window for these bytes.
@@ -63,6 +59,7 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
     /// Does what is left of the fetch, as far as this cache serves it.
     #[inline(always)]
     pub(crate) fn run(mut self, cache: &mut Cache<P>) -> Result {
+        cache.close_runs(Span::at(self.delivery.addr(), self.delivery.left()))?;
         while self.delivery.left() != 0 && self.delivery.addr() < self.until {
             let step = self.step(cache)?;
             self.provide(cache, step)?;
@@ -72,7 +69,7 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
 
     /// Delivers the next piece of a fetch that has not ended, or says what that needs.
     #[inline(always)]
-    pub(crate) fn step(&mut self, cache: &mut Cache<P>) -> Result<Step> {
+    fn step(&mut self, cache: &mut Cache<P>) -> Result<Step> {
         let addr = self.delivery.addr();
         let slot = cache.index.seek(addr)?;
         let gap_end = match slot.found()? {
@@ -92,21 +89,14 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
             },
             supplied => supplied,
         };
-        let least = match self.policy {
-            Policy::AllOrNothing if !self.delivery.kind.is_scan() => self.delivery.left(),
-            _ => 0,
-        };
-        let storage = (&mut cache.region, &mut cache.cells, &mut cache.windows);
-        record_gap(self.delivery, slot, storage, (least, gap), known)
+        let storage = (&mut cache.region, &mut cache.windows);
+        record_gap(self.delivery, slot, storage, gap, known)
     }
 
     #[inline(always)]
     fn replay(&mut self, slot: Slot<'_>, region: &mut Region<P>, extent: Extent) -> Result<Step> {
         let (addr, is_first_piece) = (self.delivery.addr(), self.delivery.done() == 0);
         let (place, len) = extent.tail::<P>(addr);
-        if self.policy == Policy::AllOrNothing && len < self.delivery.left() {
-            return Ok(Step::Declined);
-        }
         let Some(bytes) = region.bytes(place, len) else {
             return Ok(Step::NeedsBytes(extent));
         };
@@ -131,7 +121,7 @@ impl<P: Platform, X: Pages<P>, O: Observer<P>> Walk<'_, '_, P, X, O> {
     fn provide(&mut self, cache: &mut Cache<P>, step: Step) -> Result {
         let (addr, class) = (self.delivery.addr(), self.delivery.class);
         match step {
-            Step::Taken | Step::Declined => Ok(()),
+            Step::Taken => Ok(()),
             Step::NeedsBuffer(len) => match cache.region.grow(&mut cache.budget, class, len) {
                 Err(why) if why != Error::Broken && !cache.config().is_set(Param::Strict) => {
                     cache.region.deny(class, why);
@@ -187,65 +177,60 @@ fn provide_window<P: Platform>(cache: &mut Cache<P>, class: Class, span: Span) -
     (windows.cover(&mut cache.index, &cache.region, span, None)).map(drop)
 }
 
-/// Reserves, reads and commits at `least` some of a `gap`. Bytes that are `known` are not read.
+/// Reserves, reads and commits some of a `gap`. Bytes that are `known` are not read.
 #[inline(always)]
 fn record_gap<P: Platform>(
     delivery: &mut Delivery<'_, P>,
     mut slot: Slot<'_>,
-    (region, cells, windows): (&mut Region<P>, &mut Cells, &mut Windows),
-    (least, gap): (usize, usize),
+    (region, windows): (&mut Region<P>, &mut Windows),
+    gap: usize,
     known: Option<&[u8]>,
 ) -> Result<Step> {
-    let (addr, class, tag) = (delivery.addr(), delivery.class, delivery.tag);
-    let wanted = delivery.step(gap);
-    let next = region.reserve(class, wanted);
-    let (mut place, len) = match next {
+    let (class, tag, wanted) = (delivery.class, delivery.tag, delivery.step(gap));
+    let (place, len) = match region.reserve(class, wanted) {
         Next::At(place, room) => (place, wanted.min(room as usize)),
         Next::New => return Ok(Step::NeedsBuffer(wanted)),
-        // An extent stays within a page, so that loading it touches no other.
-        Next::Denied(_) => match Span::at(addr, wanted.min(rest_of_page(addr as usize))) {
-            // Only the general path sees to fingerprints.
-            _ if least != 0 => return Ok(Step::Declined),
-            span => match windows.reserve(span) {
-                Some(place) => (place, span.len()),
-                None => return Ok(Step::NeedsWindow(span)),
-            },
-        },
-    };
-    let (piece, mut join, mut in_cell) =
-        (defrag::piece(&slot, place, len, tag), Join::Previous, false);
-    if let Next::Denied(_) = next {
-        join = windows.join(&mut slot, &piece, delivery.kind, delivery.done());
-    } else if len <= RUN_MAX && !defrag::continues(&mut slot, &piece) && !delivery.kind.is_scan() {
-        match cells.place(&mut slot, region, class, len) {
-            Some(Next::At(cell, _)) => (place, join, in_cell) = (cell, Join::Either, true),
-            Some(Next::New) => return Ok(Step::NeedsBuffer(CELL)),
-            _ => {}
+        Next::Denied(why) => {
+            return stream_gap(delivery, slot, (region, windows), (why, wanted), known)
         }
+    };
+    let mut piece = defrag::piece(&slot, place, len, tag);
+    if !defrag::has_room(&mut slot, &piece, Join::Previous) {
+        return Ok(Step::NeedsSlot);
     }
-    if len < least {
-        return Ok(Step::Declined);
+    piece.set_len(read(delivery, region, place, len, known).ok_or(Error::Broken)?);
+    region.commit(class, place, piece.len());
+    if class == Class::Iter && piece.len() != 0 {
+        delivery.count_once(Counter::Copied);
     }
-    let piece = defrag::piece(&slot, place, len, tag);
+    defrag::record(slot, piece, Join::Previous).map(|()| Step::Taken)
+}
+
+/// Like [`record_gap`], into a window, since a copy has been denied for the reason `why`.
+#[inline(always)]
+fn stream_gap<P: Platform>(
+    delivery: &mut Delivery<'_, P>,
+    mut slot: Slot<'_>,
+    (region, windows): (&mut Region<P>, &mut Windows),
+    (why, wanted): (Error, usize),
+    known: Option<&[u8]>,
+) -> Result<Step> {
+    // An extent stays within a page, so that loading it touches no other.
+    let span = Span::at(slot.addr(), wanted.min(rest_of_page(slot.addr() as usize)));
+    let Some(place) = windows.reserve(span) else {
+        return Ok(Step::NeedsWindow(span));
+    };
+    let mut piece = defrag::piece(&slot, place, span.len(), delivery.tag);
+    let join = windows.join(&mut slot, &piece, delivery.kind, delivery.done());
     if !defrag::has_room(&mut slot, &piece, join) {
         return Ok(Step::NeedsSlot);
     }
-
-    let count = read(delivery, region, place, len, known).ok_or(Error::Broken)?;
-    match next {
-        _ if count == 0 => return Ok(Step::Taken),
-        Next::Denied(Error::Budget(_)) => delivery.count_once(Counter::StreamedBudget),
-        Next::Denied(_) => delivery.count_once(Counter::StreamedNomem),
-        _ => {
-            if !in_cell {
-                region.commit(class, place, count);
-            }
-            if class == Class::Iter {
-                delivery.count_once(Counter::Copied);
-            }
-        }
+    piece.set_len(read(delivery, region, place, span.len(), known).ok_or(Error::Broken)?);
+    match why {
+        _ if piece.len() == 0 => {}
+        Error::Budget(_) => delivery.count_once(Counter::StreamedBudget),
+        _ => delivery.count_once(Counter::StreamedNomem),
     }
-    let piece = defrag::piece(&slot, place, count, tag);
     defrag::record(slot, piece, join).map(|()| Step::Taken)
 }
 

@@ -56,10 +56,16 @@ impl<P: Platform> Cache<P> {
         source: &impl Source,
     ) -> Result<Option<Span>> {
         let span = Span::at(addr, source.written());
-        let (region, key, mut wrote) = (&mut self.region, self.windows.key(), false);
+        let (region, key) = (&mut self.region, self.windows.key());
+        let (mut met, mut wrote) = (false, false);
         let end = self.index.for_each(span, |mut slot, extent| {
+            let extent = self.runs.fetched(extent);
+            let at = slot.addr().max(extent.start());
+            met = true;
+            if at >= extent.end().min(span.end) {
+                return Ok(());
+            }
             wrote = true;
-            let at = slot.addr();
             let (place, len) = extent.tail::<P>(at);
             if let Some(bytes) = region.bytes_mut(place, len) {
                 patch(bytes, at, addr, source);
@@ -79,6 +85,6 @@ impl<P: Platform> Cache<P> {
         if wrote {
             P::count(Counter::Wrote);
         }
-        Ok((!wrote).then_some(Span::new(addr, end)))
+        Ok((!met).then_some(Span::new(addr, end)))
     }
 }

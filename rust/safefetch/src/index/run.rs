@@ -106,12 +106,18 @@ impl<const N: usize> Run<N> {
         while self.entries.get(rank.wrapping_sub(1)).is_some_and(above) {
             rank = rank.wrapping_sub(1);
         }
-        self.slot(addr, rank, capacity, u64::MAX)
+        self.slot(addr, rank, capacity, Span::ALL)
     }
 
     /// Returns the position after `rank` extents.
     #[inline(always)]
-    pub(super) fn slot(&mut self, addr: u64, rank: usize, capacity: usize, fence: u64) -> Slot<'_> {
+    pub(super) fn slot(
+        &mut self,
+        addr: u64,
+        rank: usize,
+        capacity: usize,
+        fences: Span,
+    ) -> Slot<'_> {
         Slot {
             entries: &mut self.entries,
             count: self.len,
@@ -119,7 +125,7 @@ impl<const N: usize> Run<N> {
             capacity,
             rank,
             addr,
-            fence,
+            fences,
         }
     }
 }
@@ -134,8 +140,8 @@ pub(crate) struct Slot<'a> {
     /// How many of the run's extents start at or before `addr`.
     rank: usize,
     addr: u64,
-    /// Where the next run takes over. No extent crosses it.
-    fence: u64,
+    /// Where the runs on each side take over. No extent crosses either.
+    fences: Span,
 }
 
 impl Slot<'_> {
@@ -173,10 +179,16 @@ impl Slot<'_> {
             .entries
             .get(self.rank)
             .filter(|_| self.rank < self.count);
-        let end = next.map_or(self.fence, Extent::start);
+        let end = next.map_or(self.fences.end, Extent::start);
         (end > self.addr)
             .then_some(Found::Gap(end))
             .ok_or(Error::Broken)
+    }
+
+    /// Returns how far down an extent in this gap may reach.
+    pub(crate) fn floor(&mut self) -> u64 {
+        let fence = self.fences.start;
+        self.current().map_or(fence, |below| below.end())
     }
 
     /// Changes what is known of the [`current`](Self::current) extent's bytes.

@@ -99,7 +99,7 @@ impl<P: Platform> Tree<P> {
             }
         };
         let leaf = self.nodes.get_mut(place)?;
-        Some(leaf.slot(addr, rank(leaf, addr), FANOUT, bounds.end))
+        Some(leaf.slot(addr, rank(leaf, addr), FANOUT, bounds))
     }
 
     /// Like [`Run::meet`] for the leaf in which `span` starts. A gap ends where that does.
@@ -125,7 +125,7 @@ impl<P: Platform> Tree<P> {
 
     #[inline(always)]
     fn descend(&self, addr: u64) -> Option<Finger> {
-        let (mut place, mut bounds) = (self.root, Span::new(0, u64::MAX));
+        let (mut place, mut bounds) = (self.root, Span::ALL);
         for _ in 1..self.height.get() {
             let node = self.nodes.get(place)?;
             let rank = rank(node, addr);
@@ -187,7 +187,7 @@ impl<P: Platform> Tree<P> {
             let entry = self.node_mut(full)?.take(number).ok_or(Error::Broken)?;
             let to = self
                 .node_mut(empty)?
-                .slot(entry.start(), count, FANOUT, u64::MAX);
+                .slot(entry.start(), count, FANOUT, Span::ALL);
             to.insert(entry)?;
         }
         fence.ok_or(Error::Broken)
@@ -196,7 +196,7 @@ impl<P: Platform> Tree<P> {
     /// Adds `child`, for the addresses from `start`, to a `parent` that is not full.
     fn link(&mut self, parent: Place, start: u64, child: Place) -> Result {
         let node = self.node_mut(parent)?;
-        let slot = node.slot(start, rank(node, start), FANOUT, u64::MAX);
+        let slot = node.slot(start, rank(node, start), FANOUT, Span::ALL);
         slot.insert(Extent::new(start, 0, Store::Kept(child), 0))
     }
 }

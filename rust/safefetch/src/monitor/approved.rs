@@ -71,7 +71,7 @@ impl<P: Platform> Approved<P> {
 
     /// Replays approved bytes and returns zero, or returns how many of `len` bytes are not approved.
     pub(super) fn replay(&self, delivery: &mut Delivery<'_, P>, len: usize) -> Result<usize> {
-        let (diverged, end) = self.diverged.at(delivery.addr());
+        let (diverged, Span { end, .. }) = self.diverged.at(delivery.addr());
         let (len, touch) = (len.min(delivery.left_before(end)), delivery.touch);
         if diverged {
             delivery.touch = touch.min(Touch::Pages);

@@ -16,7 +16,7 @@ use crate::{
     prelude::*,
 };
 use approved::Approved;
-use core::cell::Cell;
+use core::{cell::Cell, mem::forget};
 use room::Peeked;
 use tracers::{Reader, Tracers, Untied};
 
@@ -52,7 +52,8 @@ impl<P: Platform> Monitors<P> {
     fn with_tracers<R>(&self, work: impl FnOnce(&mut Option<P::Boxed<Tracers<P>>>) -> R) -> R {
         let mut tracers = self.tracers.take();
         let result = work(&mut tracers);
-        self.tracers.set(tracers);
+        // The cell is empty, which the compiler does not know.
+        forget(self.tracers.replace(tracers));
         result
     }
 

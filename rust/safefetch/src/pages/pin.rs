@@ -30,7 +30,7 @@ pub(super) fn leaves<P: Platform>(
 }
 
 pub(super) struct Pins<P: Platform> {
-    pages: Table<P, P::Pinned, 0>,
+    pages: Table<P, P::Pinned, 1>,
     /// The identity of the allocation behind the newest pin, or zero.
     last_backing: usize,
 }

@@ -12,7 +12,7 @@ use core::mem::size_of;
 ///
 /// `next` is the first unused value, or is just past the end of the newest buffer.
 pub(crate) struct Arena<P: Platform, T> {
-    buffers: Table<P, P::Boxed<[T]>, 4>,
+    buffers: Table<P, P::Boxed<[T]>, 1>,
     next: Place,
 }
 

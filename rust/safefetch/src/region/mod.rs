@@ -47,7 +47,7 @@ pub(crate) struct Region<P: Platform> {
     used: u32,
     head: [u8; HEAD_SIZE],
     next: PerClass<Next>,
-    buffers: Table<P, P::Buffer, 4>,
+    buffers: Table<P, P::Buffer, 3>,
 }
 
 impl<P: Platform> Region<P> {
@@ -112,8 +112,9 @@ impl<P: Platform> Region<P> {
     /// Returns where the start of a piece of `len` bytes goes. It does not allocate.
     #[inline(always)]
     pub(crate) fn reserve(&mut self, class: Class, len: usize) -> Next {
-        if len <= HEAD_SIZE.saturating_sub(self.used as usize) {
-            return Next::At(self.head_next(), len as u32);
+        let room = HEAD_SIZE.saturating_sub(self.used as usize);
+        if len <= room {
+            return Next::At(self.head_next(), room as u32);
         }
         match *self.next.of(class) {
             Next::At(_, room) if (room as usize) < len.min(WORD) => Next::New,
@@ -213,6 +214,21 @@ impl<P: Platform> Region<P> {
             self.used = place.plus(len).offset() as u32;
         } else if let Next::At(next, room) = self.next.of(class) {
             (*next, *room) = (place.plus(len), room.wrapping_sub(len as u32));
+        }
+    }
+
+    /// Takes back `len` committed zeros at `place`, if nothing has been committed after them.
+    pub(crate) fn give_back(&mut self, place: Place, len: usize) {
+        if place.plus(len) == self.head_next() {
+            self.used = place.offset() as u32;
+        }
+        for next in &mut self.next.0 {
+            match next {
+                Next::At(at, room) if *at == place.plus(len) => {
+                    (*at, *room) = (place, room.wrapping_add(len as u32))
+                }
+                _ => {}
+            }
         }
     }
 

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! Fetches that the head path has not served: one step of the walk, or else all of it.
+//! The general path: any fetch that the head path and the quick path have not served.
 
-use super::{Denied, Home, Obstacle, Scope, Task, HEAD, SPILLED};
+use super::{Denied, Home, Obstacle, Scope, Task};
 use crate::{
     cache::{
         look::Looked,
-        seams::{Absent, Observer},
-        walk::{Policy, Step, Walk},
+        seams::Observer,
+        walk::{Policy, Walk},
     },
     delivery::{Delivery, Touch},
     gates::{gate, Phase, ONCE},
@@ -16,55 +16,6 @@ use crate::{
 };
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
-    /// Fetches a `STRING`, or else plain bytes of `kind`, in one step of the walk if it can.
-    ///
-    /// That is how a call that fetches thousands of times gets most of them. The compiler knows
-    /// that no option has a part in this step, and so makes it cost half as much as one of the others.
-    #[inline(never)]
-    pub(super) fn fetch_spilled<const STRING: bool>(
-        to: P::Destination<'_>,
-        addr: u64,
-        scope: Self,
-        kind: Kind,
-    ) -> P::Receipt<'_> {
-        let plain = if kind.class(0) == Class::Iter {
-            Kind::Iter
-        } else {
-            Kind::Control
-        };
-        let mut delivery = Delivery::new(to, addr, if STRING { Kind::String } else { plain });
-        match scope.step(&mut delivery) {
-            Some(Ok(Step::Taken)) if delivery.left() == 0 => delivery.count(),
-            Some(Err(error)) => scope.refuse(Some(error)),
-            _ if STRING => {
-                let done = delivery.done();
-                return Self::resume_string(delivery.to, addr, scope, done);
-            }
-            _ => return Self::fetch_any(delivery.to, addr, scope, kind),
-        }
-        delivery.finish()
-    }
-
-    #[inline(always)]
-    fn step(self, delivery: &mut Delivery<'_, P>) -> Option<Result<Step>> {
-        let copies = matches!(self.gates().get(), HEAD | SPILLED);
-        let mut home = (copies && delivery.left() != 0).then(|| self.0.enter().ok())??;
-        self.gates().watch_everything();
-        // An item stays on the head path when it reads what the call has kept.
-        if !home.as_mut().as_deref()?.is_kept(delivery.addr()).0 {
-            self.spill(home.as_mut());
-        }
-        let (cache, _, until, _) = home.as_mut().as_deref_mut()?.at(delivery.addr());
-        let mut walk = Walk {
-            delivery,
-            policy: Policy::AllOrNothing,
-            until,
-            pages: &mut Absent::default(),
-            observer: &mut Absent::default(),
-        };
-        Some(walk.step(cache))
-    }
-
     /// Does any fetch, on the general path.
     #[inline(never)]
     pub(super) fn fetch_any(

@@ -15,21 +15,37 @@ use crate::{
 
 /// Returns the little-endian word of `SIZE` bytes at the start of `bytes`.
 #[inline(always)]
-fn word<const SIZE: usize>(bytes: &[u8]) -> Option<u64> {
+pub(super) fn word<const SIZE: usize>(bytes: &[u8]) -> Option<u64> {
     let mut word = [0; 8];
     *word.first_chunk_mut::<SIZE>()? = *bytes.first_chunk()?;
     Some(u64::from_le_bytes(word))
 }
 
 /// Touches and counts a fetch that is replayed whole, and returns those of its `bytes` that it gets.
-#[inline(never)]
-fn hit<'a, P: Platform>(user: P::User<'_>, addr: u64, bytes: &'a [u8]) -> &'a [u8] {
-    let readable = touch::<P>(user, addr, bytes, &mut Touch::Bytes);
+#[inline(always)]
+pub(super) fn hit<'a, P: Platform>(
+    user: P::User<'_>,
+    addr: u64,
+    bytes: &'a [u8],
+    kind: Kind,
+) -> &'a [u8] {
+    // Most are short, and then comparing them costs no more than asking whether to.
+    let short = bytes.len() <= SAMPLE.min(rest_of_page(addr as usize));
+    let readable = match short.then(|| P::differs(user, addr, bytes)) {
+        Some(Some(false)) => bytes.len(),
+        Some(None) => 0,
+        _ => touch_any::<P>(user, addr, bytes, kind),
+    };
     if readable != 0 {
         P::count(Counter::Hit);
     }
     P::count_fetch(readable);
     prefix(bytes, readable)
+}
+
+#[inline(never)]
+fn touch_any<P: Platform>(user: P::User<'_>, addr: u64, bytes: &[u8], kind: Kind) -> usize {
+    touch::<P>(user, addr, bytes, &mut Touch::of(kind))
 }
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
@@ -43,7 +59,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             }
             (EMPTY, _) => self.first(to, addr, kind),
             (HEAD, Kind::String) => Self::string_later(to, addr, self),
-            (_, Kind::String) => Self::fetch_spilled::<true>(to, addr, self, kind),
+            (_, Kind::String) => Self::fetch_any(to, addr, self, kind),
             _ => self.later(to, addr, kind),
         }
     }
@@ -71,12 +87,13 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     fn later(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
         match self.gates().get() {
             HEAD => Self::bytes_later(to, addr, self, kind),
+            SPILLED => Self::bytes_spilled::<false>(to, addr, self, kind),
             _ => Self::bytes_elsewhere(to, addr, self, kind),
         }
     }
 
-    /// Fetches plain bytes that the head does not serve.
-    #[inline(never)]
+    /// Fetches plain bytes in a state that has no path of its own.
+    #[inline(always)]
     fn bytes_elsewhere(
         to: P::Destination<'_>,
         addr: u64,
@@ -84,18 +101,16 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         kind: Kind,
     ) -> P::Receipt<'_> {
         match scope.gates().get() ^ ONCE {
-            HEAD | SPILLED => scope.pass(to, addr, kind),
-            // A large piece is seldom whole in one buffer, and may be for the pages.
-            _ if to.left() > HEAD_SIZE => Self::fetch_any(to, addr, scope, kind),
-            _ => Self::fetch_spilled::<false>(to, addr, scope, kind),
+            HEAD | SPILLED => Self::pass(to, addr, scope, kind),
+            _ => Self::fetch_any(to, addr, scope, kind),
         }
     }
 
     /// Passes on a single read if none of its bytes is cached, or else fetches them.
-    #[inline(always)]
-    fn pass(self, mut to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
+    #[inline(never)]
+    fn pass(mut to: P::Destination<'_>, addr: u64, scope: Self, kind: Kind) -> P::Receipt<'_> {
         let span = Span::at(addr, to.left());
-        if let Ok(mut home) = self.0.enter() {
+        if let Ok(mut home) = scope.0.enter() {
             if span.len() != 0 && (home.as_mut().as_deref()).is_some_and(|own| !own.overlaps(span))
             {
                 P::count(Counter::SkippedOnce);
@@ -103,7 +118,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                 return to.finish(false);
             }
         }
-        Self::fetch_any(to, addr, self, kind)
+        Self::fetch_any(to, addr, scope, kind)
     }
 
     #[inline(never)]
@@ -118,8 +133,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     #[inline(always)]
     fn look_up<const FIRST: bool>(home: &mut Home<P>, addr: u64, len: usize) -> Option<Lookup<'_>> {
-        let (head, until) = Self::head::<FIRST>(home, addr)?;
-        head.look_up::<FIRST>(addr, len, until)
+        let (head, clear) = Self::head::<FIRST>(home)?;
+        head.look_up::<FIRST>(addr, len, clear)
     }
 
     /// Tells the gates that the `len` bytes at `addr` are now cached.
@@ -169,7 +184,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         if let Ok(mut home) = self.0.enter() {
             match Self::look_up::<FIRST>(home.as_mut(), addr, len) {
                 Some(Lookup::Hit(bytes)) => {
-                    to.put(hit::<P>(to.user(), addr, bytes));
+                    to.put(hit::<P>(to.user(), addr, bytes, kind));
                     return to.finish(false);
                 }
                 Some(Lookup::Miss(space)) => {
@@ -187,16 +202,16 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                 None => {}
             }
         }
-        Self::bytes_elsewhere(to, addr, self, kind)
+        Self::fetch_any(to, addr, self, kind)
     }
 
     #[inline(always)]
     fn string<const FIRST: bool>(self, mut to: P::Destination<'_>, addr: u64) -> P::Receipt<'_> {
         if let Ok(mut home) = self.0.enter() {
-            let head = Self::head::<FIRST>(home.as_mut(), addr);
+            let head = Self::head::<FIRST>(home.as_mut());
             let scan = head.and_then(
                 #[inline(always)]
-                |(head, until)| head.string::<FIRST>(&mut to, addr, until),
+                |(head, clear)| head.string::<FIRST>(&mut to, addr, clear),
             );
             if let Some((arrived, found, len)) = scan {
                 self.publish::<FIRST>(addr, arrived);
@@ -208,25 +223,27 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                 return Self::resume_string(to, addr, self, arrived);
             }
         }
-        Self::fetch_spilled::<true>(to, addr, self, Kind::String)
+        Self::fetch_any(to, addr, self, Kind::String)
     }
 
-    /// Fetches a little-endian word of `size` bytes from the head, or else returns `as_bytes()`.
+    /// Fetches a little-endian word of `size` bytes from the head, or else returns what `as_bytes` does.
     #[inline(always)]
     pub fn fetch_word(
         self,
         user: P::User<'_>,
         addr: u64,
         size: usize,
-        as_bytes: impl FnOnce() -> Option<u64>,
+        as_bytes: impl FnOnce(P::User<'_>, u64, usize, T) -> Option<u64>,
     ) -> Option<u64> {
         match (self.gates().get(), size) {
-            (EMPTY, _) if is_set::<P>(Param::AnyExempt) => as_bytes(),
+            (EMPTY, _) if is_set::<P>(Param::AnyExempt) => as_bytes(user, addr, size, self.0),
             (EMPTY, 4) => self.word::<true, 4>(user, addr, as_bytes),
             (EMPTY, 8) => self.word::<true, 8>(user, addr, as_bytes),
             (HEAD, 4) => self.word::<false, 4>(user, addr, as_bytes),
             (HEAD, 8) => self.word::<false, 8>(user, addr, as_bytes),
-            _ => as_bytes(),
+            (SPILLED, 4) => Self::word_spilled::<4>(user, addr, self, as_bytes),
+            (SPILLED, 8) => Self::word_spilled::<8>(user, addr, self, as_bytes),
+            _ => as_bytes(user, addr, size, self.0),
         }
     }
 
@@ -235,11 +252,13 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         self,
         user: P::User<'_>,
         addr: u64,
-        as_bytes: impl FnOnce() -> Option<u64>,
+        as_bytes: impl FnOnce(P::User<'_>, u64, usize, T) -> Option<u64>,
     ) -> Option<u64> {
         if let Ok(mut home) = self.0.enter() {
             match Self::look_up::<FIRST>(home.as_mut(), addr, SIZE) {
-                Some(Lookup::Hit(bytes)) => return word::<SIZE>(hit::<P>(user, addr, bytes)),
+                Some(Lookup::Hit(bytes)) => {
+                    return word::<SIZE>(hit::<P>(user, addr, bytes, Kind::Control))
+                }
                 Some(Lookup::Miss(space)) => {
                     self.publish::<FIRST>(addr, SIZE);
                     let arrived = P::read(user, addr, space);
@@ -253,6 +272,9 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
                 None => {}
             }
         }
-        as_bytes()
+        match FIRST {
+            true => as_bytes(user, addr, SIZE, self.0),
+            false => Self::word_kept::<SIZE>(user, addr, self, as_bytes),
+        }
     }
 }

@@ -7,6 +7,7 @@ use crate::{
     cache::seams::Observer,
     elide::{Marks, Segments},
     gates::Stage,
+    index::extent::Found,
     prelude::*,
     workspace::{Observers, Workspace},
 };
@@ -25,17 +26,21 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     #[inline(never)]
     fn elide_one_later(addr: u64, len: usize, scope: Self) -> bool {
-        let span = Span::at(addr, len);
-        let passes =
-            |own: &Workspace<P>| own.cache.config().is_set(Param::Elide) && !own.overlaps(span);
-        let home = (scope.gates().get() == HEAD).then(|| scope.0.enter().ok());
-        match home
-            .flatten()
-            .map(|mut home| home.as_mut().as_deref().is_some_and(passes))
-        {
-            Some(passes) => passes && scope.elided(),
-            None => Self::elide_one_anywhere(addr, len, scope),
-        }
+        scope.elide_head(|| Some(Span::at(addr, len))) || Self::elide_one_anywhere(addr, len, scope)
+    }
+
+    /// Elides all of an iterator, if the scope is on the head path and has nothing in its `hull`.
+    #[inline(always)]
+    fn elide_head(self, hull: impl FnOnce() -> Option<Span>) -> bool {
+        let passes = |mut home: T::Guard| {
+            let (own, hull) = (home.as_mut().as_deref()?, hull()?);
+            let clear = own.clear.covers(hull)
+                && matches!(own.cache.index.list().meet(hull), Found::Gap(_));
+            (clear && own.cache.config().is_set(Param::Elide)).then_some(())
+        };
+        self.gates().get() == HEAD
+            && self.0.enter().ok().and_then(passes).is_some()
+            && self.elided()
     }
 
     #[inline(never)]
@@ -64,6 +69,14 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             let (addr, len) = place(segment);
             Span::at(addr, len)
         });
+        match known == Marks::UNKNOWN && self.elide_head(|| segments.ordered()) {
+            true => Marks::NONE,
+            false => self.mark(segments, known),
+        }
+    }
+
+    #[inline(never)]
+    fn mark<S>(self, segments: Segments<'_, S, impl Fn(&S) -> Span + Copy>, known: Marks) -> Marks {
         let Some(mut guard) = self.enter() else {
             return Marks::ALL;
         };

@@ -20,6 +20,7 @@ mod item;
 mod iter;
 #[cfg(feature = "monitor")]
 mod monitor;
+mod spilled;
 mod write;
 
 use crate::{
@@ -100,15 +101,12 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
 
     /// Returns the head of a scope that is in [`Phase::Head`], or that can begin there if `FIRST`.
     ///
-    /// With it comes the address up to which it serves from `addr` on, which the call has not kept.
+    /// With it come the addresses at which it may record.
     #[inline(always)]
-    fn head<const FIRST: bool>(home: &mut Home<P>, addr: u64) -> Option<(Head<'_, P>, u64)> {
+    fn head<const FIRST: bool>(home: &mut Home<P>) -> Option<(Head<'_, P>, &Span)> {
         let workspace = home.as_deref_mut()?;
-        let (kept, until) = match FIRST {
-            true => (!workspace.is_current(), u64::MAX),
-            false => workspace.is_kept(addr),
-        };
-        (!kept).then_some((Head::of(&mut workspace.cache), until))
+        (!FIRST || workspace.is_current())
+            .then_some((Head::of(&mut workspace.cache), &workspace.clear))
     }
 
     /// Returns the whole workspace, if it belongs to the scope. That ends [`Phase::Head`].

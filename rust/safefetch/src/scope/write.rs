@@ -46,15 +46,18 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     fn wrote_head(self, addr: u64, source: &impl Source) -> Option<()> {
         let span = Span::new(addr, addr.checked_add(source.written() as u64)?);
         let mut home = (self.gates().get() == HEAD).then(|| self.0.enter().ok())??;
-        let (head, until) = Self::head::<false>(home.as_mut(), addr)?;
-        match (span.end <= until).then(|| head.meet(span))? {
+        let (head, clear) = Self::head::<false>(home.as_mut())?;
+        match head.meet(span) {
             Found::Extent(extent) if span.start != span.end => {
                 source.get(0, head.bytes(&extent, span)?);
                 P::count(Counter::Wrote);
             }
             Found::Extent(_) => {}
             // Writes come in runs, so spare the next ones the call.
-            Found::Gap(end) => self.gates().watch_around(Span::new(addr, end.min(until))),
+            Found::Gap(end) if clear.covers(span) => self
+                .gates()
+                .watch_around(Span::new(addr, end.min(clear.end))),
+            Found::Gap(_) => return None,
         }
         Some(())
     }

@@ -25,7 +25,14 @@ fn beside(user: usize, total: usize, strict: bool) -> Model {
         (Param::Strict, strict.into()),
     ]);
     let ram = 100 * MIB;
-    machine(|m| m.others = Usage { user, total, ram, ..m.others });
+    machine(|m| {
+        m.others = Usage {
+            user,
+            total,
+            ram,
+            ..m.others
+        }
+    });
     model
 }
 
@@ -115,7 +122,12 @@ fn a_copy_is_optional_unless_strict_and_not_of_iterator_data() {
 
 #[test]
 fn copies_give_way_to_fingerprints_as_the_cgroup_fills() {
-    for (spare, others, least) in [(80 * MIB, 0, MIB), (2 * MIB, 0, MIB / 4), (2 * MIB, MIB, 0), (0, 0, 0)] {
+    for (spare, others, least) in [
+        (80 * MIB, 0, MIB),
+        (2 * MIB, 0, MIB / 4),
+        (2 * MIB, MIB, 0),
+        (0, 0, 0),
+    ] {
         Model::quiet(&[]);
         machine(|m| (m.others.spare, m.others.user) = (spare, others));
         let got = uaccess::fetch(request(Kind::Iter, BASE, MIB));

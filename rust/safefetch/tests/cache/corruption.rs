@@ -4,6 +4,7 @@
 
 use crate::common::{
     copy,
+    machine::machine,
     machine::observe,
     model::{summary, Model},
     task::scope,

@@ -99,8 +99,8 @@ fn consecutive_fetches_coalesce_only_if_their_tags_are_equal() {
             for n in 0..40 {
                 model.fetch(copy(BASE + 8 * u64::from(n), 8).tagged(1 + n % tags));
             }
-            assert_eq!(summary().ranges, ranges);
             model.audit();
+            assert_eq!(summary().ranges, ranges);
         }
     }
 }

@@ -13,7 +13,8 @@ use crate::common::{
 };
 use safefetch::{
     Counter::{self, *},
-    Kind, Obstacle, Param, Phase, Untaken, EXEC_ROOMS, HEAD_SIZE, PAGE_SIZE, PEEK_EXTENTS, PEEK_ROOM,
+    Kind, Obstacle, Param, Phase, Untaken, EXEC_ROOMS, HEAD_SIZE, PAGE_SIZE, PEEK_EXTENTS,
+    PEEK_ROOM,
 };
 
 fn traced(mut model: Model) -> Model {

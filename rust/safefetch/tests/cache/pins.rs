@@ -83,11 +83,10 @@ fn a_write_leaves_no_byte_of_a_pinned_page_open_to_a_race() {
 
 #[test]
 fn nothing_is_pinned_without_the_windows_that_writes_would_need() {
-    // The two windows come first, and then the two levels of the table of pins.
-    for fail_at in 1..=5 {
+    for fail_at in 1..=3 {
         let mut model = Model::quiet(&[]);
         machine(|m| m.ledger.fail_at = Some(fail_at));
-        assert_eq!(pin(&mut model, BASE), fail_at == 5);
+        assert_eq!(pin(&mut model, BASE), fail_at == 3);
         machine(|m| m.ledger.failure_rate = 100);
         model.write(BASE, &[1]);
         model.write(BASE + 2, &[1]);

@@ -84,7 +84,11 @@ fn pages_pins_and_snapshots() {
 
 #[test]
 fn pages_and_pins_short_of_memory() {
-    let counters = [SHORTAGES, &[RefusedBulk, PinEnded, UserCapped, TotalCapped, CgroupCapped]].concat();
+    let counters = [
+        SHORTAGES,
+        &[RefusedBulk, PinEnded, UserCapped, TotalCapped, CgroupCapped],
+    ]
+    .concat();
     PAGES.scarce().run(400, &counters);
 }
 
@@ -101,7 +105,9 @@ fn short_scopes() {
         UntiedUnrecorded,
     ];
     RESTLESS.run(150, &counters);
-    RESTLESS.scarce().run(150, &[RefusedNomem, RefusedAgain, UntiedNoRoom]);
+    RESTLESS
+        .scarce()
+        .run(150, &[RefusedNomem, RefusedAgain, UntiedNoRoom]);
 }
 
 #[test]

@@ -10,7 +10,15 @@ use crate::common::{
 };
 
 /// The strides of the arrays that are read by turns.
-const SHAPES: [&[i64]; 7] = [&[8], &[-8], &[-4], &[8, 4], &[-8, 4], &[4, 8, 16], &[-24, -8, 12]];
+const SHAPES: [&[i64]; 7] = [
+    &[8],
+    &[-8],
+    &[-4],
+    &[8, 4],
+    &[-8, 4],
+    &[4, 8, 16],
+    &[-24, -8, 12],
+];
 
 /// Reads `count` elements of each array, and returns how many bytes that is.
 fn read(strides: &[i64], count: i64, mut fetch: impl FnMut(u64, usize)) -> usize {
@@ -27,8 +35,14 @@ fn read(strides: &[i64], count: i64, mut fetch: impl FnMut(u64, usize)) -> usize
 fn a_run_is_joined_up_whichever_way_it_goes() {
     for strides in SHAPES {
         let mut model = Model::new(&[]);
-        let bytes = read(strides, 1000, |addr, len| drop(model.fetch(copy(addr, len))));
-        assert!(summary().ranges <= 12 + bytes / 256, "{strides:?}: {:?}", summary());
+        let bytes = read(strides, 1000, |addr, len| {
+            drop(model.fetch(copy(addr, len)))
+        });
+        assert!(
+            summary().ranges <= 12 + bytes / 256,
+            "{strides:?}: {:?}",
+            summary()
+        );
         model.audit();
     }
 }

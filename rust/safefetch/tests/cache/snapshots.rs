@@ -110,7 +110,10 @@ fn pages_are_frozen_only_as_far_ahead_as_the_sink_has_come() {
         large(&[]);
         uaccess::expect(BASE, SNAPSHOT_SPAN);
         let pages = (0..taken as u64).map(|n| uaccess::fetch(iter(BASE + n * PAGE, PAGE_SIZE)));
-        pages.flat_map(|got| got.log.freezes).map(|(_, count)| count).collect::<Vec<_>>()
+        pages
+            .flat_map(|got| got.log.freezes)
+            .map(|(_, count)| count)
+            .collect::<Vec<_>>()
     };
     assert_eq!(freezes(1), [16]);
     assert_eq!(freezes(200), [16, 16, 32, 64, 128]);

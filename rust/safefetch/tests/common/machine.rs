@@ -85,7 +85,9 @@ pub struct Value {
 impl Ledger {
     /// Returns the bytes that arrays, buffers, pins and snapshots keep alive.
     pub fn live(&self) -> usize {
-        self.allocated - self.rooms + self.frozen + self.pins.keys().map(|(_, size)| size).sum::<usize>()
+        self.allocated - self.rooms
+            + self.frozen
+            + self.pins.keys().map(|(_, size)| size).sum::<usize>()
     }
 
     /// Notes that user bytes are put in `bytes`.
@@ -176,7 +178,11 @@ impl Log {
     }
 
     pub fn capped(&self) -> bool {
-        let caps = [Counter::UserCapped, Counter::TotalCapped, Counter::CgroupCapped];
+        let caps = [
+            Counter::UserCapped,
+            Counter::TotalCapped,
+            Counter::CgroupCapped,
+        ];
         caps.iter().any(|&cap| self.has(cap))
     }
 

@@ -170,7 +170,7 @@ fn stock(request: Request, to: Destination<'_>) -> Fetched {
 }
 
 fn fetch_word(addr: u64, len: usize) -> Option<u64> {
-    scope().fetch_word((), addr, len, || {
+    scope().fetch_word((), addr, len, |(), addr, len, _| {
         let mut word = [0; 8];
         let to = Destination::new(&mut word[..len], len);
         (scope().fetch(to, addr, Kind::Control).done == len).then_some(u64::from_le_bytes(word))
@@ -229,7 +229,13 @@ pub fn peek(request: Request) -> Got {
             Destination::new(to.bytes, to.wanted),
             request.via == Via::Tracer,
         );
-        match scope().peek(lent, request.addr, request.kind, sleeps, machine(|m| m.executes)) {
+        match scope().peek(
+            lent,
+            request.addr,
+            request.kind,
+            sleeps,
+            machine(|m| m.executes),
+        ) {
             (fetched, Ok(())) => fetched,
             (_, Err(_)) => stock(request, to),
         }

@@ -257,7 +257,8 @@ impl Model {
         };
         let (scope, strict) = (&self.scope, self.limits.is_set(Param::Strict));
         // No single charge is larger than `MAX_BUFFER`.
-        let low = scope.kept.is_some() || *summary().spent.of(class) + MAX_BUFFER > self.limits.get(budget);
+        let low = scope.kept.is_some()
+            || *summary().spent.of(class) + MAX_BUFFER > self.limits.get(budget);
         let full = scope.kept.is_some() || held() + MAX_BUFFER > self.limits.get(Param::CopyBudget);
         let capped = log.capped();
         let needy = strict || capped || log.allocations.contains(&(Need::Essential, false));
@@ -355,10 +356,15 @@ impl Model {
         };
         let shared: Vec<_> = spans().enumerate().map(shares).collect();
         for (&(addr, len), &shared) in segments.iter().zip(&shared) {
-            assert!(!shared || marks.has(addr, len), "{addr:#x} is shared, and not marked");
+            let faults = addr.checked_add(len as u64).is_none();
+            assert!(
+                !shared || faults || marks.has(addr, len),
+                "{addr:#x} is shared, and not marked"
+            );
         }
         let safe = !shared.contains(&true);
-        let doubt = log.starved() || !self.scope.glimpsed.is_empty();
+        // An open run is taken to have all that it has claimed.
+        let doubt = log.starved() || summary().claimed != 0 || !self.scope.glimpsed.is_empty();
         let whole = elision == Elision::Whole;
         assert!(whole == (able && safe) || !whole && doubt, "{segments:x?}");
         assert!(able || elision == Elision::None);

@@ -168,7 +168,9 @@ impl Model {
     /// Keeps what has been fetched through the items to come, if the core will keep just that.
     pub fn begin_items(&mut self) {
         let fetched = &self.scope.fetched;
-        let runs = fetched.keys().filter(|&addr| !fetched.contains_key(&addr.wrapping_sub(1)));
+        let runs = fetched
+            .keys()
+            .filter(|&addr| !fetched.contains_key(&addr.wrapping_sub(1)));
         if runs.count() > 4 {
             return;
         }
@@ -199,7 +201,9 @@ impl Model {
         let scope = &mut self.scope;
         scope.passed |= !scope.fetched.is_empty();
         let kept = scope.kept.as_ref();
-        scope.fetched.retain(|addr, _| kept.is_some_and(|kept| kept.contains(addr)));
+        scope
+            .fetched
+            .retain(|addr, _| kept.is_some_and(|kept| kept.contains(addr)));
         let traced = machine(|m| m.ledger.values.len()) > 1;
         assert!(traced || scope.tied.is_empty());
         scope.stage = match kept.is_some() || self.call.supervised || traced {

@@ -92,7 +92,11 @@ impl Model {
         check_reads(&got.log);
         let sleeps = request.via == Via::Tracer;
         assert!(sleeps || got.log.touches.is_empty());
-        assert!(got.log.allocations.iter().all(|&(need, _)| need == Need::Essential));
+        assert!(got
+            .log
+            .allocations
+            .iter()
+            .all(|&(need, _)| need == Need::Essential));
         if self.is_open() {
             self.take(&got.log);
         }
