@@ -3,15 +3,16 @@
 TEST_STAGES += test-bench
 
 BENCH_BIN := build/bench/programs
-BENCH_PROGRAMS := $(addprefix $(BENCH_BIN)/,cost io mechanisms memory messages osbench scaling stopwatch threads)
+BENCH_PROGRAMS := $(addprefix $(BENCH_BIN)/,cost growth io mechanisms memory messages osbench scaling \
+	stopwatch threads tracers)
 BENCH_CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE
 
 $(BENCH_PROGRAMS): $(BENCH_BIN)/%: bench/workloads/%.c bench/workloads/measure.c \
-		$(wildcard bench/workloads/*.h c-glue/testing/plan.h)
+		$(wildcard bench/workloads/*.h c-glue/testing/plan.h docs/examples/insn.h)
 	@mkdir -p $(@D)
 	@gcc $(BENCH_CFLAGS) -static -pthread -o $@ $(filter %.c,$^) $(BENCH_LIBS)
 
-$(BENCH_BIN)/io: BENCH_LIBS := -luring
+$(BENCH_BIN)/growth $(BENCH_BIN)/io: BENCH_LIBS := -luring
 
 $(BENCH_BIN)/fast-clock.so: bench/workloads/fast-clock.c
 	@mkdir -p $(@D)

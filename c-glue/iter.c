@@ -203,23 +203,10 @@ size_t safefetch_copy_from_iter(void *to, size_t bytes, struct iov_iter *i)
 	return iterate_segments(i, bytes, to, fetch_step);
 }
 
-/* This ends the grant, so a sink that calls another does not get a second answer. */
-void __safefetch_iter_elide(struct iov_iter *i)
-{
-	if (!iter_is_ubuf(i))
-		i->safefetch = SAFEFETCH_ITER_AGREED;
-	else if (safefetch_scope_elide_one(safefetch_addr(i->ubuf) + i->iov_offset, i->count,
-					   safefetch_current()))
-		i->safefetch = SAFEFETCH_ITER_ELIDED;
-	else
-		i->safefetch = 0;
-}
-EXPORT_SYMBOL_GPL(__safefetch_iter_elide);
-
 /* Returns whether any segment must be recorded. */
 __flatten bool __safefetch_iter_mark(struct iov_iter *i)
 {
-	i->safefetch &= ~SAFEFETCH_ITER_AGREED;
+	i->safefetch &= SAFEFETCH_ITER_PIN;
 	if (!iter_is_iovec(i) || !i->nr_segs)
 		return true;
 	i->safefetch_marks = safefetch_scope_elide((const void *)i->__iov, i->nr_segs,
@@ -229,3 +216,17 @@ __flatten bool __safefetch_iter_mark(struct iov_iter *i)
 								   SAFEFETCH_ITER_MARKED;
 	return i->safefetch & SAFEFETCH_ITER_MARKED;
 }
+
+/* This ends the grant, so a sink that calls another does not get a second answer. */
+void __safefetch_iter_elide(struct iov_iter *i)
+{
+	if (iter_is_ubuf(i))
+		i->safefetch = safefetch_scope_elide_one(safefetch_addr(i->ubuf) + i->iov_offset,
+							 i->count, safefetch_current()) *
+			       SAFEFETCH_ITER_ELIDED;
+	else if (i->nr_segs > UIO_FASTIOV)
+		i->safefetch = SAFEFETCH_ITER_AGREED;
+	else
+		__safefetch_iter_mark(i);
+}
+EXPORT_SYMBOL_GPL(__safefetch_iter_elide);

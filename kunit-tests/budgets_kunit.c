@@ -165,7 +165,7 @@ static void allocates_in_atomic_context(struct kunit *test)
 	sft_fetch(f, 0, f->size);
 }
 
-/* As in sendmmsg(). Data must not fill the buffers that the headers have paid for. */
+/* Data must not fill the buffers that the headers have paid for. */
 static void data_cannot_crowd_out_control(struct kunit *test)
 {
 	struct sft *f = test->priv;

@@ -8,13 +8,14 @@ struct span {
 };
 
 /*
- * One segment makes an iterator of one buffer. If any is @elided, @shared is
- * recorded, and no segment that lies outside it.
+ * One segment makes an iterator of one buffer. If any is @elided, only those
+ * with a bit in @shared are recorded. The others differ from them in size.
  */
 static const struct decision {
 	const char *name;
 	bool elided;
-	struct span segments[4], cached, shared;
+	struct span segments[4], cached;
+	unsigned int shared;
 	bool ungranted, unaudited, off;
 } decisions[] = {
 	{ "one buffer", true, { { 100, 5000 } } },
@@ -33,15 +34,12 @@ static const struct decision {
 	{ "segments, not granted", false, { { 100, 50 }, { 300, 50 } }, .ungranted = true },
 	{ "segments, elide=0", false, { { 100, 50 }, { 300, 50 } }, .off = true },
 	{ "cached bytes between segments", true, { { 100, 50 }, { 300, 50 } }, { 150, 150 } },
-	{ "cached byte in a later segment", true, { { 100, 50 }, { 300, 50 } }, { 349, 1 },
-	  .shared = { 300, 50 } },
+	{ "cached byte in a later segment", true, { { 100, 5 }, { 300, 50 } }, { 349, 1 }, BIT(1) },
 	{ "the same segment twice", false, { { 100, 50 }, { 100, 50 } } },
-	{ "one byte shared", true, { { 100, 50 }, { 149, 50 } }, .shared = { 149, 1 } },
-	{ "first and last overlap", true, { { 100, 50 }, { 300, 50 }, { 60, 41 } },
-	  .shared = { 100, 1 } },
-	{ "one inside another", true, { { 100, 500 }, { 700, 50 }, { 200, 1 } },
-	  .shared = { 200, 1 } },
-	{ "separator twice", true, { { 10, 2 }, { 100, 5000 }, { 10, 2 } }, .shared = { 10, 2 } },
+	{ "one byte shared", false, { { 100, 50 }, { 149, 50 } } },
+	{ "first and last overlap", true, { { 100, 50 }, { 300, 5 }, { 60, 41 } }, .shared = 0b101 },
+	{ "one inside another", true, { { 100, 500 }, { 700, 50 }, { 200, 1 } }, .shared = 0b101 },
+	{ "separator twice", true, { { 10, 2 }, { 100, 5000 }, { 10, 2 } }, .shared = 0b101 },
 };
 KUNIT_ARRAY_PARAM_DESC(decision, decisions, name);
 
@@ -81,23 +79,49 @@ static void decides(struct kunit *test)
 		safefetch_iter_grant(&iter);
 	if (!decision->unaudited)
 		safefetch_iter_elide(&iter);
-	SFT_EXPECT_COUNTED(f, "iter_elided", decision->elided);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct span kept = decision->elided ? decision->shared : spans[i];
+		const bool recorded = !decision->elided || (decision->shared & BIT(i));
 
 		KUNIT_ASSERT_EQ(test, copy_from_iter(f->got, spans[i].len, &iter), spans[i].len);
 		sft_verify(f, spans[i].at, f->got, spans[i].len);
-		sft_freeze(f, kept.at, in_range(kept.at, spans[i].at, spans[i].len) ? kept.len : 0);
+		sft_freeze(f, spans[i].at, recorded ? spans[i].len : 0);
 	}
-	KUNIT_EXPECT_EQ(test, !sft_counted(f, "iter_copied"),
-			decision->elided && !decision->shared.len);
+	SFT_EXPECT_COUNTED(f, "iter_elided", decision->elided);
+	KUNIT_EXPECT_EQ(test, !sft_counted(f, "iter_copied"), decision->elided && !decision->shared);
 
-	sft_fetch(f, decision->shared.at, decision->shared.len);
-	for (size_t i = 0; i < count; i++) {
-		if (!in_range(decision->shared.at, spans[i].at, spans[i].len))
-			sft_fetch(f, spans[i].at, spans[i].len);
+	for (size_t i = 0; i < count; i++)
+		sft_fetch(f, spans[i].at, spans[i].len);
+}
+
+/* An io_uring request offers what is left of its iterator at each retry. */
+static void a_vector_is_searched_once_and_only_if_it_is_read(struct kunit *test)
+{
+	struct sft *f = test->priv;
+	const size_t count = 100;
+	struct iovec *iov = kunit_kcalloc(test, count, sizeof(*iov), GFP_KERNEL);
+	struct iov_iter iter;
+
+	KUNIT_ASSERT_NOT_NULL(test, iov);
+	for (size_t i = 0; i < count; i++)
+		iov[i] = i % 2 ? (struct iovec){ f->user + 1000 + i * 37 % 100 * 64, 64 } :
+				 (struct iovec){ f->user + i % 10, 1 };
+	iov_iter_init(&iter, ITER_SOURCE, iov, count, iov_length(iov, count));
+
+	sft_set(f, "elide", "1");
+	sft_open(f);
+	offer(&iter);
+	SFT_EXPECT_COUNTED(f, "iter_elided", 0);
+	for (int retry = 1; retry <= 2; retry++) {
+		offer(&iter);
+		KUNIT_EXPECT_EQ(test, copy_from_iter(f->got, 25 * 65, &iter), 25 * 65);
+		SFT_EXPECT_COUNTED(f, "iter_elided", retry);
+		KUNIT_EXPECT_EQ(test, sft_check(f).bytes, 5);
+		safefetch_restart();
+		/* Another search would need memory. */
+		safefetch_test_fail_after(0);
 	}
+	safefetch_test_fail_after(-1);
 }
 
 /*
@@ -120,6 +144,7 @@ static size_t read_many(struct sft *f, size_t count, size_t alias, int allowed)
 	sft_open_cold(f);
 	safefetch_test_fail_after(allowed);
 	offer(&iter);
+	safefetch_hooks_iter(&iter);
 	safefetch_test_fail_after(-1);
 
 	for (size_t i = 0; i < count; i++) {
@@ -143,9 +168,9 @@ static void many_unordered_segments(struct kunit *test)
 		const size_t count = counts[i];
 
 		KUNIT_EXPECT_EQ_MSG(test, read_many(f, count, count, -1), 0, "%zu", count);
-		/* The first segment may be recorded whole. */
+		/* Some segments are taken for the first, which is recorded whole. */
 		for (size_t alias = count - 1; alias; alias /= 2)
-			KUNIT_EXPECT_LE_MSG(test, read_many(f, count, alias, -1), 16,
+			KUNIT_EXPECT_LE_MSG(test, read_many(f, count, alias, -1), 64 + count * 4,
 					    "%zu of %zu", alias, count);
 	}
 }
@@ -200,6 +225,7 @@ static void write_to_a_pipe_needs_no_cache(struct kunit *test)
 static struct kunit_case elision_cases[] = {
 	KUNIT_CASE_PARAM(decides, decision_gen_params),
 	KUNIT_CASE(many_unordered_segments),
+	KUNIT_CASE(a_vector_is_searched_once_and_only_if_it_is_read),
 	KUNIT_CASE(no_memory_hides_no_alias),
 	KUNIT_CASE(decision_is_made_once),
 	KUNIT_CASE(write_to_a_pipe_needs_no_cache),

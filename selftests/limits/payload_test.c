@@ -85,19 +85,18 @@ TEST_F(payload, message_beyond_the_control_budget)
 	EXPECT_EQ(0, memcmp(sent, received, sizeof(long) + size));
 }
 
-/* The socket's folios have eight pages. Charged for each, the first message would reach the cap. */
+/* The socket's folios have eight pages. Charged for each, the first segment would reach the cap. */
 TEST_F(payload, pins_are_charged_once_for_each_folio)
 {
 	const size_t size = 832 * KIB;
 	struct iovec buffer = { numbered_pages(size), size };
-	struct mmsghdr message = { { .msg_iov = &buffer, .msg_iovlen = 1 } };
 	long pinned = counter("iter_pinned"), capped = counter("user_capped");
 	long fingerprinted = counter("streamed_budget") + counter("streamed_nomem");
 	struct sink socket = open_sink(SINK_UNIX_STREAM);
 	pid_t reader = fork_reader(socket, buffer.iov_base, size, 2);
 
 	param_set("user_percent", "1");
-	ASSERT_EQ(2, sendmmsg(socket.writer, (struct mmsghdr[]){ message, message }, 2, 0));
+	ASSERT_EQ(2 * size, writev(socket.writer, (struct iovec[]){ buffer, buffer }, 2));
 	EXPECT_EQ(0, reap(reader));
 	EXPECT_GT(counter("iter_pinned") - pinned, size / PAGE / 2);
 	EXPECT_EQ(capped, counter("user_capped"));

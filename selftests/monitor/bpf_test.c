@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -414,19 +415,26 @@ TEST_F(peek, and_copy_from_user_share_the_cache)
 	EXPECT_EQ(3, counted(NO_SCOPE));
 }
 
-/* The memory that SafeFetch holds for a task which has made a call but no fetch. */
-static long idle_task_cost(void)
+/* What SafeFetch holds for a new task that has made one call, and sleeps in another. */
+static long held_by_task(struct bpf_read *read)
 {
-	long *called = must(mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
-				 MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+	long *step = must(mmap(NULL, PAGE, PROT_READ | PROT_WRITE,
+			       MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 	long before = counter("memory_bytes"), after;
 	pid_t child = bare_fork();
+	struct tracer tracer;
 
 	if (!child) {
-		__atomic_store_n(called, syscall(SYS_getpid), __ATOMIC_RELEASE);
+		while (!__atomic_load_n(step, __ATOMIC_ACQUIRE))
+			;
+		syscall(SYS_getpid);
+		__atomic_store_n(step, 2, __ATOMIC_RELEASE);
 		_exit(pause());
 	}
-	while (!__atomic_load_n(called, __ATOMIC_ACQUIRE))
+	tracer = attach_tracer("sys_enter", child, read, 1);
+	tracer.trace->runs = !!read->size;
+	__atomic_store_n(step, 1, __ATOMIC_RELEASE);
+	while (__atomic_load_n(step, __ATOMIC_ACQUIRE) != 2)
 		sched_yield();
 	after = counter("memory_bytes");
 	must(kill(child, SIGKILL));
@@ -434,32 +442,63 @@ static long idle_task_cost(void)
 	return after - before;
 }
 
-/* A program is freed some time after its last descriptor is closed. */
-static bool idle_tasks_become_free(void)
+TEST_F(peek, costs_only_the_call_in_which_it_is_made)
 {
-	for (int tries = 0; tries < 100; tries++, usleep(100000))
-		if (!idle_task_cost())
-			return true;
-	return false;
+	static char word[8] = "present";
+
+	EXPECT_EQ(0, held_by_task(&(struct bpf_read){ READ, word, 0 }));
+	/* That is the workspace of any task that has fetched. */
+	EXPECT_GE(PAGE, held_by_task(&(struct bpf_read){ READ, word, sizeof(word) }));
 }
 
-TEST_F(peek, room_is_reserved_only_while_a_program_needs_it)
+/* Every message names the one buffer, which changes while the first waits for its header. */
+TEST_F(peek, is_tied_in_every_message)
 {
-	struct bpf_read user = { READ, self->memory, 8 };
-	struct tracer readers[2];
+	struct iovec buffer = { put_text(self->memory, PRESENT), sizeof(PRESENT) };
+	struct tracer tracer = trace_self("sys_enter", (struct bpf_read){ READ, self->memory, 8 });
+	struct sink sink = open_sink(SINK_UNIX_DGRAM);
+	struct mmsghdr *messages = map_low(PAGE);
+	char sent[sizeof(PRESENT)];
+	struct hold hold;
 
-	trace_self("sys_enter", (struct bpf_read){ BPF_FUNC_probe_read_kernel, NULL, 8 });
-	ASSERT_TRUE(idle_tasks_become_free());
-
-	for (int i = 0; i < 2; i++)
-		readers[i] = trace_self("sys_enter", user);
-	for (int i = 0; i < 2; i++) {
-		usleep(500000);
-		EXPECT_LT(PAGE, idle_task_cost());
-		close(readers[i].link);
-		close(readers[i].program);
+	for (int i = 0; i < 3; i++)
+		messages[i].msg_hdr = (struct msghdr){ NULL, 0, &buffer, 1 };
+	hold_page(&hold, messages, swap_path, self->memory);
+	arm(tracer);
+	ASSERT_EQ(3, sendmmsg(sink.writer, messages, 3, 0));
+	ASSERT_TRUE(hold_end(&hold));
+	for (int i = 0; i < 3; i++) {
+		read_all(sink.reader, sent, sizeof(sent));
+		EXPECT_STREQ(PRESENT, sent);
 	}
-	EXPECT_TRUE(idle_tasks_become_free());
+}
+
+static int open_kprobe(const char *function)
+{
+	char type[16];
+	struct perf_event_attr attr = {
+		.type = atoi(read_text("/sys/bus/event_source/devices/kprobe/type", type,
+				       sizeof(type))),
+		.size = sizeof(attr),
+		.kprobe_func = (unsigned long)function,
+	};
+
+	return must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
+}
+
+/* A breakpoint cannot allocate, and there are more rounds than spare blocks. */
+TEST_F(peek, from_a_kprobe_is_tied)
+{
+	struct bpf_read read = { READ_STRING, self->memory, 64 };
+	struct tracer tracer = load_tracer(BPF_PROG_TYPE_KPROBE, gettid(), &read, 1);
+	const int rounds = 20;
+
+	must(write_text("/proc/sys/debug/kprobes-optimization", "0"));
+	must(ioctl(open_kprobe("__x64_sys_openat2"), PERF_EVENT_IOC_SET_BPF, tracer.program));
+	for (int i = 0; i < rounds; i++)
+		EXPECT_TRUE(opens_first_path(tracer, self->memory));
+	must(write_text("/proc/sys/debug/kprobes-optimization", "1"));
+	EXPECT_EQ(rounds, counted(TIED));
 }
 
 #define CGROUPS "/sys/fs/cgroup/"
@@ -491,7 +530,6 @@ TEST_F(peek, room_that_cannot_be_allocated_does_not_fail_the_call)
 	char pid[16];
 	pid_t child;
 
-	ASSERT_TRUE(idle_tasks_become_free());
 	child = must(clone(count_twice, self->memory + MEMORY_SIZE, CLONE_VM | SIGCHLD, &counting));
 	must(eventfd_read(counting.event, &total));
 	snprintf(pid, sizeof(pid), "%d", child);

@@ -70,8 +70,7 @@ TEST(of_64_arguments_and_32_kib)
 	EXPECT_TRUE(all_bytes_are(echoed, 'o', (ARGUMENTS - 1) * (SIZE - 1)));
 	EXPECT_EQ(SIZE, tracer.trace->results[MAX_READS - 1]);
 	EXPECT_EQ(no_room, counter("bpf_untied_no_room"));
-	/* This task has gained the room of an ordinary call, and no more. */
-	EXPECT_GT(held + 32 * KIB, counter("memory_bytes"));
+	EXPECT_GT(held + 8 * KIB, counter("memory_bytes"));
 }
 
 TEST_HARNESS_MAIN

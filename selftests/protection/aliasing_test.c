@@ -65,20 +65,16 @@ TEST_F(aliased, replays)
 {
 	const size_t size = variant->size, total = 2 * size + PAGE;
 	struct msghdr message = { .msg_iov = self->segments, .msg_iovlen = 3 };
-	struct mmsghdr messages[3];
 	char *written = map_low(total);
 	ssize_t sent;
-
-	for (int i = 0; i < 3; i++)
-		messages[i].msg_hdr = (struct msghdr){ NULL, 0, &self->segments[i], 1 };
 
 	if (variant->call == WRITEV)
 		sent = writev(self->sink.writer, self->segments, 3);
 	else if (variant->call == SENDMSG)
 		sent = sendmsg(self->sink.writer, &message, 0);
 	else
-		sent = sendmmsg(self->sink.writer, messages, 3, 0);
-	if (variant->call == SENDMMSG && sent == 3)
+		sent = sendmmsg(self->sink.writer, &(struct mmsghdr){ message }, 1, 0);
+	if (variant->call == SENDMMSG && sent == 1)
 		sent = total;
 	ASSERT_GE(sent, (ssize_t)(size > MIB ? size + PAGE + MIB / 2 : total));
 	ASSERT_TRUE(hold_end(&self->hold));

@@ -15,7 +15,7 @@
 
 FIXTURE(spent) {
 	struct sink sink;
-	char *bytes, first[SIZE], second[SIZE];
+	char *bytes, first[SIZE];
 };
 
 /* The call sends @earlier bytes first. With @sleepers, other threads hold all that the user may. */
@@ -60,7 +60,7 @@ static void skip(int fd, size_t size)
 
 struct sender {
 	int fd;
-	struct mmsghdr messages[5];
+	struct msghdr message;
 };
 
 static void *send_all(void *arg)
@@ -68,12 +68,12 @@ static void *send_all(void *arg)
 	struct sender *sender = arg;
 
 	become(NOBODY);
-	must(sendmmsg(sender->fd, sender->messages, ARRAY_SIZE(sender->messages), 0));
+	must(sendmsg(sender->fd, &sender->message, 0));
 	must(shutdown(sender->fd, SHUT_WR));
 	return NULL;
 }
 
-TEST_F_TIMEOUT(spent, sendmmsg, 120)
+TEST_F_TIMEOUT(spent, sendmsg, 120)
 {
 	struct sender sender = { self->sink.writer };
 	struct iovec segments[] = {
@@ -83,24 +83,27 @@ TEST_F_TIMEOUT(spent, sendmmsg, 120)
 		{ map_low(FILLER), FILLER },
 		{ self->bytes, SIZE },
 	};
+	char *rest = map_low(2 * FILLER + SIZE);
 	long length;
 	struct hold hold;
 	pthread_t thread;
 
-	for (int i = 0; i < ARRAY_SIZE(segments); i++)
-		sender.messages[i].msg_hdr = (struct msghdr){ NULL, 0, &segments[i], 1 };
+	/* Otherwise only the repeated segment would spend anything. */
+	param_set("elide", "0");
+	sender.message = (struct msghdr){ NULL, 0, segments, ARRAY_SIZE(segments) };
 	hold_page(&hold, segments[3].iov_base, rewrite, self->bytes);
 	ASSERT_EQ(0, pthread_create(&thread, NULL, send_all, &sender));
 
 	skip(self->sink.reader, variant->earlier);
 	read_all(self->sink.reader, self->first, SIZE);
-	skip(self->sink.reader, 2 * FILLER);
-	length = must(recv(self->sink.reader, self->second, SIZE, MSG_WAITALL));
+	/* A refusal loses the rest of the socket's buffer too. */
+	length = must(recv(self->sink.reader, rest, 2 * FILLER + SIZE, MSG_WAITALL));
+	ASSERT_GT(length, FILLER);
 	ASSERT_EQ(0, pthread_join(thread, NULL));
 	ASSERT_TRUE(hold_end(&hold));
 	ASSERT_TRUE(all_bytes_are(self->first, 'o', SIZE));
 
-	EXPECT_PROTECTED(all_bytes_are(self->second, 'o', length));
+	EXPECT_PROTECTED(!memchr(rest, 'n', length));
 }
 
 TEST_F_TIMEOUT(spent, copy_from_user, 120)

@@ -76,7 +76,7 @@ FIXTURE_VARIANT_ADD(grant, ring_sendmsg) { by_ring, IORING_OP_SENDMSG, SINK_TCP 
 FIXTURE_VARIANT_ADD(grant, ring_send_zc) { by_ring, IORING_OP_SEND_ZC, SINK_UDP };
 FIXTURE_VARIANT_ADD(grant, ring_sendmsg_zc) { by_ring, IORING_OP_SENDMSG_ZC, SINK_UDP };
 FIXTURE_VARIANT_ADD(grant, only_message) { by_sendmmsg, 1, SINK_UDP };
-FIXTURE_VARIANT_ADD(grant, last_message) { by_sendmmsg, 2, SINK_UDP };
+FIXTURE_VARIANT_ADD(grant, every_message) { by_sendmmsg, 2, SINK_UDP };
 
 static void fill_data(void)
 {
@@ -99,7 +99,7 @@ TEST_F(grant, elides)
 	struct meter elided = start_meter("iter_elided");
 
 	variant->send(sink.writer, variant->how);
-	expect_counted(_metadata, elided, 1);
+	expect_counted(_metadata, elided, variant->send == by_sendmmsg ? variant->how : 1);
 	read_all(sink.reader, received, SIZE);
 	EXPECT_EQ(0, memcmp(data, received, SIZE));
 }

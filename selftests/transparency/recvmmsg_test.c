@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Two headers of one recvmmsg() share an iovec, and the first message lands on it. */
+/*
+ * Two headers of one recvmmsg() share an iovec, and the first message lands on it.
+ * It is also the timeout, so the call remembers it from one message to the next.
+ */
 
 #include <sys/socket.h>
 
@@ -35,7 +38,7 @@ static int receive(struct __test_metadata *_metadata, struct sink sink, struct l
 
 	messages[0].msg_hdr.msg_control = control;
 	messages[0].msg_hdr.msg_controllen = control ? CMSG_LEN(sizeof(int)) : 0;
-	ASSERT_EQ(2, recvmmsg(sink.reader, messages, 2, 0, NULL));
+	ASSERT_EQ(2, recvmmsg(sink.reader, messages, 2, 0, (void *)&layout->iovec));
 	expect_counted(_metadata, hits, 1);
 	return messages[1].msg_len;
 }

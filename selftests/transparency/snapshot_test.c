@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A program cannot tell that its pages are frozen, or have been. These need the test driver. */
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -194,7 +195,7 @@ static void *write_all(void *arg)
 	return (void *)write(writer->pipe.writer, writer->buffer, SIZE);
 }
 
-/* The writer waits for room in the pipe, with all of its buffer frozen and little of it fetched. */
+/* The writer waits for room in the pipe, with 16 pages frozen and at most 9 fetched. */
 TEST_F(frozen, what_a_blocked_write_has_yet_to_fetch_is_live)
 {
 	struct writer writer = { open_sink(SINK_PIPE), self->buffer };
@@ -202,15 +203,16 @@ TEST_F(frozen, what_a_blocked_write_has_yet_to_fetch_is_live)
 	pthread_t thread;
 
 	param_set("elide", "0");
+	must(fcntl(writer.pipe.writer, F_SETPIPE_SZ, 8 * PAGE));
 	thread = start_thread(write_all, &writer);
 	read_all(writer.pipe.reader, self->seen, PAGE);
-	ASSERT_EQ(frozen + SIZE / PAGE, counter("frozen_pages"));
-	memset(self->buffer + MIB, NEW, PAGE);
-	must(mprotect(self->buffer + MIB + 2 * PAGE, PAGE, PROT_NONE));
+	ASSERT_EQ(frozen + 16, counter("frozen_pages"));
+	memset(self->buffer + 12 * PAGE, NEW, PAGE);
+	must(mprotect(self->buffer + 14 * PAGE, PAGE, PROT_NONE));
 
-	read_all(writer.pipe.reader, self->seen + PAGE, MIB + PAGE);
-	EXPECT_EQ(MIB + 2 * PAGE, join_thread(thread));
-	EXPECT_EQ(0, memcmp(self->seen, self->buffer, MIB + 2 * PAGE));
+	read_all(writer.pipe.reader, self->seen + PAGE, 13 * PAGE);
+	EXPECT_EQ(14 * PAGE, join_thread(thread));
+	EXPECT_EQ(0, memcmp(self->seen, self->buffer, 14 * PAGE));
 }
 
 #define COUNTERS 16

@@ -117,21 +117,20 @@ static void make_bad(void *page)
 	must(mprotect(page, PAGE, PROT_NONE));
 }
 
-/* Every message but the second names one byte, whose page is bad after that. */
+/* Every segment but the second names one byte, whose page is bad after that. */
 TEST(replay_of_a_bad_page_ends_the_call)
 {
-	struct iovec vectors[] = { { memset(map_low(PAGE), 1, PAGE), 1 }, { map_low(PAGE), 1 } };
+	struct iovec byte = { memset(map_low(PAGE), 1, PAGE), 1 }, vector[30];
 	struct sink sink = open_sink(SINK_UNIX_STREAM);
-	struct mmsghdr messages[30] = {};
 	int faults = open_faults();
 	struct hold hold;
 	long touches;
 
-	for (int i = 0; i < ARRAY_SIZE(messages); i++)
-		messages[i].msg_hdr = (struct msghdr){ NULL, 0, &vectors[i == 1], 1 };
-	hold_page(&hold, vectors[1].iov_base, make_bad, vectors[0].iov_base);
+	for (int i = 0; i < ARRAY_SIZE(vector); i++)
+		vector[i] = i == 1 ? (struct iovec){ map_low(PAGE), 1 } : byte;
+	hold_page(&hold, vector[1].iov_base, make_bad, byte.iov_base);
 	touches = -read_event(faults);
-	EXPECT_EQ(2, sendmmsg(sink.writer, messages, ARRAY_SIZE(messages), 0));
+	EXPECT_EQ(-1, writev(sink.writer, vector, ARRAY_SIZE(vector)));
 	touches += read_event(faults);
 	ASSERT_TRUE(hold_end(&hold));
 	/* One is for the page that was held. */

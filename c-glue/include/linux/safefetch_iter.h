@@ -11,7 +11,7 @@
 void __safefetch_iter_elide(struct iov_iter *i);
 bool __safefetch_iter_mark(struct iov_iter *i);
 
-/* The gate of every read from an iterator. A vector is not searched until its first. */
+/* The gate of every read from an iterator. A long vector is not searched until its first. */
 static __always_inline bool safefetch_hooks_iter(struct iov_iter *i)
 {
 	return static_branch_likely(&safefetch_key) &&

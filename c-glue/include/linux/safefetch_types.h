@@ -20,8 +20,7 @@
 #define SAFEFETCH_ITER_AGREED	0x2	/* and by the sink, which has yet to read */
 #define SAFEFETCH_ITER_ELIDED	0x4	/* all of it */
 #define SAFEFETCH_ITER_MARKED	0x8	/* all but the segments in iov_iter::safefetch_marks */
-#define SAFEFETCH_ITER_SEARCHED	0x10	/* for repeats, which are among those marks */
-#define SAFEFETCH_ITER_PIN	0x20
+#define SAFEFETCH_ITER_PIN	0x20	/* under safefetch_pinnable() */
 
 /**
  * struct safefetch_task - a task's scope
@@ -35,7 +34,7 @@
  * @probes: how many calls of safefetch_probe() are running
  * @charged: what the task holds beyond its allowance
  * @user: who is charged, while @charged is not zero
- * @test_allocs: if not zero, one more than the allocations that may succeed
+ * @test_allocs: for tests: if not zero, one more than the allocations that may succeed
  *
  * Only the task and what interrupts it use these fields, so there is no lock.
  * C changes none of the first seven, except as a call is entered and left.
@@ -48,9 +47,7 @@ struct safefetch_task {
 	u32 probes;
 	size_t charged;
 	struct user_struct *user;
-#ifdef CONFIG_SAFEFETCH_TEST
 	u32 test_allocs;
-#endif
 };
 
 /* Returned in two registers, so that get_user() takes no local's address. */

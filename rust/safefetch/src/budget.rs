@@ -112,8 +112,7 @@ impl<P: Platform> Budget<P> {
         };
         self.held = held;
         *self.spent.of(class) = self.spent.of(class).wrapping_add(size);
-        // Scattered arguments can take more for their index than for their bytes.
-        if purpose == Purpose::Copies || class == Class::Control {
+        if purpose == Purpose::Copies {
             self.copies = self.copies.wrapping_add(size);
         }
         Ok(obtained)

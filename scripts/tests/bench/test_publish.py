@@ -3,7 +3,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tooling.bench import headline, native, publish
+from tooling.bench import headline, native, plan, publish
 from tooling.bench.results import Results
 from tooling.bench.stats import Estimate
 from tooling.host import Failure
@@ -12,24 +12,32 @@ from tooling.host import Failure
 def run():
     """Return results in which the costliest row of modern I/O differs between the builds."""
     names = headline.prototype().without
-    counts = {"baseline": 200, "default": 210, "no-inline": 220, "off": 201, "no-elision": 300}
+    counts = {"baseline": 200, "packaged": 210, "default": 220, "off": 201, "no-elision": 300}
     cost = {kernel: {name: [count] for name in names} for kernel, count in counts.items()}
     io = {
         "baseline": {"ring": [100], "batch": [1000]},
-        "default": {"ring": [144], "batch": [1000]},
-        "no-inline": {"ring": [200], "batch": [4500]},
+        "packaged": {"ring": [144], "batch": [1000]},
+        "default": {"ring": [200], "batch": [4500]},
     }
+    growth = {
+        "baseline": {"exec/5": [100], "exec/50": [1000]},
+        "packaged": {"exec/5": [200], "exec/50": [2500]},
+    }
+    count = {"cost": cost, "io": io, "growth": growth}
     emulated = {"threads": {"off": {"x": [1]}, "default": {"x": [2]}}}
-    return Results({"Commit": "abc"}, {"count": {"cost": cost, "io": io}, "emulated": emulated})
+    return Results({"Commit": "abc"}, {"count": count, "emulated": emulated})
 
 
 class Headline(unittest.TestCase):
-    def test_each_build_has_its_geomean_and_its_own_best_and_worst(self):
-        rows = {title: cells for title, *cells in headline.rows(run())}
+    def test_each_build_has_its_geomean_and_its_own_worst(self):
+        rows = {title: cells for title, *cells in headline.rows(run(), (plan.PRODUCT, plan.DEFAULT))}
         self.assertEqual(rows["A call that touches no user memory"], ["+10", "+20", "+15"])
         self.assertEqual(rows["Modern I/O, geomean of 2"], ["+20.0%", "+200.0%", ""])
-        self.assertEqual(rows["Modern I/O, best"], ["+0.0% (batch)", "+100.0% (ring)", ""])
         self.assertEqual(rows["Modern I/O, worst"], ["+44.0% (ring)", "+350.0% (batch)", ""])
+        self.assertEqual(rows[headline.WORST], ["+150.0% (exec: 50)", "", ""])
+
+    def test_growth_is_the_ratio_of_what_is_added(self):
+        self.assertRegex(headline.growth(run()), r"exec .* 5 .*\+100 .*\+1,500 .* 15\.0 \|$")
 
     def test_copies_are_multiples_of_the_plain_one(self):
         times = {"plain": 10, "one_fetch": 30, "by_pages": 45, "wipe": 5}
@@ -51,18 +59,19 @@ class Publishing(unittest.TestCase):
         publish.publish(run(), self.root)
         self.assertFalse(self.stale.exists())
         for page in self.pages:
-            self.assertRegex(page.read_text(), r"(?s)\Abefore\n.*\+44\.0% \(ring\).*after\n\Z")
+            self.assertRegex(page.read_text(), r"(?s)\Abefore\n.*\+150\.0% \(exec.*after\n\Z")
             self.assertNotIn("stale", page.read_text())
+        self.assertEqual(["|" in page.read_text() for page in self.pages], [False, True])
 
     def test_emulated_times_are_left_out(self):
         publish.publish(run(), self.root)
         stored = Results.from_json(self.stale.with_name("performance.json").read_text())
         self.assertEqual(stored.samples, {"count": run().samples["count"]})
 
-    def test_a_run_of_one_build_is_refused(self):
+    def test_a_run_without_the_packaged_options_is_refused(self):
         results = run()
-        del results.samples["count"]["io"]["no-inline"]
-        with self.assertRaisesRegex(Failure, "on each build"):
+        del results.samples["count"]["io"]["packaged"]
+        with self.assertRaisesRegex(Failure, "as packaged"):
             publish.publish(results, self.root)
         self.assertTrue(self.stale.exists())
 

@@ -18,7 +18,7 @@ class Plans(unittest.TestCase):
 
     def test_the_quick_run_has_both_builds_and_no_ablation(self):
         images = {job.kernel.image for job in plan.jobs(plan.COUNT, plan.QUICK)}
-        self.assertEqual(images, {"baseline", "default", "no-inline"})
+        self.assertEqual(images, {"baseline", "packaged", "default", "no-inline"})
 
     def test_one_timer_tick_cannot_move_the_median_of_a_mechanism(self):
         jobs = plan.jobs(plan.COUNT, [plan.MECHANISMS])

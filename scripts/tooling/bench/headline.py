@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The cost table, set against the C prototype's counts, and the headline."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from . import markdown, plan
@@ -10,7 +11,13 @@ from .results import Results, Series
 from .stats import Estimate, geomean
 
 NULL = "latency/null"
-BUILDS = {"Default build": plan.DEFAULT, "Without inlining": plan.NO_INLINE}
+WORST = "The worst of all rows"
+SUITES = (plan.COST, plan.IO, plan.GROWTH)
+BUILDS = {
+    "Packaged options": plan.PRODUCT,
+    "Test build": plan.DEFAULT,
+    "Test build, not inlined": plan.NO_INLINE,
+}
 
 
 @dataclass(frozen=True)
@@ -30,10 +37,8 @@ class Comparison:
     def geomean(self, group: str = "") -> float:
         return geomean(map(self.overhead, self.names(group)))
 
-    def ranked(self) -> list[str]:
-        """Describe each operation's overhead, from the least to the greatest."""
-        names = sorted(self.without, key=self.overhead)
-        return [f"{percent(self.overhead(name))} ({name})" for name in names]
+    def describe(self, name: str) -> str:
+        return f"{percent(self.overhead(name))} ({name.replace('/', ': ')})"
 
 
 def prototype() -> Comparison:
@@ -54,38 +59,78 @@ def builds(results: Results, suite: plan.Suite) -> dict[str, Comparison]:
     return {title: ours(results, k, suite) for title, k in BUILDS.items() if k in ran}
 
 
-def rows(results: Results) -> list[Row]:
-    """Return the rows of the headline, as far as their suites have run."""
-    found: list[Row] = []
-    if cost := builds(results, plan.COST):
-        sides = [*cost.values(), prototype()]
-
-        def group(title: str, name: str) -> Row:
-            count = len(sides[0].names(name))
-            return [f"{title}, geomean of {count}", *(percent(s.geomean(name)) for s in sides)]
-
-        found += [
-            ["A call that touches no user memory", *(added(s.added(NULL)) for s in sides)],
-            group("System call latencies", "latency"),
-            group("Writes of 64 KiB", "64 KiB"),
-        ]
-    if io := list(builds(results, plan.IO).values()):
-        title = f"Modern I/O, geomean of {len(io[0].without)}"
-        found += [
-            [title, *(percent(side.geomean()) for side in io), ""],
-            ["Modern I/O, best", *(side.ranked()[0] for side in io), ""],
-            ["Modern I/O, worst", *(side.ranked()[-1] for side in io), ""],
-        ]
-    return found
+def worst(sides: Iterable[Comparison]) -> str:
+    cases = ((side, name) for side in sides for name in side.names())
+    side, name = max(cases, key=lambda case: case[0].overhead(case[1]))
+    return side.describe(name)
 
 
-def table(results: Results) -> str:
-    titles = builds(results, plan.COST) or builds(results, plan.IO)
-    return markdown.table(["Instructions added", *titles, "C prototype"], rows(results))
+def column(results: Results, kernel: plan.Kernel) -> dict[str, str]:
+    """Return the headline of one build, as far as its suites have run."""
+    sides = {s: ours(results, kernel, s) for s in SUITES if kernel in results.kernels(plan.COUNT, s)}
+    cells = cost_cells(sides[plan.COST]) if plan.COST in sides else {}
+    if io := sides.get(plan.IO):
+        cells[f"Modern I/O, geomean of {len(io.without)}"] = percent(io.geomean())
+        cells["Modern I/O, worst"] = worst([io])
+    if growth := sides.get(plan.GROWTH):
+        cells[f"Calls of many pieces, geomean of {len(growth.without)}"] = percent(growth.geomean())
+        cells[WORST] = worst(sides.values())
+    return cells
+
+
+def cost_cells(side: Comparison) -> dict[str, str]:
+    groups = {"System call latencies": "latency", "Writes of 64 KiB": "64 KiB"}
+    return {"A call that touches no user memory": added(side.added(NULL))} | {
+        f"{title}, geomean of {len(side.names(name))}": percent(side.geomean(name))
+        for title, name in groups.items()
+    }
+
+
+def rows(results: Results, kernels: Iterable[plan.Kernel]) -> list[Row]:
+    columns = [column(results, kernel) for kernel in kernels]
+    titles = dict.fromkeys(title for cells in columns for title in cells)
+    columns.append(cost_cells(prototype()))
+    return [[title, *(cells.get(title, "") for cells in columns)] for title in titles]
+
+
+def table(results: Results, most: int = len(BUILDS)) -> str:
+    """Give the headline of the first builds that have one, or else nothing."""
+    ran = dict([build for build in BUILDS.items() if column(results, build[1])][:most])
+    found = rows(results, ran.values())
+    return markdown.table(["Instructions added", *ran, "C prototype"], found) if found else ""
+
+
+def sentence(results: Results) -> str:
+    """Sum up the packaged options, for the README."""
+    cost, io = (ours(results, plan.PRODUCT, suite) for suite in (plan.COST, plan.IO))
+    return (
+        f"{percent(cost.geomean('latency'))} on system call latencies and {percent(io.geomean())} "
+        f"on modern I/O.\nThe worst case that we know is {column(results, plan.PRODUCT)[WORST]}."
+    )
+
+
+def growth(results: Results) -> str:
+    """Give what is added at each size, and how many times more that is at the larger."""
+    title, side = next(iter(builds(results, plan.GROWTH).items()))
+    names = side.names()
+
+    def row(small: str, large: str) -> Row:
+        shape, _, count = small.rpartition("/")
+        cells = (f"{added(side.added(n))} ({percent(side.overhead(n))})" for n in (small, large))
+        return [shape, count, *cells, f"{side.added(large) / max(side.added(small), 1):.1f}"]
+
+    header = [f"{title}, added", "Pieces", "At that size", "At ten times", "Ratio"]
+    return markdown.table(header, map(row, names[::2], names[1::2]))
+
+
+def tracers(results: Results) -> str:
+    side = Comparison(*(results.series(plan.COUNT, plan.TRACERS, k) for k in plan.TRACERS.kernels))
+    found = ([n, amount(side.without[n].median), added(side.added(n))] for n in side.names())
+    return markdown.table(["Instructions", "`safefetch=off`", "Added"], found)
 
 
 def further(results: Results) -> str:
-    """Sum up the rest of the cost table, for the default build."""
+    """Sum up the rest of the cost table, for the test build."""
     peer, default = prototype(), ours(results)
     no_elision = ours(results, plan.NO_ELISION)
 
@@ -100,7 +145,7 @@ def further(results: Results) -> str:
     ]
     for when, kept in results.series(plan.COUNT, plan.MEMORY, plan.DEFAULT).items():
         found.append([f"Bytes kept by a thread {when}", amount(kept.median), ""])
-    return markdown.table(["Added", "Default build", "C prototype"], found)
+    return markdown.table(["Added", "Test build", "C prototype"], found)
 
 
 def operations(results: Results) -> str:

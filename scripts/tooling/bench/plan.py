@@ -20,6 +20,7 @@ class Kernel:
 
 BASELINE = Kernel("baseline", "baseline")
 DEFAULT = Kernel("default")
+PRODUCT = Kernel("packaged", "packaged")
 NO_INLINE = Kernel("no-inline", "no-inline")
 OFF = Kernel("off", arguments="safefetch=off")
 NO_ELISION = Kernel("no-elision", arguments="safefetch.elide=0")
@@ -36,7 +37,7 @@ FINGERPRINTS = Kernel("fingerprints", arguments="safefetch.snapshot=0 safefetch.
 SNAPSHOTS = Kernel("snapshots", arguments="safefetch.snapshot=1 safefetch.snapshot_min=1")
 DATA_PATHS = (WHITELIST, NO_ELISION, COPY_ONLY)
 ABLATIONS = (*DATA_PATHS, TREE_ONLY, LINEAR_ONLY, SWITCHES, NO_HEADS, NO_REGIONS, SNAPSHOTS)
-KERNELS = (BASELINE, DEFAULT, NO_INLINE, OFF, *ABLATIONS, COPIES, FINGERPRINTS)
+KERNELS = (BASELINE, PRODUCT, DEFAULT, NO_INLINE, OFF, *ABLATIONS, COPIES, FINGERPRINTS)
 IMAGES = tuple(dict.fromkeys(kernel.image for kernel in KERNELS))
 
 
@@ -52,8 +53,10 @@ class Suite:
     samples: int = 3
 
 
-COST = Suite("cost", (BASELINE, DEFAULT, NO_INLINE, OFF, *ABLATIONS), samples=15)
-IO = Suite("io", (BASELINE, DEFAULT, NO_INLINE), samples=9)
+COST = Suite("cost", (BASELINE, PRODUCT, DEFAULT, NO_INLINE, OFF, *ABLATIONS), samples=15)
+IO = Suite("io", (BASELINE, PRODUCT, DEFAULT, NO_INLINE), samples=9)
+GROWTH = Suite("growth", (BASELINE, PRODUCT, DEFAULT))
+TRACERS = Suite("tracers", (OFF, DEFAULT))
 MEMORY = Suite("memory", (DEFAULT,))
 LATENCY = Suite(
     "lmbench-latency",
@@ -70,10 +73,11 @@ MECHANISMS = Suite("mechanisms", (OFF, COPIES, FINGERPRINTS, SNAPSHOTS, DEFAULT)
 DRIVEN = (SCALING, THREADS, MECHANISMS)
 CORE = Suite("core", (DEFAULT,), parse.divan)
 
-QUICK = (replace(COST, kernels=(BASELINE, DEFAULT, NO_INLINE, OFF, NO_ELISION)), IO, MEMORY)
-FULL = (COST, IO, MEMORY, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, *DRIVEN, CORE)
+BRIEF_COST = replace(COST, kernels=(BASELINE, PRODUCT, DEFAULT, NO_INLINE, OFF, NO_ELISION))
+QUICK = (BRIEF_COST, IO, GROWTH, TRACERS, MEMORY)
+FULL = (COST, *QUICK[1:], LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, *DRIVEN, CORE)
 PACKAGED = (LATENCY, BANDWIDTH, APPLICATIONS)
-TIMED = (COST, IO, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, *DRIVEN)
+TIMED = (COST, IO, GROWTH, TRACERS, LATENCY, BANDWIDTH, OSBENCH, APPLICATIONS, *DRIVEN)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tooling.host import Failure
-from tooling.selection import suffix, toolchain
+from tooling.selection import suffix
 
 from . import headline, plan
 from .report import Report
@@ -36,18 +36,21 @@ def with_headline(page: Path, text: str) -> str:
 
 
 def publish(results: Results, checkout: Path) -> list[Path]:
-    """Return what was written. The README has the default selection's figures alone."""
-    for suite in (plan.COST, plan.IO):
-        if len(headline.builds(results, suite)) < len(headline.BUILDS) - (toolchain() == "gcc"):
-            raise Failure(f"the last run did not count {suite.name} on each build: run make bench")
+    """Return what was written."""
+    for suite in headline.SUITES:
+        if plan.PRODUCT not in results.kernels(plan.COUNT, suite):
+            raise Failure(f"the last run did not count {suite.name} as packaged: run make bench")
     # Emulated times spread more widely than the kernels differ.
     samples = {mode: runs for mode, runs in results.samples.items() if mode != plan.EMULATED.name}
     results = replace(results, samples=samples)
 
     commit = results.about["Commit"]
-    text = f"{headline.table(results)}\n\nMeasured at commit {commit}."
-    names = PAGES[1:] if suffix() else PAGES
-    pages = {checkout / name: with_headline(checkout / name, text) for name in names}
+    texts = (
+        headline.sentence(results),
+        f"{headline.table(results, 1)}\n\nMeasured at commit {commit}.",
+    )
+    paths = [checkout / name for name in PAGES]
+    pages = {path: with_headline(path, text) for path, text in zip(paths, texts, strict=True)}
     directory = checkout / (PUBLISHED + suffix())
     shutil.rmtree(directory, ignore_errors=True)
     figures = Report(results, directory).render()

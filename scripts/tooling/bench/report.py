@@ -72,10 +72,16 @@ class Report:
         return "\n\n".join(self._blocks()) + "\n"
 
     def _blocks(self) -> Iterator[str]:
-        if headline.rows(self.results):
-            yield headline.table(self.results)
+        if summary := headline.table(self.results):
+            yield summary
         if self.results.kernels(plan.COUNT, plan.COST):
             yield from self._cost()
+        if headline.builds(self.results, plan.GROWTH):
+            yield "## Ten times the work"
+            yield headline.growth(self.results)
+        if self.results.kernels(plan.COUNT, plan.TRACERS):
+            yield "## With a tracer on one system call"
+            yield headline.tracers(self.results)
         for mode in (plan.COUNT, plan.KVM, plan.HOST, plan.EMULATED):
             if mode.name in self.results.samples:
                 yield f"## In {mode.unit}"

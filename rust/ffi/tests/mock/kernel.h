@@ -323,6 +323,7 @@ struct compat_iovec {
 size_t iterate_iovec(struct iov_iter *i, size_t len, void *priv, void *priv2,
 		     size_t (*step)(void __user *, size_t, size_t, void *, void *));
 
+#define UIO_FASTIOV		2
 #define iterate_ubuf		iterate_iovec
 #define iter_is_ubuf(i)		((i)->is_ubuf)
 #define iter_is_iovec(i)	(!(i)->is_ubuf)

@@ -107,7 +107,7 @@ fn a_write_over_everything_changes_only_what_is_cached() {
 
 #[test]
 fn many_buffers_need_no_large_allocation() {
-    Model::new(&[(Param::DataBuffer, 8), (Param::CopyBudget, 2 << 20)]);
+    Model::new(&[(Param::DataBuffer, 8)]);
     // As many buffers as the control budget has pages.
     for n in 0..1 << 14 {
         let got = uaccess::fetch(request(Kind::Control, BASE + 64 * n, 64));
