@@ -4,6 +4,7 @@
 #include "fixture.h"
 
 #include <linux/bpf.h>
+#include <linux/kprobes.h>
 #include <linux/safefetch_monitor.h>
 
 /* Each reads @n bytes, none of which is a NUL, into a buffer that has room for one more. */
@@ -103,10 +104,57 @@ static void cannot_fail_the_call(struct kunit *test)
 	sft_fetch(f, 0, f->size);
 }
 
+#ifdef CONFIG_KPROBES
+static struct sft *traced;
+
+static noinline __no_sanitize_coverage void probed(void)
+{
+	WRITE_ONCE(traced, NULL);
+}
+
+static int on_breakpoint(struct kprobe *probe, struct pt_regs *regs)
+{
+	safefetch_peek(traced->got, traced->user, 100);
+	return 0;
+}
+
+/* With this, a kprobe cannot become a jump. */
+static void after_breakpoint(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
+}
+
+/* A breakpoint cannot allocate, and there are more rounds than spare blocks. */
+static void is_tied_from_a_breakpoint(struct kunit *test)
+{
+	struct kprobe probe = {
+		.addr = (void *)probed,
+		.pre_handler = on_breakpoint,
+		.post_handler = after_breakpoint,
+	};
+	struct sft *f = set_up(test);
+	const int rounds = 20;
+
+	KUNIT_ASSERT_EQ(test, register_kprobe(&probe), 0);
+	for (int i = 0; i < rounds; i++) {
+		safefetch_restart();
+		WRITE_ONCE(traced, f);
+		probed();
+	}
+	unregister_kprobe(&probe);
+	SFT_EXPECT_COUNTED(f, "bpf_tied", rounds);
+	sft_verify(f, 0, f->got, 100);
+	sft_freeze(f, 0, 100);
+	sft_fetch(f, 0, 100);
+}
+#endif
+
 static struct kunit_case bpf_cases[] = {
 	KUNIT_CASE_PARAM(is_tied_to_the_call, helper_gen_params),
 	KUNIT_CASE_PARAM(sees_what_the_call_has_written_unseen, helper_gen_params),
 	KUNIT_CASE_PARAM(cannot_fail_the_call, helper_gen_params),
+#ifdef CONFIG_KPROBES
+	KUNIT_CASE(is_tied_from_a_breakpoint),
+#endif
 	{}
 };
 SFT_SUITE(bpf);

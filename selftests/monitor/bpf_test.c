@@ -473,34 +473,6 @@ TEST_F(peek, is_tied_in_every_message)
 	}
 }
 
-static int open_kprobe(const char *function)
-{
-	char type[16];
-	struct perf_event_attr attr = {
-		.type = atoi(read_text("/sys/bus/event_source/devices/kprobe/type", type,
-				       sizeof(type))),
-		.size = sizeof(attr),
-		.kprobe_func = (unsigned long)function,
-	};
-
-	return must(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0));
-}
-
-/* A breakpoint cannot allocate, and there are more rounds than spare blocks. */
-TEST_F(peek, from_a_kprobe_is_tied)
-{
-	struct bpf_read read = { READ_STRING, self->memory, 64 };
-	struct tracer tracer = load_tracer(BPF_PROG_TYPE_KPROBE, gettid(), &read, 1);
-	const int rounds = 20;
-
-	must(write_text("/proc/sys/debug/kprobes-optimization", "0"));
-	must(ioctl(open_kprobe("__x64_sys_openat2"), PERF_EVENT_IOC_SET_BPF, tracer.program));
-	for (int i = 0; i < rounds; i++)
-		EXPECT_TRUE(opens_first_path(tracer, self->memory));
-	must(write_text("/proc/sys/debug/kprobes-optimization", "1"));
-	EXPECT_EQ(rounds, counted(TIED));
-}
-
 #define CGROUPS "/sys/fs/cgroup/"
 #define STARVED CGROUPS "starved/"
 
