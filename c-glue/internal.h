@@ -49,7 +49,7 @@ void __safefetch_set_param(u32 *param, u32 value);
 #if defined(CONFIG_SAFEFETCH_MONITOR) && defined(CONFIG_BPF_EVENTS)
 void *safefetch_take_spare(size_t size);
 #else
-#define safefetch_take_spare(size) NULL
+static inline void *safefetch_take_spare(size_t size) { return NULL; }
 #endif
 
 /* exempt.c */

@@ -31,7 +31,7 @@ static struct io_uring ring;
 static void as_strings(void)
 {
 	for (long i = 0; i < count; i++)
-		strings[i] = strcpy(&heap[i * 16], "an-argument");
+		strings[i] = memcpy(&heap[i * 16], "an-argument", sizeof("an-argument"));
 	strings[count] = NULL;
 }
 
@@ -149,7 +149,8 @@ static void register_files(void)
 
 static const struct {
 	const char *name;
-	void (*prepare)(void), (*run)(void);
+	void (*prepare)(void);
+	void (*run)(void);
 	long most;
 } rows[] = {
 	{ "execve, short strings", as_strings, execute, MOST },

@@ -24,7 +24,7 @@ static void make_change(void *arg)
 /* The strings are copied last to first, so the pointer changes between its count and its use. */
 TEST(execve_uses_the_pointers_that_it_has_counted)
 {
-	char *argv[] = { ECHO_ARGUMENTS, "old", map_text("!", PAGE), NULL }, *other = "new";
+	char *other = "new", *argv[] = { ECHO_ARGUMENTS, "old", map_text("!", PAGE), NULL };
 	struct change change = { &argv[1], &other, sizeof(other) };
 	const char *printed;
 	struct hold hold;

@@ -13,6 +13,9 @@ pub const PAGE_SIZE: usize = match option_env!("SAFEFETCH_PAGE_SHIFT") {
     None => 1 << 12,
 };
 
+/// The bits of an address that lie within a page.
+pub(crate) const IN_PAGE: u64 = PAGE_SIZE as u64 - 1;
+
 /// The largest access that must not tear, so the largest piece that is never split.
 pub(crate) const WORD: usize = 8;
 

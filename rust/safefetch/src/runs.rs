@@ -178,7 +178,7 @@ impl Runs {
         let up = slot.next().map_or(true, |above| above.start() != span.end);
         let gap = match up {
             true => Span::new(span.start, ceiling),
-            false => Span::new(floor.max(span.start & !(PAGE_SIZE as u64 - 1)), span.end),
+            false => Span::new(floor.max(span.start & !IN_PAGE), span.end),
         };
         let size = most.min(gap.len());
         let size = size.wrapping_sub(size.checked_rem(span.len()).unwrap_or(0));

@@ -172,7 +172,7 @@ impl Windows {
                 },
             )?;
             // Only the fingerprint of a pin reaches from one page into the next.
-            let page = span.start & !(PAGE_SIZE as u64 - 1);
+            let page = span.start & !IN_PAGE;
             let base = page.max(span.end.saturating_sub(PAGE_SIZE as u64));
             // INVARIANT: No extent is kept in the buffer.
             *window = Window::empty(buffer, base);

@@ -30,7 +30,9 @@ def run():
 
 class Headline(unittest.TestCase):
     def test_each_build_has_its_geomean_and_its_own_worst(self):
-        rows = {title: cells for title, *cells in headline.rows(run(), (plan.PRODUCT, plan.DEFAULT))}
+        rows = {
+            title: cells for title, *cells in headline.rows(run(), (plan.PRODUCT, plan.DEFAULT))
+        }
         self.assertEqual(rows["A call that touches no user memory"], ["+10", "+20", "+15"])
         self.assertEqual(rows["Modern I/O, geomean of 2"], ["+20.0%", "+200.0%", ""])
         self.assertEqual(rows["Modern I/O, worst"], ["+44.0% (ring)", "+350.0% (batch)", ""])

@@ -67,7 +67,9 @@ def worst(sides: Iterable[Comparison]) -> str:
 
 def column(results: Results, kernel: plan.Kernel) -> dict[str, str]:
     """Return the headline of one build, as far as its suites have run."""
-    sides = {s: ours(results, kernel, s) for s in SUITES if kernel in results.kernels(plan.COUNT, s)}
+    sides = {
+        s: ours(results, kernel, s) for s in SUITES if kernel in results.kernels(plan.COUNT, s)
+    }
     cells = cost_cells(sides[plan.COST]) if plan.COST in sides else {}
     if io := sides.get(plan.IO):
         cells[f"Modern I/O, geomean of {len(io.without)}"] = percent(io.geomean())

@@ -20,8 +20,7 @@ use crate::{
 /// The bytes that one page table maps. A snapshot lies within one, so it needs one lock.
 pub const SNAPSHOT_SPAN: usize = PAGE_SIZE / 8 * PAGE_SIZE;
 
-/// The bits of an address that lie within a page, and within a page table.
-const IN_PAGE: u64 = PAGE_SIZE as u64 - 1;
+/// The bits of an address that lie within a page table.
 const IN_TABLE: u64 = SNAPSHOT_SPAN as u64 - 1;
 
 /// The number of the first snapshot's buffer.

@@ -9,8 +9,8 @@
 //!                    +--- next item, from any phase; exit leads from any to idle
 //! ```
 //!
-//! A scope may skip phases, and an item begins in Head or General if bytes are held for the whole call. This file has its beginning and its end, and the others what happens in
-//! between.
+//! A scope may skip phases, and an item begins in Head or General if bytes are held for the whole
+//! call. This file has its beginning and its end, and the others what happens in between.
 
 #[cfg(feature = "testing")]
 mod check;

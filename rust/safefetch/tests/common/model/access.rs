@@ -368,8 +368,11 @@ impl Model {
         let whole = elision == Elision::Whole;
         assert!(whole == (able && safe) || !whole && doubt, "{segments:x?}");
         assert!(able || elision == Elision::None);
-        assert_eq!(log.has(Counter::Elided), elision != Elision::None);
-        self.scope.passed |= elision != Elision::None;
+        // No byte is read of a segment that wraps around, so it may be counted either way.
+        let wraps = |&(addr, len): &(u64, usize)| addr.checked_add(len as u64).is_none();
+        let counted = log.has(Counter::Elided);
+        assert!(counted == (elision != Elision::None) || segments.iter().any(wraps));
+        self.scope.passed |= counted;
         self.check();
         marks
     }
