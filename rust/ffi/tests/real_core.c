@@ -284,14 +284,12 @@ static void an_interrupt_only_peeks(void)
 	check(count("skipped_interrupt") == 1 && !current->safefetch.workspace);
 
 	cpu.preempt_count = 0;
-	set(monitor, true);
-	safefetch_reserve_for_bpf();
+	check(!safefetch_peek(to, AT(PAGE_SIZE), 8) && count("bpf_tied") == 1);
 	cpu.preempt_count = NMI_OFFSET;
-	check(!safefetch_peek(to, AT(0), 64) && count("bpf_tied") == 1);
+	check(!safefetch_peek(to, AT(0), 64) && count("bpf_tied") == 2);
 	memcpy(seen, to, 64);
 
 	cpu.preempt_count = 0;
-	safefetch_start_call();
 	check(fetch(0, 128, COPY) == 128);
 }
 

@@ -37,7 +37,7 @@ def first_in(function: str, statement: str) -> Edit:
 def kept(of_type: str) -> list[Edit]:
     """Give the workspace a place for a value, and the scope methods that fill and empty it."""
     methods = f"""
-        fn keep(self, value: {of_type}) {{
+        fn stash(self, value: {of_type}) {{
             self.0.view(|home| home?.as_ref().map(|own| own.kept.set(Some(value))));
         }}
         fn take(self) -> {of_type} {{
@@ -74,7 +74,7 @@ KEEPING = [
     Attempt(
         "keep a Destination",
         [ESCAPES],
-        [*kept("P::Destination<'static>"), STATIC, first_in("fetch<", "self.keep(to); loop {}")],
+        [*kept("P::Destination<'static>"), STATIC, first_in("fetch<", "self.stash(to); loop {}")],
     ),
     Attempt(
         "keep a Receipt",
@@ -82,13 +82,13 @@ KEEPING = [
         [
             *kept("P::Receipt<'static>"),
             STATIC,
-            first_in("fetch<", "self.keep(to.finish(false)); loop {}"),
+            first_in("fetch<", "self.stash(to.finish(false)); loop {}"),
         ],
     ),
     Attempt(
         "keep the User of a Destination",
         [ESCAPES],
-        [*kept("P::User<'static>"), STATIC, first_in("fetch<", "self.keep(to.user());")],
+        [*kept("P::User<'static>"), STATIC, first_in("fetch<", "self.stash(to.user());")],
     ),
     Attempt(
         "keep a User",
@@ -96,7 +96,7 @@ KEEPING = [
         [
             *kept("P::User<'static>"),
             argument("will_write", "'_", "'static"),
-            first_in("will_write", "self.keep(user);"),
+            first_in("will_write", "self.stash(user);"),
         ],
     ),
     Attempt(
@@ -105,12 +105,12 @@ KEEPING = [
         [
             *kept("<P::Pinned as crate::Pinned<P>>::Promise<'static>"),
             argument("fetch_pinnable", "Promise<'a", "Promise<'static"),
-            first_in("fetch_pinnable", "self.keep(promise); loop {}"),
+            first_in("fetch_pinnable", "self.stash(promise); loop {}"),
         ],
     ),
     Attempt("keep Bytes", [ENDS], [argument("wrote", "impl Source", "impl Source + 'static")]),
     Attempt("keep a slice", [ENDS], [argument("approve", "&[u8]", "&'static [u8]")]),
-    Attempt("keep the segments", [ENDS], [argument("elide(", "+ Clone", "+ Clone + 'static")]),
+    Attempt("keep the segments", [ENDS], [argument("elide<", "&[S]", "&'static [S]")]),
     Attempt("keep a Space", [ENDS], handed_on("Space", "to", "safefetch_scope_copy")),
     Attempt("keep a UserAddress", [ENDS], handed_on("UserAddress", "from", "safefetch_scope_copy")),
     Attempt("keep a Current", [ENDS], [argument("close", "self)", "self) where T: 'static")]),
