@@ -167,6 +167,8 @@ static const struct {
 
 int main(void)
 {
+	int text;
+
 	arenas[0] = heap;
 	arenas[1] = mmap(NULL, sizeof(heap), PROT_READ | PROT_WRITE,
 			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
@@ -174,7 +176,9 @@ int main(void)
 	memset(heap, 1, sizeof(heap));
 	file = open("data", O_RDWR | O_CREAT, 0600);
 	must(write(file, heap, sizeof(heap)) == sizeof(heap));
-	must(!close(creat("file", 0700)));
+	/* For a file that is not text, the kernel would try to load a module. */
+	text = creat("file", 0700);
+	must(write(text, "text", 4) == 4 && !close(text));
 	loopback_pair(SOCK_DGRAM, udp);
 	must(!socketpair(AF_UNIX, SOCK_STREAM, 0, stream));
 	must(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, full));

@@ -54,7 +54,8 @@ impl<P: Platform> Cache<P> {
                     .filter(|_| len <= rest)
                     .map(Quick::Hit);
             }
-            Found::Gap(end) if end < span.end => return None,
+            // A large piece seldom fits whole in one buffer, and may be for the pages.
+            Found::Gap(end) if end < span.end || len > HEAD_SIZE => return None,
             Found::Gap(_) => {}
         }
         if let Some(come) = Runs::sign(&mut slot, len).filter(|_| !slot.is_full()) {

@@ -208,6 +208,10 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     #[inline(always)]
     fn string<const FIRST: bool>(self, mut to: P::Destination<'_>, addr: u64) -> P::Receipt<'_> {
         if let Ok(mut home) = self.0.enter() {
+            // A string may lie on another side of what the call has kept than the last one did.
+            if let Some(own) = home.as_mut().as_deref_mut().filter(|_| !FIRST) {
+                own.at(addr);
+            }
             let head = Self::head::<FIRST>(home.as_mut());
             let scan = head.and_then(
                 #[inline(always)]

@@ -30,10 +30,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         (addr, len): (u64, usize),
         kind: Kind,
     ) -> Option<&'a [u8]> {
-        // A large piece is seldom whole in one buffer, and may be for the pages.
-        let own = home
-            .as_deref_mut()
-            .filter(|_| matches!(len, 1..=HEAD_SIZE))?;
+        let own = home.as_deref_mut().filter(|_| len as isize > 0)?;
         if !SEARCH {
             let bytes = (own.cache.runs).fetch(&mut own.cache.region, user, addr, len)?;
             return Some(recorded::<P>(bytes, kind));
