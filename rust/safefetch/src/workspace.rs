@@ -131,23 +131,14 @@ impl<P: Platform> Workspace<P> {
         addr: u64,
     ) -> (&mut Cache<P>, &mut AllPages<P>, u64, &mut Observers<P>) {
         let (is_kept, around) = self.is_kept(addr);
-        match self.kept.as_deref_mut().filter(|_| is_kept) {
-            Some(kept) => (
-                &mut kept.cache,
-                &mut kept.pages,
-                around.end,
-                &mut self.observers,
-            ),
+        let (cache, pages) = match self.kept.as_deref_mut().filter(|_| is_kept) {
+            Some(kept) => (&mut kept.cache, &mut kept.pages),
             None => {
                 self.clear = around;
-                (
-                    &mut self.cache,
-                    &mut self.pages,
-                    around.end,
-                    &mut self.observers,
-                )
+                (&mut self.cache, &mut self.pages)
             }
-        }
+        };
+        (cache, pages, around.end, &mut self.observers)
     }
 
     /// Replays up to `most` bytes of a fetch that has not ended, or says why it cannot.
