@@ -11,7 +11,7 @@ from .results import Results, Series
 from .stats import Estimate, geomean
 
 NULL = "latency/null"
-WORST = "The worst of all rows"
+WORST = "The worst of these rows"
 SUITES = (plan.COST, plan.IO, plan.GROWTH)
 BUILDS = {
     "Packaged options": plan.PRODUCT,
@@ -105,9 +105,10 @@ def table(results: Results, most: int = len(BUILDS)) -> str:
 def sentence(results: Results) -> str:
     """Sum up the packaged options, for the README."""
     cost, io = (ours(results, plan.PRODUCT, suite) for suite in (plan.COST, plan.IO))
+    dearest = column(results, plan.PRODUCT)[WORST]
     return (
         f"{percent(cost.geomean('latency'))} on system call latencies and {percent(io.geomean())} "
-        f"on modern I/O.\nThe worst case that we know is {column(results, plan.PRODUCT)[WORST]}."
+        f"on modern I/O.\nThe worst that we know of Linux's own calls is {dearest}."
     )
 
 
