@@ -120,7 +120,8 @@ def growth(results: Results) -> str:
     def row(small: str, large: str) -> Row:
         shape, _, count = small.rpartition("/")
         cells = (f"{added(side.added(n))} ({percent(side.overhead(n))})" for n in (small, large))
-        return [shape, count, *cells, f"{side.added(large) / max(side.added(small), 1):.1f}"]
+        ratio = f"{side.added(large) / side.added(small):.1f}" if side.added(small) > 0 else ""
+        return [shape, count, *cells, ratio]
 
     header = [f"{title}, added", "Pieces", "At that size", "At ten times", "Ratio"]
     return markdown.table(header, map(row, names[::2], names[1::2]))
