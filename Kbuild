@@ -14,6 +14,7 @@ arch := c-glue/arch/$(SRCARCH)
 # The name of this object is the prefix of the parameters.
 safefetch-y := $(arch)/raw.o $(arch)/syscalls.o $(addprefix c-glue/, exempt.o memory.o params.o)
 safefetch-y += c-glue/notice.o
+safefetch-$(CONFIG_STACKTRACE) += c-glue/site.o
 hooks := $(addprefix c-glue/, iter.o scope.o uaccess.o)
 safefetch-$(CONFIG_SAFEFETCH_SNAPSHOT) += $(addprefix c-glue/snapshot/, pages.o tables.o)
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o

@@ -22,6 +22,7 @@
 #define SAFEFETCH_NR_COUNTERS	47
 #define SAFEFETCH_EFAULT	14
 #define SAFEFETCH_NO_MARKS	0x80000000
+#define SAFEFETCH_OBSERVED	0x100
 
 struct safefetch_config {
 #define SAFEFETCH_PARAM(name, ...) u32 name;
@@ -174,11 +175,14 @@ struct safefetch_overlap {
 	u64 addr;
 	size_t len, offset;
 	u32 first, second;
-	bool iterator, string;
+	bool iterator, string, pinned;
 };
 
-/* This reads user memory, to compare it with @bytes. If that is NULL, they have changed. */
+/* This reads user memory, to compare it with @bytes. A fetch has none only if they have changed. */
 void safefetch_fetched_again(const struct safefetch_overlap *overlap, const u8 *bytes);
+
+/* Defined in Rust. */
+void safefetch_scope_take(safefetch_user_t from, size_t len, SAFEFETCH_SELF());
 #endif
 
 #ifdef CONFIG_SAFEFETCH_TEST

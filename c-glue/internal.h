@@ -52,12 +52,32 @@ void *safefetch_take_spare(size_t size);
 static inline void *safefetch_take_spare(size_t size) { return NULL; }
 #endif
 
+/* notice.c. Logs and audits that @value weakens the protection, and returns an error if it may not. */
+struct kernel_param;
+int safefetch_weaken(const struct kernel_param *kp, const char *value);
+
+/* site.c. Each @symbol is KSYM_SYMBOL_LEN bytes of scratch. No name is a kernel address. */
+unsigned int safefetch_site_among(const unsigned long *frames, unsigned int depth, char *symbol);
+const char *safefetch_frame_name(char *symbol, unsigned long frame);
+#ifdef CONFIG_STACKTRACE
+const char *safefetch_site(char *symbol);
+#else
+#define safefetch_site(symbol) ((void)(symbol), "(unknown)")
+#endif
+
 /* exempt.c */
 extern unsigned long safefetch_exempt[];
+bool safefetch_exempts_task(unsigned int call);
+
+#define safefetch_is_observed() \
+	((current->safefetch.state & SAFEFETCH_OBSERVED) || READ_ONCE(safefetch_params.observe))
+#define safefetch_is_worker() \
+	((current->safefetch.state & SAFEFETCH_OBSERVED) && (current->flags & PF_KTHREAD))
 
 static inline const char *safefetch_syscall_name(void)
 {
-	return safefetch_call_names[safefetch_current_call()] ?: "(none)";
+	return safefetch_call_names[safefetch_current_call()] ?:
+	       safefetch_is_worker() ? "(worker)" : "(none)";
 }
 
 #ifdef CONFIG_SAFEFETCH_STATS

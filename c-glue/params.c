@@ -27,26 +27,42 @@ void __safefetch_set_param(u32 *param, u32 value)
 static const struct bounds {
 	u32 min, max;
 	bool power_of_two;
+	s8 weaker;
 } all_bounds[] = {
 #define SAFEFETCH_PARAM(name, kind, value, ...) { __VA_ARGS__ },
 #include "params.h"
 };
 
+static int announce(void)
+{
+	const char *mode = str_on_off(safefetch_params.enabled);
+
+	if (safefetch_params.observe)
+		mode = "off, but what it would do is counted";
+	pr_info("double-fetch protection is %s\n", mode);
+	return 0;
+}
+core_initcall(announce);
+
 static int set_within(const struct kernel_param *kp, u64 value)
 {
 	const struct bounds *bounds = &all_bounds[(u32 *)kp->arg - (u32 *)&safefetch_params];
+	const bool observe = kp->arg == &safefetch_params.observe;
+	const s64 change = value - *(u32 *)kp->arg;
 
 	/* The static key is fixed at boot, and only tests may do without it. */
-	if (!(kp->perm & 0200) ||
+	if (!(kp->perm & 0200) || (observe && change > 0 && !IS_ENABLED(CONFIG_SAFEFETCH_TEST)) ||
 	    (kp->arg == &safefetch_params.enabled && !static_key_enabled(&safefetch_key)))
-		return safefetch_reject(kp, "only safefetch= sets this");
+		return safefetch_reject(kp, "only safefetch= sets this, at boot");
 	if (value < bounds->min || value > bounds->max)
 		return safefetch_reject(kp, "%llu is not within %u to %u", value, bounds->min,
 					bounds->max);
 	if (bounds->power_of_two && !is_power_of_2(value))
 		return safefetch_reject(kp, "%llu is not a power of two", value);
+	if (change * bounds->weaker > 0 && safefetch_weaken(kp, value ? "Y" : "N"))
+		return -EPERM;
 	__safefetch_set_param(kp->arg, value);
-	return 0;
+	return observe && change ? announce() : 0;
 }
 
 /* Takes a number with an optional K, M or G. */
@@ -143,14 +159,3 @@ static int __init safefetch_unknown(char *text)
 	return 1;
 }
 __setup("safefetch.", safefetch_unknown);
-
-static int __init safefetch_announce(void)
-{
-	const char *mode = str_on_off(safefetch_params.enabled);
-
-	if (safefetch_params.observe)
-		mode = "off, but what it would do is counted";
-	pr_info("double-fetch protection is %s\n", mode);
-	return 0;
-}
-core_initcall(safefetch_announce);

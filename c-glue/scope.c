@@ -18,25 +18,31 @@ void __safefetch_keep(void)
 {
 	safefetch_scope_keep(safefetch_current());
 }
+EXPORT_SYMBOL(__safefetch_keep);
 
 void __safefetch_restart(void)
 {
 	safefetch_scope_restart(safefetch_current());
 }
+EXPORT_SYMBOL(__safefetch_restart);
 
 __flatten u32 __safefetch_request_begin(void)
 {
 	return safefetch_scope_begin_request(safefetch_current());
 }
+EXPORT_SYMBOL(__safefetch_request_begin);
 
 __flatten void __safefetch_request_end(u32 outer)
 {
 	safefetch_scope_end_request(outer, safefetch_current());
 }
+EXPORT_SYMBOL(__safefetch_request_end);
 
 __flatten bool __safefetch_pause(bool fresh)
 {
-	return safefetch_scope_pause(fresh, safefetch_current());
+	/* Rust cannot test the key itself. */
+	return static_branch_likely(&safefetch_key) &&
+	       safefetch_scope_pause(fresh, safefetch_current());
 }
 EXPORT_SYMBOL(__safefetch_pause);
 

@@ -2,7 +2,7 @@
 
 EXAMPLES := $(patsubst docs/%.c,build/%,$(wildcard docs/examples/*.c))
 
-examples: $(EXAMPLES) ## Build the seccomp supervisor and the BPF tracer in build/examples/
+examples: $(EXAMPLES) ## Build the example programs in build/examples/
 
 # The monitor tests run them.
 selftests: examples

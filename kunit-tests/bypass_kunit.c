@@ -46,6 +46,39 @@ static void fresh_reads_live(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, f->got, want, LEN);
 }
 
+static void rust_reads_live(struct kunit *test)
+{
+	struct sft *f = set_up(test);
+
+	KUNIT_EXPECT_EQ(test, sft_rust_read_fresh(f->user).value, *(u64 *)f->live);
+	KUNIT_EXPECT_EQ(test, sft_rust_read_fresh(f->user + f->size).error, -EFAULT);
+	SFT_EXPECT_COUNTED(f, "skipped_fresh", 2);
+	sft_fetch(f, 0, LEN);
+}
+
+/* The opt-out ends with its block, and user access stays open throughout. */
+static void raw_block_reads_live(struct kunit *test)
+{
+	struct sft *f = set_up(test);
+	u8 before = 0, inside = 0, after = 0;
+	const u8 __user *from = f->user;
+
+	if (user_read_access_begin(from, 1)) {
+		unsafe_get_user(before, from, out);
+		{
+			safefetch_raw_block();
+
+			unsafe_get_user(inside, from, out);
+		}
+		unsafe_get_user(after, from, out);
+out:
+		user_read_access_end();
+	}
+	KUNIT_EXPECT_EQ(test, before, f->frozen[0]);
+	KUNIT_EXPECT_EQ(test, inside, f->live[0]);
+	KUNIT_EXPECT_EQ(test, after, f->frozen[0]);
+}
+
 static void once_replays_but_does_not_record(struct kunit *test)
 {
 	const struct sft_reader *reader = test->param_value;
@@ -220,6 +253,8 @@ static void fault_handler_reads_live(struct kunit *test)
 static struct kunit_case bypass_cases[] = {
 	KUNIT_CASE_PARAM(fresh_reads_live, sft_each_reader),
 	KUNIT_CASE_PARAM(once_replays_but_does_not_record, sft_each_reader),
+	KUNIT_CASE(rust_reads_live),
+	KUNIT_CASE(raw_block_reads_live),
 	KUNIT_CASE(once_needs_no_memory),
 	KUNIT_CASE(nofault_copy_is_fresh),
 	KUNIT_CASE(nofault_strings_are_fresh),

@@ -6,6 +6,7 @@
 
 #include "fixture.h"
 
+#include <linux/kthread.h>
 #include <linux/seq_buf.h>
 #include <linux/skbuff.h>
 #include <trace/events/printk.h>
@@ -128,6 +129,19 @@ DEFINE_SITE(iovec, !IS_ERR(iovec_from_user((void __user *)from, 1, 1, (void *)f-
 DEFINE_SITE(iter, copy_from_iter_full(f->got, len, &iter))
 DEFINE_SITE(page, copy_page_from_iter(virt_to_page(f->got), 0, len, &iter) == len)
 DEFINE_SITE(checksum, csum_and_copy_from_iter_full(f->got, len, &checksum, &iter))
+
+static bool unpin(struct page **page, ssize_t taken)
+{
+	if (taken > 0)
+		unpin_user_page(*page);
+	return taken > 0;
+}
+
+static struct page *taken, **list = &taken;
+static size_t skipped;
+
+DEFINE_SITE(pin, unpin(list, pin_user_pages_fast((unsigned long)from, 1, 0, list)))
+DEFINE_SITE(extract, unpin(list, iov_iter_extract_pages(&iter, &list, len, 1, 0, &skipped)))
 
 #define SITE(name) { #name, detect_case_##name }
 
@@ -406,6 +420,61 @@ static void a_probe_is_not_reported(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_check, detect_case_use));
 }
 
+static void pin_of_fetched_bytes_is_reported_as_unprotected(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, PAGE_SIZE - 4, 10);
+	detect_case_pin(f, 2 * PAGE_SIZE, 1);
+	KUNIT_EXPECT_EQ(test, seen.events, 0);
+
+	f->live[PAGE_SIZE]++;
+	detect_case_pin(f, PAGE_SIZE + 100, 1);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, PAGE_SIZE, 6, 1, 0));
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_check, detect_case_pin));
+	KUNIT_EXPECT_TRUE(test, logged("Not protected: the second fetch pins"));
+	SFT_EXPECT_COUNTED(f, "prevented", 0);
+}
+
+static void iterator_takes_only_its_own_bytes(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+
+	detect_case_check(f, 100, 10);
+	detect_case_extract(f, 110, 50);
+	KUNIT_EXPECT_EQ(test, seen.events, 0);
+
+	detect_case_extract(f, 60, 43);
+	KUNIT_EXPECT_EQ(test, seen.events, 1);
+	KUNIT_EXPECT_TRUE(test, logged_range(f, 100, 3, 0, 0));
+	KUNIT_EXPECT_TRUE(test, logged_sites(detect_case_check, detect_case_extract));
+}
+
+/* The case's own thread is a kernel thread. Each use of the address space is a scope. */
+static void worker_is_reported_and_reads_live(struct kunit *test)
+{
+	struct sft *f = watch(test, "all");
+	struct mm_struct *mm = current->mm;
+
+	for (int round = 0; round < 2; round++) {
+		kthread_unuse_mm(mm);
+		kthread_use_mm(mm);
+		detect_case_check(f, 0, 8);
+		KUNIT_EXPECT_EQ(test, seen.events, round);
+		sft_change(f);
+		detect_case_use(f, 0, 8);
+		KUNIT_EXPECT_MEMEQ(test, f->got, f->live, 8);
+	}
+	KUNIT_EXPECT_TRUE(test, logged("System call (worker) fetched 8 bytes"));
+	KUNIT_EXPECT_TRUE(test, logged("Not protected: this is a kernel thread"));
+	SFT_EXPECT_COUNTED(f, "prevented", 0);
+
+	sft_set(f, "report", "off");
+	kthread_unuse_mm(mm);
+	kthread_use_mm(mm);
+	KUNIT_EXPECT_FALSE(test, safefetch_hooks_reads());
+}
+
 static void switching_in_a_scope_is_safe(struct kunit *test)
 {
 	struct sft *f = watch(test, "off");
@@ -450,6 +519,9 @@ static struct kunit_case detect_cases[] = {
 	KUNIT_CASE(report_has_no_data_and_no_kernel_address),
 	KUNIT_CASE(sink_that_reads_elided_data_twice_is_caught),
 	KUNIT_CASE(a_probe_is_not_reported),
+	KUNIT_CASE(pin_of_fetched_bytes_is_reported_as_unprotected),
+	KUNIT_CASE(iterator_takes_only_its_own_bytes),
+	KUNIT_CASE(worker_is_reported_and_reads_live),
 	KUNIT_CASE(switching_in_a_scope_is_safe),
 	KUNIT_CASE(bad_mode_changes_nothing),
 	{}

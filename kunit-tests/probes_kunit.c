@@ -148,7 +148,31 @@ static void replays_and_takes_no_room(struct kunit *test)
 	sft_fetch(f, 0, f->size);
 }
 
+#ifdef CONFIG_SAFEFETCH_MONITOR
+/* A page that the call pins for writing, as a direct read does, no longer holds what is cached. */
+static void sees_a_write_behind_the_hooks(struct kunit *test)
+{
+	struct sft *f = test->priv;
+	struct page *page;
+
+	sft_open(f);
+	sft_fetch(f, PAGE_SIZE - CACHED, 2 * CACHED);
+	KUNIT_ASSERT_EQ(test, pin_user_pages_fast((unsigned long)f->user, 1, FOLL_WRITE, &page), 1);
+	unpin_user_page(page);
+
+	memset(f->known, 0, PAGE_SIZE);
+	expect_harmless(f, 2 * CACHED);
+	SFT_EXPECT_COUNTED(f, "prevented", 0);
+
+	memset(f->known + PAGE_SIZE - CACHED, true, CACHED);
+	sft_fetch(f, 0, f->size);
+}
+#endif
+
 static struct kunit_case probes_cases[] = {
+#ifdef CONFIG_SAFEFETCH_MONITOR
+	KUNIT_CASE_PARAM(sees_a_write_behind_the_hooks, onlooker_gen_params),
+#endif
 	KUNIT_CASE_PARAM(replays_and_takes_no_room, onlooker_gen_params),
 	{}
 };

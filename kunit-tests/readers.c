@@ -90,9 +90,13 @@ static size_t compat_iovecs(void *to, const void __user *from, size_t n)
 	return n;
 }
 
-static size_t compat_bitmap(void *to, const void __user *from, size_t n)
+/* This reads both halves in one block, which the first one's hook must leave open. */
+static struct safefetch_word compat_bitmap(const void __user *from, size_t width)
 {
-	return compat_get_bitmap(to, from, n * BITS_PER_BYTE) ? 0 : n;
+	unsigned long word = 0;
+	const long error = compat_get_bitmap(&word, from, BITS_PER_LONG);
+
+	return (struct safefetch_word){ error ? 0 : word, error };
 }
 #endif
 
@@ -112,6 +116,30 @@ static struct safefetch_word unchecked_word(const void __user *from, size_t widt
 	return got;
 }
 
+#define checked_unsafe_get(x, ptr)						\
+({										\
+	__label__ out;								\
+	int __error = -EFAULT;							\
+										\
+	(x) = 0;								\
+	if (user_read_access_begin(ptr, sizeof(*(ptr)))) {			\
+		unsafe_get_user(x, ptr, out);					\
+		__error = 0;							\
+out:										\
+		user_read_access_end();						\
+	}									\
+	__error;								\
+})
+
+static struct safefetch_word unsafe_word(const void __user *from, size_t width)
+{
+	struct safefetch_word got;
+
+	got.error = SFT_BY_WIDTH(checked_unsafe_get, got.value, from, width);
+	return got;
+}
+
+/* This is a scoped_user_read_access() block. */
 #ifdef get_user_inline
 static struct safefetch_word inline_word(const void __user *from, size_t width)
 {
@@ -172,6 +200,10 @@ const struct sft_reader sft_readers[] = {
 	{ "__get_user u16", .word = unchecked_word, .width = 2 },
 	{ "__get_user u32", .word = unchecked_word, .width = 4 },
 	{ "__get_user u64", .word = unchecked_word, .width = 8 },
+	{ "unsafe_get_user u8", .word = unsafe_word, .width = 1 },
+	{ "unsafe_get_user u16", .word = unsafe_word, .width = 2 },
+	{ "unsafe_get_user u32", .word = unsafe_word, .width = 4 },
+	{ "unsafe_get_user u64", .word = unsafe_word, .width = 8 },
 #ifdef get_user_inline
 	{ "get_user_inline u32", .word = inline_word, .width = 4 },
 	{ "get_user_inline u64", .word = inline_word, .width = 8 },
@@ -182,7 +214,7 @@ const struct sft_reader sft_readers[] = {
 	{ "iovec_from_user", .copy = iovecs },
 #ifdef CONFIG_COMPAT
 	{ "iovec_from_user compat", .copy = compat_iovecs },
-	{ "compat_get_bitmap", .copy = compat_bitmap },
+	{ "compat_get_bitmap", .word = compat_bitmap, .width = 8 },
 #endif
 	{ "copy_from_iter", .iter = copy_from_iter },
 	{ "copy_from_iter iovec", .iter = copy_from_iter, .split = true },

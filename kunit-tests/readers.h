@@ -54,6 +54,7 @@ bool sft_read(struct sft *f, const struct sft_reader *reader, size_t at, size_t 
 /* user_slice.rs */
 struct safefetch_word sft_rust_read(const void __user *from);
 struct safefetch_word sft_rust_read_slice(const void __user *from);
+struct safefetch_word sft_rust_read_fresh(const void __user *from);
 bool sft_rust_write(void __user *to, u64 value);
 
 #endif /* _SAFEFETCH_KUNIT_READERS_H */

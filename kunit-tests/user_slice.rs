@@ -34,6 +34,12 @@ pub extern "C" fn sft_rust_read_slice(from: UserPtr) -> Word {
     result.map(|()| u64::from_ne_bytes(bytes)).into()
 }
 
+/// Reads the eight bytes at `from` from live memory.
+#[no_mangle]
+pub extern "C" fn sft_rust_read_fresh(from: UserPtr) -> Word {
+    UserSlice::new(from, 8).reader().read_fresh::<u64>().into()
+}
+
 /// Writes `value` at `to`, and returns whether that succeeded.
 #[no_mangle]
 pub extern "C" fn sft_rust_write(to: UserPtr, value: u64) -> bool {

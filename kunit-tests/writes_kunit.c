@@ -66,6 +66,42 @@ static size_t control_message(void __user *to, const void *from, size_t n)
 }
 #endif
 
+static size_t unsafe_copy(void __user *to, const void *from, size_t n)
+{
+	size_t done = 0;
+
+	if (!user_write_access_begin(to, n))
+		return 0;
+	unsafe_copy_to_user(to, from, n, out);
+	done = n;
+out:
+	user_write_access_end();
+	return done;
+}
+
+/* Each size in turn, in one block. Most writes are hooked for only some of these. */
+static size_t unsafe_words(void __user *to, const void *from, size_t n)
+{
+	size_t done = 0;
+
+	if (!user_write_access_begin(to, n))
+		return 0;
+#define put_as(type, at) unsafe_put_user(*(type *)(from + (at)), (type __user *)(to + (at)), out)
+	for (; done < n; done += 8) {
+		if (done % 16) {
+			put_as(u64, done);
+			continue;
+		}
+		put_as(u8, done);
+		put_as(u8, done + 1);
+		put_as(u16, done + 2);
+		put_as(u32, done + 4);
+	}
+out:
+	user_write_access_end();
+	return done;
+}
+
 static bool word(void __user *to, u64 value, size_t width)
 {
 	return !SFT_BY_WIDTH(put_user, value, to, width);
@@ -129,8 +165,10 @@ static const struct writer {
 	{ "_copy_mc_to_iter", .iter = _copy_mc_to_iter, .unannounced = true },
 #endif
 #ifdef CONFIG_NET
-	{ "put_cmsg", .copy = control_message, .unannounced = true },
+	{ "put_cmsg", .copy = control_message },
 #endif
+	{ "unsafe_copy_to_user", .copy = unsafe_copy },
+	{ "unsafe_put_user", .copy = unsafe_words },
 	{ "put_user u8", .word = word, .width = 1 },
 	{ "put_user u16", .word = word, .width = 2 },
 	{ "put_user u32", .word = word, .width = 4 },

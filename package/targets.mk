@@ -9,4 +9,5 @@ test-deb: check-arguments ## Install the CONFIG=production packages in a new Deb
 	@scripts/kernel --config production --deb --configure-only $(BUILD_OPTIONS)
 	@package/test --dry-run
 	@$(MAKE) deb
+	@$(MAKE) examples
 	@package/test

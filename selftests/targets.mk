@@ -20,7 +20,7 @@ stress: build/stress/racer ## Race, starve and fuzz the CONFIG=debug kernel in a
 	@scripts/guest --config debug --memory 2G $(APPEND) --log build/logs/stress.log \
 		--timeout $$(($(RUN_MINUTES) * 60 + 900)) selftests/stress/in-guest $(RUN_MINUTES)
 
-test-tracing: check-arguments ## Race bpftrace's one-liners on the CONFIG=tracing kernel, and read the counters under lockdown [SLOWDOWN=]
+test-tracing: check-arguments ## Race bpftrace, BPF security modules and fentry on the CONFIG=tracing kernel, and test lockdown [SLOWDOWN=]
 	@scripts/setup bpftool bpftrace pahole
 	@scripts/kernel --config tracing
 	@$(UNITTEST) discover -s tests/tracing

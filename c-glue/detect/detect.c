@@ -6,10 +6,13 @@
 
 #include "../internal.h"
 
+#include <linux/debugfs.h>
 #include <linux/hash.h>
 #include <linux/kallsyms.h>
 #include <linux/moduleparam.h>
+#include <linux/safefetch_pages.h>
 #include <linux/sched/task_stack.h>
+#include <linux/seq_file.h>
 #include <linux/stackdepot.h>
 #include <linux/stacktrace.h>
 #include <linux/string.h>
@@ -17,7 +20,6 @@
 #include <asm/syscall.h>
 
 #include "detect.h"
-#include "helpers.h"
 
 /* A tag is a depot handle, whose extra bits count the frames of helpers. */
 #define MAX_FRAMES	BIT(STACK_DEPOT_EXTRA_BITS)
@@ -45,32 +47,13 @@ static enum safefetch_report_mode get_mode(void)
 	return smp_load_acquire(&report_mode);
 }
 
-static noinline_for_stack bool is_helper(unsigned long frame)
+static noinline_for_stack u32 make_tag(depot_stack_handle_t handle)
 {
 	char symbol[KSYM_SYMBOL_LEN];
-	const char *name;
-
-	sprint_symbol_no_offset(symbol, frame);
-	name = symbol + strspn(symbol, "_");
-	/* The mangled names of our two crates. */
-	if (name[0] == 'R' && (strstr(name, "_9safefetch") || strstr(name, "_13safefetch_ffi")))
-		return true;
-	for (size_t i = 0; i < ARRAY_SIZE(safefetch_helpers); i++) {
-		if (strstarts(name, safefetch_helpers[i]))
-			return true;
-	}
-	return false;
-}
-
-static u32 make_tag(depot_stack_handle_t handle)
-{
 	unsigned long *frames;
 	unsigned int depth = stack_depot_fetch(handle, &frames);
-	unsigned int helpers = 0;
 
-	while (helpers + 1 < depth && is_helper(frames[helpers]))
-		helpers++;
-	return stack_depot_set_extra_bits(handle, helpers);
+	return stack_depot_set_extra_bits(handle, safefetch_site_among(frames, depth, symbol));
 }
 
 /* Returns the tag of @handle, or zero if it has none and cannot or may not get one. */
@@ -183,6 +166,7 @@ void safefetch_fetched_again(const struct safefetch_overlap *overlap, const u8 *
 	enum safefetch_report_mode mode = get_mode();
 	struct safefetch_double_fetch found = {
 		.addr = overlap->addr, .len = overlap->len, .offset = overlap->offset,
+		.pinned = overlap->pinned,
 	};
 	bool one_site;
 
@@ -198,7 +182,7 @@ void safefetch_fetched_again(const struct safefetch_overlap *overlap, const u8 *
 			 is_two_arguments(found.addr - found.offset));
 	if (bytes) {
 		compare(&found, bytes);
-	} else {
+	} else if (!found.pinned) {
 		/* A fingerprint does not say which bytes differ. */
 		found.compared = found.len;
 		found.changed = found.len;
@@ -206,6 +190,43 @@ void safefetch_fetched_again(const struct safefetch_overlap *overlap, const u8 *
 	if (mode == SAFEFETCH_REPORT_ALL || found.changed)
 		safefetch_report(&found, mode);
 }
+
+void safefetch_detect_pin(unsigned long addr, size_t len)
+{
+	/* Pages can be taken under any lock. */
+	pagefault_disable();
+	safefetch_scope_take(untagged_addr(addr), len, safefetch_in(safefetch_context()));
+	pagefault_enable();
+}
+
+void safefetch_detect_worker(void)
+{
+	if (get_mode() != SAFEFETCH_REPORT_OFF && !current->safefetch.state)
+		current->safefetch.state = SAFEFETCH_OPEN | SAFEFETCH_OBSERVED;
+}
+
+/* The site of each stack that has fetched while the detector was on. */
+static int fetch_sites_show(struct seq_file *file, void *unused)
+{
+	char symbol[KSYM_SYMBOL_LEN];
+
+	for (u32 i = 0; atomic_read_acquire(&nr_tags) && i < TAG_SLOTS; i++) {
+		const u32 tag = READ_ONCE(tags[i]);
+
+		if (tag)
+			seq_printf(file, "%s\n", safefetch_frame_name(symbol, *stack_of(tag).frames));
+		cond_resched();
+	}
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(fetch_sites);
+
+static int __init safefetch_sites_init(void)
+{
+	debugfs_create_file("fetch_sites", 0400, safefetch_debugfs, NULL, &fetch_sites_fops);
+	return 0;
+}
+late_initcall(safefetch_sites_init);
 
 /* Called with the lock of the parameters held. */
 static int set_mode(enum safefetch_report_mode mode)

@@ -29,6 +29,7 @@ struct safefetch_stack {
  * @len: how many there are
  * @offset: how far they lie into whichever fetch began at the lower address
  * @aliased: whether the program seems to have passed them twice
+ * @pinned: whether the second site takes their pages, in place of a fetch
  * @compared: how many of them were resident, and so could be compared
  * @changed: how many of those differ from what the first fetch got
  * @first: the fetch that recorded them
@@ -38,7 +39,7 @@ struct safefetch_double_fetch {
 	u64 addr;
 	size_t len;
 	size_t offset;
-	bool aliased;
+	bool aliased, pinned;
 	size_t compared;
 	size_t changed;
 	struct safefetch_stack first;

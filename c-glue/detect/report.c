@@ -40,6 +40,7 @@
  * @offset: that of the first overlap
  * @len: the same
  * @comm: the name of the task that caused the first overlap
+ * @pinned: whether the second site takes the pages of the bytes
  * @reported: a bit for each mode in which this entry has logged the pair
  */
 struct site_pair {
@@ -53,6 +54,7 @@ struct site_pair {
 	u64 aliased;
 	size_t offset, len;
 	char comm[TASK_COMM_LEN];
+	bool pinned;
 	unsigned int reported;
 };
 
@@ -134,6 +136,7 @@ static bool count_pair(const struct safefetch_double_fetch *found,
 	if (!pair->count++) {
 		pair->offset = found->offset;
 		pair->len = found->len;
+		pair->pinned = found->pinned;
 		strscpy(pair->comm, current->comm);
 	}
 	pair->aliased += found->aliased;
@@ -146,17 +149,10 @@ static bool count_pair(const struct safefetch_double_fetch *found,
 	return true;
 }
 
-/* Like %pS, which would print the raw address of JIT or unloaded code. */
-static const char *frame_name(char symbol[KSYM_SYMBOL_LEN], unsigned long frame)
-{
-	sprint_symbol(symbol, frame);
-	return strstarts(symbol, "0x") ? "(unknown)" : symbol;
-}
-
 static void print_stack(char symbol[KSYM_SYMBOL_LEN], struct safefetch_stack stack)
 {
 	for (unsigned int i = 0; i < stack.depth; i++)
-		pr_err(" %s\n", frame_name(symbol, stack.frames[i]));
+		pr_err(" %s\n", safefetch_frame_name(symbol, stack.frames[i]));
 }
 
 static void print_report(const struct safefetch_double_fetch *found)
@@ -166,11 +162,14 @@ static void print_report(const struct safefetch_double_fetch *found)
 	guard(raw_spinlock_irqsave)(&print_lock);
 	pr_err(RULE);
 	pr_err("BUG: SafeFetch: double fetch in %s\n\n",
-	       frame_name(symbol, found->second.frames[0]));
+	       safefetch_frame_name(symbol, found->second.frames[0]));
 	pr_err("System call %s fetched %zu byte%s at 0x%llx-0x%llx twice (%zu changed, %zu not resident).\n\n",
 	       safefetch_syscall_name(), found->len, str_plural(found->len),
 	       found->addr, found->addr + found->len - 1, found->changed,
 	       found->len - found->compared);
+	if (found->pinned || safefetch_is_worker())
+		pr_err("Not protected: %s.\n\n", found->pinned ? "the second fetch pins the pages" :
+								"this is a kernel thread");
 	pr_err("Second fetch:\n");
 	print_stack(symbol, found->second);
 	pr_err("\n");
@@ -229,9 +228,10 @@ static int double_fetches_show(struct seq_file *file, void *unused)
 	seq_printf(file, "count\tchanged\tbytes\tsyscall\tfirst\tsecond%s\n",
 		   details ? "\taliased\toffset\tsize\tprocess" : "");
 	for (unsigned int i = 0; copy_pair(i, &pair); i++) {
-		seq_printf(file, "%llu\t%llu\t%llu\t%s\t%s\t", pair.count, pair.changed,
-			   pair.bytes, pair.syscall, frame_name(symbol, pair.first));
-		seq_puts(file, frame_name(symbol, pair.second));
+		seq_printf(file, "%llu\t%llu\t%llu\t%s%s\t%s\t", pair.count, pair.changed,
+			   pair.bytes, pair.syscall, pair.pinned ? "(pinned)" : "",
+			   safefetch_frame_name(symbol, pair.first));
+		seq_puts(file, safefetch_frame_name(symbol, pair.second));
 		if (details)
 			seq_printf(file, "\t%llu\t%zu\t%zu\t%*pE", pair.aliased, pair.offset,
 				   pair.len, (int)strlen(pair.comm), pair.comm);

@@ -11,7 +11,7 @@
 
 #include <linux/highmem.h>
 #include <linux/mm.h>
-#include <linux/safefetch_monitor.h>
+#include <linux/safefetch_pages.h>
 
 static bool overlay(void *to, unsigned long addr, size_t len)
 {

@@ -5,36 +5,44 @@
  */
 
 #include <linux/fs.h>
+#include <linux/highmem.h>
 #include <linux/miscdevice.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
-/* In place of another thread: SafeFetch is not told of an unsafe_put_user(). */
+/* In place of another thread: no hook sees a write through the kernel's mapping of the page. */
 static int change(char __user *byte, char value)
 {
-	if (!user_write_access_begin(byte, 1))
+	struct page *page;
+
+	if (pin_user_pages_fast((unsigned long)byte, 1, FOLL_WRITE, &page) != 1)
 		return -EFAULT;
-	unsafe_put_user(value, byte, fault);
-	user_write_access_end();
+	memcpy_to_page(page, offset_in_page(byte), &value, 1);
+	unpin_user_pages_dirty_lock(&page, 1, true);
 	return 0;
-fault:
-	user_write_access_end();
-	return -EFAULT;
 }
 
-/* Returns how many of four primitives read another value than @expected. */
+/* Returns how many of five primitives read another value than @expected. */
 static int count_changed(char __user *byte, char expected)
 {
 	struct iov_iter iter;
-	char seen[4];
+	char seen[5];
 
 	iov_iter_ubuf(&iter, ITER_SOURCE, byte, 1);
 	if (get_user(seen[0], byte) || copy_from_user(&seen[1], byte, 1) ||
 	    strncpy_from_user(&seen[2], byte, 1) < 0 || copy_from_iter(&seen[3], 1, &iter) != 1)
 		return -EFAULT;
-	return (seen[0] != expected) + (seen[1] != expected) +
-	       (seen[2] != expected) + (seen[3] != expected);
+	if (!user_read_access_begin(byte, 1))
+		return -EFAULT;
+	unsafe_get_user(seen[4], byte, fault);
+	user_read_access_end();
+	return (seen[0] != expected) + (seen[1] != expected) + (seen[2] != expected) +
+	       (seen[3] != expected) + (seen[4] != expected);
+fault:
+	user_read_access_end();
+	return -EFAULT;
 }
 
 static ssize_t double_fetch_write(struct file *file, const char __user *buf,

@@ -119,6 +119,11 @@ export! {
         Scope(task).wrote(to, from);
     }
 
+    #[cfg(CONFIG_SAFEFETCH_DETECT)]
+    fn safefetch_scope_take(from: UserAddress<'_>, len: usize, task + context: Current<'_>) {
+        Scope(task).take(from.user, from.addr, len);
+    }
+
     fn safefetch_scope_close(task + context: Current<'_>) {
         Scope(task).close();
     }

@@ -22,6 +22,7 @@ const _: () = {
     assert!(gate::OPEN == bindings::SAFEFETCH_OPEN && gate::FILLED == bindings::SAFEFETCH_FILLED);
     assert!(gate::ANNOUNCE == bindings::SAFEFETCH_ANNOUNCE);
     assert!(gate::REFUSED == bindings::SAFEFETCH_REFUSED);
+    assert!(gate::OBSERVED == bindings::SAFEFETCH_OBSERVED);
     assert!(Stage::Running as u32 == bindings::SAFEFETCH_RUNNING);
     assert!(Stage::Entering as u32 == bindings::SAFEFETCH_ENTERING);
     assert!(Marks::NONE.0 == bindings::SAFEFETCH_NO_MARKS);
@@ -214,8 +215,9 @@ impl safefetch::Platform for Kernel {
             offset: overlap.offset,
             first: overlap.tags.0,
             second: overlap.tags.1,
-            iterator: overlap.kind.class(0) == safefetch::Class::Iter,
-            string: overlap.kind == safefetch::Kind::String,
+            iterator: overlap.kind.map(|kind| kind.class(0)) == Some(safefetch::Class::Iter),
+            string: overlap.kind == Some(safefetch::Kind::String),
+            pinned: overlap.kind.is_none(),
         };
         host::fetched_again(user, overlap, bytes);
     }

@@ -47,12 +47,29 @@ TEST_F(operator, sees_a_stopped_race_without_a_panic)
 	race(NULL);
 	EXPECT_EQ(before + 1, counter("prevented"));
 	EXPECT_NE(NULL, TRACED("safefetch_prevented: syscall=ioctl addr=0x"));
+	EXPECT_NE(NULL, TRACED(" len=1 site=driver_ioctl+"));
 
 	must(prctl(PR_SET_NAME, "two\nlines"));
 	must(setresuid(NOBODY, 0, 0));
 	snprintf(line, sizeof(line), "lines[%d]: ioctl: race prevented: uid %d ", getpid(), NOBODY);
 	EXPECT_TRUE(klog_gains(line, race, NULL));
 	EXPECT_FALSE(klog_has("two\\x0alines"));
+}
+
+static void race_as(uid_t user, int times)
+{
+	must(setresuid(user, 0, 0));
+	while (times--)
+		race(NULL);
+}
+
+/* Between them, the loud ones could fill the log's allowance twice over. */
+TEST_F(operator, hears_a_quiet_user_among_loud_ones)
+{
+	for (uid_t loud = 5000; loud < 5020; loud++)
+		race_as(loud, 12);
+	race_as(5100, 1);
+	EXPECT_TRUE(klog_has("uid 5100 fetched bytes again that had changed, in driver_ioctl+"));
 }
 
 TEST_F(operator, sees_nothing_without_a_race_or_without_the_comparison)

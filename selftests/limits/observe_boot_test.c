@@ -53,4 +53,11 @@ TEST_F(observed, refusal_is_counted_and_fails_nothing)
 	EXPECT_TRUE(klog_has("write: fetch would be refused: safefetch.iter_budget"));
 }
 
+TEST_F(observed, protection_begins_without_a_reboot)
+{
+	param_set("observe", "N");
+	EXPECT_TRUE(klog_has("protection is on"));
+	EXPECT_EQ(PROBE_PROTECTED, probe(ABI_NATIVE));
+}
+
 TEST_HARNESS_MAIN

@@ -66,7 +66,7 @@ __always_inline __flatten size_t safefetch_read_user(void *to, u64 from, size_t 
 do {									\
 	type word;							\
 									\
-	unsafe_get_user(word, (type __user *)(src + (offset)), fault);	\
+	raw_unsafe_get_user(word, (type __user *)(src + (offset)), fault); \
 	store(type, offset, word);					\
 } while (0)
 #define read_word(offset) read_as(u64, offset)
@@ -88,7 +88,7 @@ fault:
 	/* If there are two pages, the first may be good. */
 	if (n <= PAGE_SIZE - from % PAGE_SIZE)
 		goto nothing;
-	unsafe_get_user(*(u8 *)to, (u8 __user *)src, nothing);
+	raw_unsafe_get_user(*(u8 *)to, (u8 __user *)src, nothing);
 	n = PAGE_SIZE - from % PAGE_SIZE;
 bytes:
 	user_access_end();
@@ -109,7 +109,7 @@ __always_inline __flatten size_t safefetch_read_string(void *to, u64 from, size_
 	unsigned long word, zeros, done;
 
 	for (done = 0; done < round_down(n, 8); done += 8) {
-		unsafe_get_user(word, (u64 __user *)(src + done), out);
+		raw_unsafe_get_user(word, (u64 __user *)(src + done), out);
 		if (has_zero(word, &zeros, &constants)) {
 			zeros = create_zero_mask(zeros);
 			store(u64, done, word & zero_bytemask(zeros));
@@ -133,7 +133,7 @@ __always_inline __flatten int safefetch_differs(const void *bytes, u64 from, siz
 do {									\
 	type word;							\
 									\
-	unsafe_get_user(word, (type __user *)(src + (offset)), fault);	\
+	raw_unsafe_get_user(word, (type __user *)(src + (offset)), fault); \
 	difference |= word ^ *(type *)(bytes + (offset));		\
 } while (0)
 #define compare_word(offset) compare_as(u64, offset)
@@ -170,7 +170,9 @@ __always_inline __flatten unsigned int safefetch_current_call(void)
 
 __always_inline __flatten bool safefetch_call_is_exempt(void)
 {
-	return arch_test_bit(safefetch_current_call(), safefetch_exempt);
+	const unsigned int call = safefetch_current_call();
+
+	return arch_test_bit(call, safefetch_exempt) && safefetch_exempts_task(call);
 }
 
 #ifdef CONFIG_SAFEFETCH_STATS

@@ -12,8 +12,6 @@
 
 #include <linux/safefetch_uaccess.h>
 
-bool __safefetch_pause(bool fresh);
-void __safefetch_resume(void);
 bool __safefetch_set_once(bool once);
 
 /**
@@ -75,7 +73,7 @@ void __safefetch_wrote(void __user *to, const void *from, size_t n);
  * @from: the kernel's copy of what was written
  * @n: the number of bytes that were written
  *
- * Call it after user_access_end() if the system call can fetch the bytes again.
+ * Call it if the system call can fetch the bytes again, but not before user_access_end().
  *
  * Context: Any. It neither allocates nor sleeps.
  */

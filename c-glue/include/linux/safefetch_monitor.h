@@ -9,7 +9,6 @@
 
 struct completion;
 struct mutex;
-struct page;
 struct seccomp_filter;
 
 #if defined(CONFIG_SAFEFETCH_MONITOR) && defined(CONFIG_BPF_EVENTS)
@@ -36,21 +35,6 @@ static inline void safefetch_entering(bool entering) { }
 #define safefetch_strncpy_for_bpf	strncpy_from_user
 
 #endif
-
-bool __safefetch_approves(unsigned long start, unsigned long nr_pages);
-
-/* True if these user pages hold bytes that a supervisor has approved for the call. */
-static __always_inline bool safefetch_approves(unsigned long start, unsigned long nr_pages)
-{
-	return IS_ENABLED(CONFIG_SAFEFETCH_MONITOR) &&
-	       unlikely(safefetch_state(SAFEFETCH_ANNOUNCE)) &&
-	       __safefetch_approves(start, nr_pages);
-}
-
-/* Behind that gate, one of these stands in for taking the pages to read from them. */
-int safefetch_approved_pages(unsigned long addr, size_t len, int nr_pages,
-			     unsigned int gup_flags, struct page **pages, bool pin);
-int safefetch_refuse_pages(void);
 
 /**
  * struct safefetch_target - a task that waits for its seccomp supervisor

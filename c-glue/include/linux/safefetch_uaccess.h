@@ -23,7 +23,12 @@ static __always_inline bool safefetch_watches(u64 addr)
 	return static_branch_likely(&safefetch_key) &&
 	       unlikely(addr - current->safefetch.watch_start < current->safefetch.watch_len);
 }
+
+/* unsafe_put_user() comes in long runs, and this is shorter than a test of the key as well. */
+#define safefetch_filled() \
+	(!__safefetch_raw && unlikely(current->safefetch.state & SAFEFETCH_FILLED))
 #else
+#define safefetch_filled() false
 static __always_inline bool safefetch_state(u32 bits)
 {
 	return false;
@@ -61,5 +66,56 @@ int __safefetch_put_user(void __user *to, u64 value, size_t size);
 	__builtin_memcpy(&__sf_word, (const void *)&(x), sizeof(x));	\
 	__safefetch_put_user((void __user *)(to), __sf_word, sizeof(x));\
 })
+
+/* These two lie under safefetch_fresh(), in C and in Rust. */
+bool __safefetch_pause(bool fresh);
+void __safefetch_resume(void);
+
+/**
+ * safefetch_raw_block() - unhook unsafe_get_user() and unsafe_put_user() to the end of the block
+ *
+ * This declaration takes the place of safefetch_fresh() between user_access_begin() and
+ * user_access_end(). Report a write with safefetch_wrote() if the call can fetch it again.
+ */
+#define safefetch_raw_block()	enum __safefetch_block { __safefetch_raw = true }
+enum { __safefetch_raw = false };
+
+#define safefetch_hooks_unsafe() (!__safefetch_raw && safefetch_hooks_reads())
+
+/* Nothing may be called while user access is open, so close it for the time of @call. */
+#define safefetch_outside(call)						\
+({									\
+	user_access_end();						\
+	__auto_type __sf_result = (call);				\
+	user_access_resume();						\
+	__sf_result;							\
+})
+
+#define safefetch_unsafe_get_user(x, ptr, label)			\
+do {									\
+	if (safefetch_hooks_unsafe()) {					\
+		const void __user *__sf_from = (const void __user *)(ptr); \
+		struct safefetch_word __sf_got =			\
+			safefetch_outside(safefetch_get_user(__sf_from, sizeof(*(ptr)))); \
+									\
+		if (__sf_got.error)					\
+			goto label;					\
+		(x) = (__force __typeof__(*(ptr)))(__inttype(*(ptr)))__sf_got.value; \
+	} else {							\
+		raw_unsafe_get_user(x, ptr, label);			\
+	}								\
+} while (0)
+
+#define safefetch_unsafe_put_user(x, ptr, label)			\
+do {									\
+	__typeof__(*(ptr)) __sf_x = (__typeof__(*(ptr)))(x);		\
+	__auto_type __sf_to = (ptr);					\
+									\
+	if (!safefetch_filled() ||					\
+	    !safefetch_watches(untagged_addr((__force unsigned long)__sf_to))) \
+		raw_unsafe_put_user(__sf_x, __sf_to, label);		\
+	else if (safefetch_outside(safefetch_put_user(__sf_x, __sf_to))) \
+		goto label;						\
+} while (0)
 
 #endif /* _LINUX_SAFEFETCH_UACCESS_H */

@@ -108,7 +108,7 @@ $(BUILD)/bindings.rs: $(HEADERS)
 		--allowlist-file '.*/(abi|params|safefetch_types)\.h' -- $(CPPFLAGS)
 
 # An empty file for each header of the kernel that a shim names. Our own come first on the path.
-$(BUILD)/include/made: Makefile
+$(BUILD)/include/made: Makefile mock/kernel.h
 	mkdir -p $(@D)
 	grep -rhoP '^#include <\K(linux|asm|trace)/[^>]+' --include='*.[ch]' $(GLUE) | \
 		grep -v errno.h | sort -u | while read -r name; do \

@@ -2,7 +2,12 @@
 
 //! The detector's part of a fetch: it is told whenever tagged bytes are fetched again.
 
-use crate::{delivery::Delivery, index::extent::Extent, prelude::*};
+use crate::{
+    cache::Cache,
+    delivery::Delivery,
+    index::{extent::Extent, run::Slot},
+    prelude::*,
+};
 
 /// See [`Observer::met`](crate::cache::seams::Observer::met).
 pub(crate) fn met<P: Platform>(
@@ -22,9 +27,34 @@ pub(crate) fn met<P: Platform>(
             None => delivery.done(),
         },
         tags: (extent.tag(), delivery.tag),
-        kind: delivery.kind,
+        kind: Some(delivery.kind),
     };
     if extent.tag() != 0 && overlap.len != 0 {
         P::fetched_again(delivery.to.user(), overlap, bytes);
     }
+}
+
+/// Tells the detector of each fetch that has had any of `span`, whose pages the site `tag` takes.
+pub(crate) fn taken<P: Platform>(
+    cache: &mut Cache<P>,
+    user: P::User<'_>,
+    span: Span,
+    tag: u32,
+) -> Result {
+    let region = &cache.region;
+    let report = |slot: Slot<'_>, extent: Extent| {
+        let (place, len) = extent.tail::<P>(slot.addr());
+        let overlap = Overlap {
+            addr: slot.addr(),
+            len: len.min(Span::new(slot.addr(), span.end).len()),
+            offset: Span::new(span.start.min(extent.start()), slot.addr()).len(),
+            tags: (extent.tag(), tag),
+            kind: None,
+        };
+        if extent.tag() != 0 && tag != 0 {
+            P::fetched_again(user, overlap, region.bytes(place, overlap.len));
+        }
+        Ok(())
+    };
+    cache.index.for_each(span, report).map(drop)
 }

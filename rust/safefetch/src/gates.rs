@@ -21,10 +21,17 @@ pub mod gate {
     pub const ANNOUNCE: u32 = 0x4;
     /// Every fetch fails.
     pub const REFUSED: u32 = 0x8;
+    /// Fetches are recorded, but get live bytes and never fail. No gate tests this.
+    ///
+    /// C also stores it with `OPEN`, for a kernel thread that the detector watches.
+    pub const OBSERVED: u32 = 0x100;
 }
 
 /// The opt-out for single reads is in force.
 pub(crate) const ONCE: u32 = 0x10;
+
+/// The bits that lie over any phase.
+const MODIFIERS: u32 = gate::OPEN | gate::OBSERVED | ONCE;
 
 /// The bytes that a word can start before an address, and still reach it.
 const WORD_REACH: u64 = WORD as u64 - 1;
@@ -130,7 +137,7 @@ impl Gates<'_> {
     #[inline(always)]
     pub fn phase(self) -> Phase {
         use Phase::*;
-        let bits = self.get() & !(gate::OPEN | ONCE);
+        let bits = self.get() & !MODIFIERS;
         let mut phases = [Spilled, Head, Empty, General, Exempt, Overlooked].into_iter();
         phases
             .find(|&phase| phase as u32 == bits)
@@ -140,7 +147,7 @@ impl Gates<'_> {
     /// Changes the phase, and keeps the opt-outs.
     #[inline(always)]
     pub(crate) fn move_to(self, phase: Phase) {
-        self.set(self.get() & (gate::OPEN | ONCE) | phase as u32);
+        self.set(self.get() & MODIFIERS | phase as u32);
     }
 
     #[inline(always)]

@@ -68,6 +68,11 @@ impl<P: Platform> Observer<P> for Observers<P> {
     }
 
     #[cfg(feature = "monitor")]
+    fn pass_overwritten(&self, delivery: &mut Delivery<'_, P>) -> usize {
+        self.monitors.pass_overwritten(delivery)
+    }
+
+    #[cfg(feature = "monitor")]
     #[inline(always)]
     fn supply(
         &mut self,

@@ -183,7 +183,7 @@ pub trait Platform: UserAccess + Host + 'static {
     #[cfg(feature = "detect")]
     fn tag() -> u32;
 
-    /// Tells the detector of a double fetch. The bytes were `bytes`, or else they have changed.
+    /// Tells the detector of a double fetch. The bytes were `bytes`, if those are at hand.
     #[cfg(feature = "detect")]
     fn fetched_again(user: Self::User<'_>, overlap: Overlap, bytes: Option<&[u8]>);
 
@@ -249,8 +249,8 @@ pub struct Overlap {
     pub offset: usize,
     /// The tags of the two fetches.
     pub tags: (u32, u32),
-    /// That of the second.
-    pub kind: crate::kind::Kind,
+    /// That of the second, or `None` if it takes their pages and fetches nothing.
+    pub kind: Option<crate::kind::Kind>,
 }
 
 /// A quantity of which the profile keeps a histogram. The first is that of calls, which C keeps.

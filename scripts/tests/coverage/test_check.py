@@ -95,18 +95,12 @@ FAULTS = [
 
 # A name for each kind of raw access, which the project's own lists must know.
 KINDS = """
-    stac user_access_begin masked_user_access_begin _ASM_EXTABLE_UA unsafe_get_user unsafe_put_user
+    stac __uaccess_begin _ASM_EXTABLE_UA raw_unsafe_get_user raw_unsafe_put_user safefetch_raw_block
     futex_atomic_cmpxchg_inatomic copy_user_generic write_user_shstk_64 gup_fast
     arch_safefetch_copy_from_user arch_safefetch_copy_to_user arch_safefetch_copy_nontemporal
     arch_safefetch_clear_user
 """
-KINDS_OF_7_3 = """
-    scoped_user_read_access scoped_user_write_access scoped_user_rw_access
-    scoped_user_read_access_size scoped_user_write_access_size scoped_user_rw_access_size
-    masked_user_read_access_begin masked_user_write_access_begin masked_user_rw_access_begin
-    user_rw_access_begin arch_unsafe_get_user arch_unsafe_put_user
-    unsafe_atomic_store_release_user ASM_STAC_UNSAFE lass_stac
-"""
+KINDS_OF_7_3 = "ASM_STAC_UNSAFE lass_stac"
 
 
 def makefile(line):

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from tooling.host import Failure
-from tooling.scan import output, pairs, suppressions, verdict
+from tooling.scan import binary, output, pairs, suppressions, verdict
 from tooling.scan.pairs import Pair, Site
 from tooling.scan.suppressions import Suppression
 
@@ -93,6 +93,27 @@ class FileTest(unittest.TestCase):
         [line] = [line for line in output.as_table(found, 0).splitlines() if "REASON" in line]
         suppressions.apply(suppressions.read(self.write(line.encode())), found)
         self.assertTrue(found[0].suppressed)
+
+    def test_a_path_in_rust_suppresses_only_its_own_pair(self):
+        names = [
+            binary.plain("<driver::Device<u8> as kernel::Ops<(u8, u8)>>::ioctl::{closure#0}"),
+            binary.plain("driver::check::<alloc::Vec<u8>> (.llvm.123)"),
+            binary.plain("<[u8] as driver::Parse>::parse"),
+        ]
+        self.assertEqual(names, ["driver::Device::ioctl", "driver::check", "[u8]::parse"])
+        found = [Pair(Site(name), Site(name)) for name in names]
+        for pair in found:
+            line = suppressions.line_for(pair).encode()
+            suppressions.apply(suppressions.read(self.write(line)), found)
+            self.assertEqual([each for each in found if each.reason == "REASON"], [pair])
+
+    def test_the_marks_of_unprotected_pairs(self):
+        rows = [f"1\t0\t8\t{call}\t{call}\tg" for call in ("ioctl(pinned)", "(worker)", "(none)")]
+        rows, _ = pairs.read_table(self.write("\n".join(["lost\t0", pairs.HEADER, *rows]).encode()))
+        marks = [(row.syscall, row.unprotected) for row in rows]
+        self.assertEqual(marks, [("ioctl", "pinned"), ("(worker)", "worker"), ("(none)", None)])
+        sites = {name: Site(name) for row in rows for name in (row.first, row.second)}
+        self.assertEqual(output.as_table(pairs.merge(rows, sites), 0).count("NOT PROTECTED"), 2)
 
     def test_what_fails_a_scan(self):
         for reason, changed, lost, failing in (

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Real bpftrace, and lockdown, on the tracing kernel."""
 
+import functools
 import re
 import shlex
 import subprocess
@@ -15,7 +16,7 @@ RACER = BUILD / "selftests/tracing/racer"
 
 
 def setUpModule():
-    build(["tracing/racer", "tracing/kfunc"])
+    build(["tracing/racer", "tracing/kfunc", "tracing/hooked"])
 
 
 def guest(command, *options):
@@ -24,6 +25,26 @@ def guest(command, *options):
     if result.returncode:
         raise AssertionError(result.stderr)
     return result.stdout
+
+
+@functools.cache
+def btf_ids():
+    dump = ["bpftool", "btf", "dump", "file", output("tracing") / "vmlinux"]
+    types = subprocess.run(dump, capture_output=True, text=True, check=True).stdout
+    return {name: number for number, name in re.findall(r"^\[(\d+)\] FUNC '(\w+)'", types, re.M)}
+
+
+class HookTest(unittest.TestCase):
+    def test_security_modules_and_function_hooks_are_fooled_only_without_safefetch(self):
+        for kind, function in (
+            ("lsm", "bpf_lsm_file_ioctl"),
+            ("lsm.s", "bpf_lsm_file_ioctl"),
+            ("fentry", "__x64_sys_ioctl"),
+            ("fexit", "__x64_sys_ioctl"),
+        ):
+            with self.subTest(kind):
+                printed = guest(f"{RACER.with_name('hooked')} {kind} {btf_ids()[function]}")
+                self.assertRegex(printed, r"^off [1-9]\d* of \d+\s+on 0 of")
 
 
 class BpftraceTest(unittest.TestCase):
@@ -51,9 +72,7 @@ class BpftraceTest(unittest.TestCase):
 
 class KernelTest(unittest.TestCase):
     def test_a_program_that_reads_only_by_a_kfunc_is_tied(self):
-        dump = ["bpftool", "btf", "dump", "file", output("tracing") / "vmlinux"]
-        types = subprocess.run(dump, capture_output=True, text=True, check=True).stdout
-        [number] = re.findall(r"^\[(\d+)\] FUNC 'bpf_copy_from_user_str'", types, re.M)
+        number = btf_ids()["bpf_copy_from_user_str"]
         self.assertEqual(guest(f"{RACER.with_name('kfunc')} {number}").strip(), "1")
 
     def test_pahole_is_quiet(self):
@@ -66,3 +85,15 @@ class KernelTest(unittest.TestCase):
             "--append=lockdown=confidentiality",
         )
         self.assertGreater(int(printed), 0)
+
+    def test_lockdown_refuses_what_weakens_and_allows_the_rest(self):
+        weakens = ["exempt=ioctl", "strict=N", "elide=Y", "compare=N", "observe=Y", "enabled=N"]
+        changes = ["observe=N", "strict=Y", "elide=N", "exempt=futex", "exempt_cgroup=/"]
+        changes += [*weakens, "exempt_cgroup=", "exempt="]
+        printed = guest(
+            f"cd /sys/module/safefetch/parameters; for change in {' '.join(changes)}; do "
+            "echo ${change#*=} >${change%=*} || echo refused $change; done; dmesg",
+            "--append=lockdown=integrity safefetch=observe safefetch.exempt=futex,write",
+        )
+        self.assertEqual(re.findall(r"^refused (\S+)", printed, re.M), [*weakens, "exempt_cgroup="])
+        self.assertIn("may not weaken the protection: safefetch.exempt=ioctl", printed)

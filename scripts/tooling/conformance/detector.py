@@ -36,7 +36,7 @@ def describe(row: Row) -> str:
 
 
 def job_problems(suite: Suite, sinks: Set[str], job: Job, result: Result) -> Iterator[str]:
-    rows = result.double_fetches
+    rows = [row for row in result.double_fetches if not row.unprotected]
     if not listed(job.command, suite.races):
         for row in rows:
             if row.changed:

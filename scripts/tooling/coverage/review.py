@@ -18,7 +18,7 @@ from tooling.tree import Tree
 from .scan import Site, sites
 
 SITES = CHECKOUT / "coverage/sites.toml"
-GATE = r"\bif \(safefetch_hooks_(?:reads|iter)\(\w*\)\)"
+GATE = r"\bif \(safefetch_hooks_(?:reads|iter|unsafe)\(\w*\)\)"
 LABEL = re.compile(r"(?<=[;}])\s*(\w+):")
 
 

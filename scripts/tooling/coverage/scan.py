@@ -16,7 +16,7 @@ from . import definitions
 # Not part of an x86-64 kernel, or only of one that is built for testing.
 IGNORED = re.compile(
     rf"(Documentation|samples|scripts|tools|arch/(?!x86/)\w+|arch/x86/um"
-    rf"|{OUR_DIR}/(kunit-tests|selftests|rust/ffi/tests))/"
+    rf"|{OUR_DIR}/(c-glue/include|kunit-tests|selftests|rust/ffi/tests))/"
     r"|arch/x86/(lib/\w+|include/asm/checksum|kernel/vm86)_32\."
 )
 # get_user() and put_user() paste the names of their stubs together. Count that as __get_user_1.

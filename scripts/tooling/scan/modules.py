@@ -19,7 +19,9 @@ class Modules:
         if not (kbuild.objects / "Module.symvers").exists():
             raise Failure(f"the {kbuild.name} kernel was not built for modules: scan another")
         shutil.copytree(self.source, self.copy, ignore=shutil.ignore_patterns(".git", "*.o"))
-        kbuild.make([f"M={self.copy}", "KCFLAGS=-g", "modules"])
+        # A fetch that ends its function must still have that on its stack.
+        flags = ["KCFLAGS=-g -fno-optimize-sibling-calls", "KRUSTFLAGS=-g"]
+        kbuild.make([f"M={self.copy}", *flags, "modules"])
         if not self.files():
             raise Failure(f"{self.source} builds no module: it needs a line such as obj-m += x.o")
 
@@ -27,6 +29,11 @@ class Modules:
         """Return them in the order of obj-m, in which they are loaded."""
         names = (self.copy / "modules.order").read_text().split()
         return [(self.copy / name).with_suffix(".ko") for name in names]
+
+    @staticmethod
+    def tag(module: Path) -> str:
+        """Return what the kernel prints after a symbol of this module."""
+        return f" [{module.stem.replace('-', '_')}]"
 
 
 def check_source(directory: Path) -> None:

@@ -10,6 +10,11 @@ from tooling.host import Failure
 HEADER = "count\tchanged\tbytes\tsyscall\tfirst\tsecond"
 # The file double_fetch_details has these too.
 DETAILS = "\taliased\toffset\tsize\tprocess"
+# The marks that can end the name of a system call, and why each is not protected.
+UNPROTECTED = {
+    "pinned": "the second site takes the pages, and can read them live",
+    "worker": "a kernel thread made both fetches",
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Row:
     second: str
     aliased: int = 0
     example: Example | None = None
+    unprotected: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Site:
     symbol: str | None = None
 
     def __str__(self) -> str:
-        return self.symbol or f"{self.file}:{self.line} {self.function}"
+        return self.symbol or f"{self.file}:{self.line} {self.function}".rstrip()
 
 
 @dataclass
@@ -60,6 +66,8 @@ class Pair:
     # How often the program seemed to have passed one buffer twice.
     aliased: int = 0
     example: Example | None = None
+    # A key of UNPROTECTED, if SafeFetch would not stop a race here.
+    unprotected: str | None = None
 
     @property
     def suppressed(self) -> bool:
@@ -69,7 +77,9 @@ class Pair:
 
 def parse_row(cells: Mapping[str, str]) -> Row:
     count, changed, size = (int(cells[name]) for name in ("count", "changed", "bytes"))
-    row = Row(count, changed, size, cells["syscall"], cells["first"], cells["second"])
+    mark = next((mark for mark in UNPROTECTED if cells["syscall"].endswith(f"({mark})")), None)
+    syscall = cells["syscall"].removesuffix("(pinned)")
+    row = Row(count, changed, size, syscall, cells["first"], cells["second"], unprotected=mark)
     if "process" not in cells:
         return row
     example = Example(int(cells["offset"]), int(cells["size"]), cells["process"])
@@ -103,4 +113,5 @@ def merge(rows: Iterable[Row], sites: Mapping[str, Site]) -> list[Pair]:
         pair.bytes += row.bytes
         pair.aliased += row.aliased
         pair.example = pair.example or row.example
+        pair.unprotected = pair.unprotected or row.unprotected
     return sorted(pairs.values(), key=lambda pair: (-pair.count, str(pair.first), str(pair.second)))

@@ -5,7 +5,6 @@ Debug information does not change the code that clang emits. So the few objects
 that hold a site are compiled again with -g, from Kbuild's saved command lines.
 """
 
-import json
 import os
 import re
 import shlex
@@ -13,17 +12,17 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tooling import kbuild
-from tooling.host import CHECKOUT, Failure, output_of, say
+from tooling.host import Failure, output_of, say
 
+from .binary import Binary, demangled
 from .modules import Modules
 from .pairs import Site
 
 ARCHIVES = ("vmlinux.a", "lib/lib.a", "arch/x86/lib/lib.a")
-HELPERS = tuple(re.findall(r'"(\w+)",', (CHECKOUT / "c-glue/detect/helpers.h").read_text()))
 SYMBOL = re.compile(r"([\w.$]+)\+0x([0-9a-f]+)/0x([0-9a-f]+)")
 FUNCTION = re.compile(r"^(?:\S+?:)?(\S+): ([0-9a-f]+) ([0-9a-f]+) [tTW] (\S+)$", re.M)
 # The size that kallsyms gives a function includes the padding after it.
@@ -49,11 +48,12 @@ class SourceLines:
         self.modules = modules
 
     def resolve(self, symbols: Collection[str]) -> dict[str, Site]:
-        """A site in another module, in Rust or in an object that has changed keeps its symbol."""
+        """A site in another module, in built-in Rust or in a changed object keeps its symbol."""
         archives = [name for name in ARCHIVES if (self.objects / name).exists()]
         if not archives:
             say(f"No source lines: {self.objects} lacks the objects of the kernel that was scanned")
-        functions = self._functions(*archives) if archives else {}
+        built_in = archives and not all(symbol.endswith("]") for symbol in symbols)
+        functions = self._functions(*archives) if built_in else {}
         wanted = defaultdict(list)
         for symbol in symbols:
             if match := SYMBOL.fullmatch(symbol):
@@ -61,21 +61,28 @@ class SourceLines:
                     if function.could_be(int(match[3], 16)):
                         wanted[function.file].append(symbol)
         for module in self.modules.files() if self.modules else ():
-            tag = f" [{module.stem.replace('-', '_')}]"
-            wanted[module] = [symbol for symbol in symbols if symbol.endswith(tag)]
+            wanted[module] = [symbol for symbol in symbols if symbol.endswith(Modules.tag(module))]
 
         found = defaultdict(set)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for sites in pool.map(self._resolve_in, wanted, wanted.values()):
                 for symbol, site in sites.items():
                     found[symbol].add(site)
-        # Static functions in several files can share a name and a size.
-        return {
-            symbol: found[symbol].pop()
-            if len(found[symbol]) == 1
-            else Site(symbol.partition("+")[0], symbol=symbol)
-            for symbol in symbols
-        }
+        names = demangled([symbol.partition("+")[0] for symbol in symbols])
+        resolved = {}
+        for symbol in symbols:
+            name, plus, rest = symbol.partition("+")
+            unknown = Site(names[name], symbol=names[name] + plus + rest)
+            # Static functions in several files can share a name and a size.
+            resolved[symbol] = found[symbol].pop() if len(found[symbol]) == 1 else unknown
+        return resolved
+
+    def in_source(self, site: Site) -> Site:
+        """Name its file as the user knows it."""
+        file = os.path.normpath(site.file or "").removeprefix(f"{self.source}/")
+        if self.modules:
+            file = file.replace(str(self.modules.copy), str(self.modules.source))
+        return replace(site, file=file)
 
     def _run(self, *command: str | Path) -> str:
         return output_of(command, kbuild.environment(), self.objects)
@@ -98,36 +105,25 @@ class SourceLines:
 
     def _resolve_in(self, original: Path, symbols: list[str]) -> dict[str, Site]:
         with tempfile.TemporaryDirectory(prefix="safefetch-scan.") as scratch:
-            compiled, linked = Path(scratch, "debug.o"), Path(scratch, "debug")
+            compiled = original if original.suffix == ".ko" else Path(scratch, "debug.o")
             try:
-                if original.suffix == ".ko":
-                    compiled = original
-                else:
+                if compiled != original:
                     self._compile(original, compiled)
-                # Before linking, every section starts at address zero.
-                self._run("ld.lld", "--noinhibit-exec", "-o", linked, compiled)
-                functions = self._functions(linked)
-                sites = {symbol: self._locate(symbol, functions) for symbol in symbols}
+                binary = Binary(compiled, Path(scratch))
+                functions = self._functions(binary.path)
+                calls = {s: call for s in symbols if (call := call_of(s, functions)) is not None}
+                sites = zip(calls, binary.sites(list(calls.values())), strict=True)
             except (Failure, OSError) as error:
                 say(f"No lines for {original}: {error}")
                 return {}
-        return {symbol: site for symbol, site in sites.items() if site}
+        return {symbol: self.in_source(site) for symbol, site in sites if site}
 
-    def _locate(self, symbol: str, functions: dict[str, list[Function]]) -> Site | None:
-        name, offset, size = SYMBOL.findall(symbol)[0]
-        # The last function of a module seems to reach to the end of its page.
-        fitting = [f for f in functions.get(name, []) if f.size <= int(size, 16)]
-        if not fitting or not (symbol.endswith("]") or fitting[0].could_be(int(size, 16))):
-            return None
-        function = max(fitting, key=lambda each: each.size)
-        # A site is a return address, so the call is just before it.
-        call = hex(function.address + int(offset, 16) - 1)
-        options = ["--output-style=JSON", "--functions=short", f"--obj={function.file}"]
-        answer = self._run("llvm-symbolizer", *options, call)
-        for frame in json.loads(answer)[0].get("Symbol", []):
-            if frame["Line"] and not frame["FunctionName"].lstrip("_").startswith(HELPERS):
-                file = os.path.normpath(frame["FileName"]).removeprefix(f"{self.source}/")
-                if self.modules:
-                    file = file.replace(str(self.modules.copy), str(self.modules.source))
-                return Site(frame["FunctionName"], file, frame["Line"])
+
+def call_of(symbol: str, functions: dict[str, list[Function]]) -> int | None:
+    """Return an address in the call that returns to a site."""
+    name, offset, size = SYMBOL.findall(symbol)[0]
+    # The last function of a module seems to reach to the end of its page.
+    fitting = [f for f in functions.get(name, []) if f.size <= int(size, 16)]
+    if not fitting or not (symbol.endswith("]") or fitting[0].could_be(int(size, 16))):
         return None
+    return max(fitting, key=lambda each: each.size).address + int(offset, 16) - 1

@@ -45,7 +45,7 @@ def parse_name(text: str, which: str) -> str:
         raise ValueError(f"{name!r} has an offset: give the function's name alone")
     if "/" in name or name.endswith((".c", ".h")):
         raise ValueError(f"{name!r} names a file: give the function's name alone")
-    if not re.fullmatch(r"[A-Za-z_*?][\w.*?]*", name, re.ASCII):
+    if not re.fullmatch(r"[A-Za-z_*?]([\w.*?]|::)*", name, re.ASCII):
         raise ValueError(f"{name!r} is not the name of a function, or a pattern with * and ?")
     return name
 
@@ -54,9 +54,10 @@ def parse_line(line: str) -> Suppression:
     parts = re.split(r"->|\N{RIGHTWARDS ARROW}", line, maxsplit=1)
     if len(parts) != 2:
         raise ValueError(f"no '->' in {line[:60]!r}: write {FORM}, or start a comment with #")
-    second, colon, reason = parts[1].partition(":")
-    first = parse_name(parts[0], "first")
-    if not colon or not reason.strip():
+    # The two colons of a path in Rust do not end it.
+    second, *rest = re.split(r"(?!::[\w*?])(?<!:):", parts[1], maxsplit=1)
+    first, reason = parse_name(parts[0], "first"), "".join(rest)
+    if not reason.strip():
         raise ValueError(f"say why the pair is harmless, after a colon: write {FORM}")
     return Suppression(first, parse_name(second, "second"), " ".join(reason.split()))
 
@@ -85,7 +86,8 @@ def read(path: Path) -> list[Suppression]:
 
 def line_for(pair: Pair) -> str:
     """Return a line to paste. Code that has been unloaded has no name."""
-    first, second = (site.function.replace("(unknown)", "*") for site in (pair.first, pair.second))
+    names = (site.function.replace("(unknown)", "*") for site in (pair.first, pair.second))
+    first, second = (re.sub(r"[^\w.:*]", "?", name) for name in names)
     return f"{first} -> {second}: REASON"
 
 

@@ -185,6 +185,14 @@ static void call_gup_gate(void)
 		safefetch_refuse_pages();
 }
 
+/* As safefetch_detect_pin() does. */
+static void call_pin_report(void)
+{
+	pagefault_disable();
+	safefetch_scope_take((u64)any_addr(), any_len(), safefetch_in(safefetch_context()));
+	pagefault_enable();
+}
+
 /* These are used with any address space loaded, and disable page faults themselves. */
 static void call_bpf_probe_read(void)
 {
@@ -289,6 +297,7 @@ const struct caller callers[] = {
 	{ call_reports, NEEDS_NOTHING },
 	{ call_opt_outs, NEEDS_NOTHING },
 	{ call_gup_gate, NEEDS_NOTHING },
+	{ call_pin_report, ACCESSES_USER },
 	{ call_bpf_probe_read, NEEDS_NOTHING },
 	{ call_bpf_copy_from_user, SLEEPS },
 	{ call_extract_pages, SLEEPS },

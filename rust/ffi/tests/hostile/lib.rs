@@ -41,6 +41,7 @@ pub mod gate {
     pub const FILLED: u32 = 0x2;
     pub const ANNOUNCE: u32 = 0x4;
     pub const REFUSED: u32 = 0x8;
+    pub const OBSERVED: u32 = 0x100;
 }
 
 pub struct Gates<'a> {

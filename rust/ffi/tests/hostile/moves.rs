@@ -119,7 +119,7 @@ impl<P: Platform> Hand<'_, '_, P> {
                     len: any::number(),
                     offset: any::number(),
                     tags: (any::number() as u32, any::number() as u32),
-                    kind: any::of(&[Kind::Copy, Kind::Iter, Kind::String]),
+                    kind: any::of(&[None, Some(Kind::Iter), Some(Kind::String)]),
                 };
                 P::fetched_again(user, overlap, any::flag().then_some(bytes));
                 reached(c"fetched_again");

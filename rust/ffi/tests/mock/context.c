@@ -14,6 +14,7 @@
 struct cpu cpu;
 struct mock mock;
 struct task_struct *current;
+struct user_namespace init_user_ns;
 
 struct safefetch_config safefetch_params;
 unsigned long safefetch_exempt[SAFEFETCH_NR_CALLS / 64 + 1];
@@ -90,6 +91,24 @@ void mock_printk(const char *format, ...)
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
 	meddle(ANYWHERE);
+}
+
+u64 get_jiffies_64(void)
+{
+	static u64 jiffies;
+
+	return ++jiffies;
+}
+
+struct audit_buffer *audit_log_start(void *context, gfp_t gfp, int type)
+{
+	might_allocate(__func__);
+	return NULL;
+}
+
+bool safefetch_exempts_task(unsigned int call)
+{
+	return true;
 }
 
 bool mock_warn(bool condition)

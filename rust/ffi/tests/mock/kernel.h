@@ -120,10 +120,45 @@ void might_sleep(const char *who);
 void mock_printk(const char *format, ...);
 bool mock_warn(bool condition);
 
-#define pr_warn_ratelimited	mock_printk
+#define pr_warn			mock_printk
 #define WARN_ON_ONCE		mock_warn
 #define TP_PROTO		PARAMS
 #define TRACE_EVENT(name, proto, ...)	static inline void trace_##name(proto) { }
+#define trace_safefetch_prevented_enabled()	true
+#define KSYM_SYMBOL_LEN		64
+
+/* For notices. Time passes with each look at it, and audit allocates. */
+
+struct kernel_param {
+	const char *name;
+};
+
+struct user_namespace {
+	int level;
+	struct user_namespace *parent;
+	u32 owner;
+};
+
+u64 get_jiffies_64(void);
+struct audit_buffer *audit_log_start(void *context, gfp_t gfp, int type);
+
+#define DEFAULT_RATELIMIT_BURST		10
+#define DEFAULT_RATELIMIT_INTERVAL	20
+#define DEFINE_RAW_SPINLOCK(name)	int name
+#define GFP_ATOMIC		0
+#define AUDIT_KERNEL_OTHER	0
+#define SYSTEM_RUNNING		0
+#define system_state		SYSTEM_RUNNING
+#define security_locked_down(reason)	0
+#define current_user_ns()	(&init_user_ns)
+#define audit_enabled		true
+#define audit_context()		NULL
+#define audit_log_format	mock_ignore
+#define audit_log_untrustedstring	mock_ignore
+#define audit_log_n_untrustedstring	mock_ignore
+#define audit_log_end		mock_ignore
+
+extern struct user_namespace init_user_ns;
 
 /* Tasks. */
 
@@ -270,7 +305,7 @@ bool get_user_page_fast_only(unsigned long addr, u32 flags, struct page **page);
 #define instrument_copy_from_user_after		mock_ignore
 #define get_user_pages_unlocked(addr, n, pages, flags)	get_user_pages_fast(addr, n, flags, pages)
 
-#define unsafe_get_user(x, p, label)				\
+#define raw_unsafe_get_user(x, p, label)			\
 do {								\
 	u64 __word = 0;						\
 								\
@@ -279,7 +314,7 @@ do {								\
 	(x) = __word;						\
 } while (0)
 
-#define unsafe_put_user(x, p, label)				\
+#define raw_unsafe_put_user(x, p, label)			\
 do {								\
 	__typeof__(*(p)) __word = (x);				\
 								\

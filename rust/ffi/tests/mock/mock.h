@@ -8,6 +8,7 @@
 #include <internal.h>
 #include <linux/safefetch_iter.h>
 #include <linux/safefetch_monitor.h>
+#include <linux/safefetch_pages.h>
 
 /* User memory ends at the top of the user's address space. */
 #define USER_PAGES	8

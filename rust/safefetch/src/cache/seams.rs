@@ -89,6 +89,13 @@ pub(crate) trait Observer<P: Platform> {
         Ok(true)
     }
 
+    /// Returns how many more bytes a probe may look for in the cache.
+    ///
+    /// Zero means that it has delivered some that the call has overwritten behind the hooks.
+    fn pass_overwritten(&self, delivery: &mut Delivery<'_, P>) -> usize {
+        delivery.left()
+    }
+
     /// Returns how much to record of a gap of `len` bytes, and the bytes if they are not to be read.
     ///
     /// Zero means that it has delivered some itself.

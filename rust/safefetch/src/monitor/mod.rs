@@ -181,6 +181,14 @@ impl<P: Platform> Monitors<P> {
         })
     }
 
+    /// See [`Observer::pass_overwritten`](crate::cache::seams::Observer::pass_overwritten).
+    pub(crate) fn pass_overwritten(&self, delivery: &mut Delivery<'_, P>) -> usize {
+        let (overwritten, end) = self.overwritten.side(delivery.addr());
+        let len = delivery.left_before(end);
+        let passed = overwritten.then(|| Untied::Changed.read_live(delivery, len));
+        passed.map_or(len, |_| 0)
+    }
+
     /// Does a tracer's fetch, and returns why it is not tied to the call, if it is not.
     ///
     /// It only has a `look` at the call's cache, so it takes nothing from the call.
@@ -197,10 +205,9 @@ impl<P: Platform> Monitors<P> {
         };
         let mut verdict = None;
         while delivery.left() != 0 {
-            let (overwritten, end) = self.overwritten.side(delivery.addr());
-            let len = delivery.left_before(end);
-            let untied = match (!overwritten).then(|| look(delivery, len)).transpose()? {
-                None => Untied::Changed.read_live(delivery, len),
+            let len = self.pass_overwritten(delivery);
+            let untied = match (len != 0).then(|| look(delivery, len)).transpose()? {
+                None => Some(Untied::Changed),
                 Some(Looked::Replayed) => None,
                 Some(Looked::Unkept(len)) => Untied::Unrecorded.read_live(delivery, len),
                 Some(Looked::Gap(len)) => match self.replay_approved(delivery, len)? {

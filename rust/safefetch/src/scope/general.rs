@@ -41,7 +41,11 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Does what is left of any fetch.
     #[inline(never)]
     pub(super) fn deliver(self, mut delivery: Delivery<'_, P>) -> P::Receipt<'_> {
-        delivery.observed = is_set::<P>(Param::Observe);
+        delivery.observed = self.is_observed();
+        if delivery.observed && !is_set::<P>(Param::Observe) {
+            // On a machine that protects, only a race that is really stopped is counted.
+            delivery.touch = Touch::Pages;
+        }
         let bypass = match self.gates().has(gate::OPEN).then(|| self.0.enter()) {
             None => true,
             Some(Ok(mut home)) => self.walk(home.as_mut(), &mut delivery),
@@ -128,7 +132,11 @@ fn skipped<P: Platform>(why: Counter) -> bool {
 fn look<P: Platform>(workspace: &Workspace<P>, delivery: &mut Delivery<'_, P>) -> Result {
     delivery.touch = Touch::Nothing;
     while delivery.left() != 0 {
-        match workspace.look(delivery, delivery.left())? {
+        let most = workspace.observers.pass_overwritten(delivery);
+        if most == 0 {
+            continue;
+        }
+        match workspace.look(delivery, most)? {
             Looked::Replayed => {}
             Looked::Unkept(len) => delivery.pass(len),
             Looked::Gap(len) => _ = workspace.observers.pass(delivery, len)?,

@@ -75,8 +75,11 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             Phase::Empty => self.gates().watch_nothing(),
             _ => self.gates().watch_everything(),
         }
-        let state = if open { phase.open() } else { phase as u32 };
-        self.gates().set(self.gates().get() & ONCE | state);
+        let state = self.gates().get();
+        self.gates().set(match open {
+            true => state & (ONCE | gate::OBSERVED) | phase.open(),
+            false => state & ONCE | phase as u32,
+        });
         self.gates().reach(match what {
             Forget::Item => Stage::Unrecorded,
             _ => Stage::Running,

@@ -14,6 +14,8 @@
 
 #[cfg(feature = "testing")]
 mod check;
+#[cfg(feature = "detect")]
+mod detect;
 mod general;
 mod head;
 mod item;
@@ -144,12 +146,18 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
             self.gates().move_to(Phase::Exempt);
             return Err(Denied::Exempt);
         }
+        // A call that has had live bytes may be waiting for others, so it is observed to its end.
+        self.gates().replace(gate::OBSERVED, self.is_observed());
         if home.is_none() {
             *home = P::boxed(need, || Workspace::<P>::EMPTY);
         }
         let workspace = home.as_deref_mut().ok_or(Denied::NoMemory)?;
         self.gates().move_to(workspace.configure());
         Ok(())
+    }
+
+    fn is_observed(self) -> bool {
+        self.gates().has(gate::OBSERVED) || is_set::<P>(Param::Observe)
     }
 
     fn is_refused(self) -> bool {
@@ -159,7 +167,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Fails every later fetch, and reports `why` unless the scope had been refused before.
     #[cold]
     fn refuse(self, why: Option<Error>) {
-        self.gates().move_to(match is_set::<P>(Param::Observe) {
+        self.gates().move_to(match self.is_observed() {
             true => Phase::Overlooked,
             false => Phase::Refused,
         });

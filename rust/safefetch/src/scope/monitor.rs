@@ -35,7 +35,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     }
 
     fn try_approve(self, delivery: &mut Delivery<'_, P>, live: &[u8]) -> Result<(), Untaken> {
-        let home = self.enter().filter(|_| !is_set::<P>(Param::Observe));
+        let home = self.enter().filter(|_| !self.is_observed());
         let mut home = home.ok_or(Untaken::NoScope)?;
         let workspace = match self.record(home.as_mut(), Need::Essential) {
             Ok(workspace) => workspace,
@@ -116,7 +116,7 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         executes: bool,
     ) -> Answer<'_, P> {
         let mut delivery = Delivery::new(to, addr, kind);
-        let protects = self.gates().has(gate::OPEN) && !is_set::<P>(Param::Observe);
+        let protects = self.gates().has(gate::OPEN) && !self.is_observed();
         if let Some(mut home) = self.enter().filter(|_| protects) {
             if self.record(home.as_mut(), Need::Essential).is_ok() {
                 self.gates().move_to(Phase::General);

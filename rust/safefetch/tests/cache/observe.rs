@@ -135,6 +135,33 @@ fn an_observed_refusal_is_reported_once_and_fails_nothing() {
 }
 
 #[test]
+fn a_call_that_began_observed_stays_so_and_stops_no_race() {
+    observe(&[]);
+    live_fetch(copy(BASE, 8));
+    machine(|m| m.params.set(Param::Observe, 0));
+    for _ in 0..2 {
+        assert!(!live_fetch(copy(BASE, 8)).has(Prevented));
+        assert!(!live_fetch(copy(BASE, 8)).has(Prevented));
+        uaccess::next_item();
+    }
+    uaccess::close();
+
+    uaccess::open();
+    let (first, second) = (uaccess::fetch(copy(BASE, 8)), uaccess::fetch(copy(BASE, 8)));
+    assert!(second.has(Prevented) && first.bytes == second.bytes);
+    uaccess::close();
+}
+
+#[test]
+fn a_worker_is_protected_once_its_observed_request_has_ended() {
+    boot(&[(Param::Observe, 1)]);
+    let outer = uaccess::begin_request();
+    live_fetch(copy(BASE, 8));
+    uaccess::end_request(outer);
+    assert_eq!(uaccess::state(), 0);
+}
+
+#[test]
 fn an_observed_scope_promises_monitors_nothing() {
     observe(&[]);
     assert_eq!(uaccess::approve(copy(BASE, 8)).1, Some(Untaken::NoScope));

@@ -18,13 +18,13 @@ static __always_inline int arch_safefetch_put_user(void __user *to, u64 value, s
 {
 	to = masked_user_access_begin(to);
 	if (size == 4)
-		unsafe_put_user(value, (u32 __user *)to, fault);
+		raw_unsafe_put_user(value, (u32 __user *)to, fault);
 	else if (size == 8)
-		unsafe_put_user(value, (u64 __user *)to, fault);
+		raw_unsafe_put_user(value, (u64 __user *)to, fault);
 	else if (size == 2)
-		unsafe_put_user(value, (u16 __user *)to, fault);
+		raw_unsafe_put_user(value, (u16 __user *)to, fault);
 	else
-		unsafe_put_user(value, (u8 __user *)to, fault);
+		raw_unsafe_put_user(value, (u8 __user *)to, fault);
 	user_access_end();
 	return 0;
 fault:

@@ -124,11 +124,13 @@ impl Model {
         for (addr, &byte) in (request.addr..u64::MAX).zip(&got.bytes) {
             match self.fixed(addr) {
                 _ if !self.is_open() => assert!(log.saw(addr, byte), "{addr:#x} is not live"),
-                Some(_) if hashed && log.saw(addr, byte) => {}
+                Some(_) if (hashed || self.call.overwrote) && log.saw(addr, byte) => {}
                 Some(fixed) => assert_eq!(byte, fixed, "{addr:#x} changed"),
                 None => self.check_new(addr, byte, log),
             }
         }
+        let live = machine(|m| m.user.get(request.addr, got.done()));
+        assert!(self.call.raced || got.bytes == live, "stale");
         let excuse = faults(request.addr, request.len);
         assert!(check_end(request, &got).is_none() || excuse, "short");
         self.check();
@@ -308,6 +310,8 @@ impl Model {
         scope.fragile |= cached && (!announced || done < bytes.len() || scope.starved);
         scope.fragile |= cached && self.limits.is_set(Param::Strict);
         self.call.raced |= !open;
+        self.call.overwrote |=
+            cached && !seen || self.call.approved.range(span.clone()).next().is_some();
 
         let new = |at: u64| bytes[(at - addr) as usize];
         let glimpsed = scope.glimpsed.range((span.start, 0)..(span.end, 0));

@@ -70,6 +70,8 @@ struct Call {
     supervised: bool,
     /// Whether memory may have changed behind the back of the call.
     raced: bool,
+    /// Whether it has written bytes that the cache goes on holding, and that onlookers read live.
+    overwrote: bool,
 }
 
 /// The mock machine's task, and what it should hold.
