@@ -88,8 +88,8 @@ module_param_cb(exempt, &exempt_ops, NULL, 0644);
 #ifdef CONFIG_CGROUPS
 static int set_cgroup(const char *text, const struct kernel_param *kp)
 {
-	struct cgroup *old = rcu_dereference_protected(exempt_cgroup, true), *new = NULL;
 	char *copy __free(kfree) = NULL;
+	struct cgroup *old = rcu_dereference_protected(exempt_cgroup, true), *new = NULL;
 	int err = 0;
 	char *path;
 

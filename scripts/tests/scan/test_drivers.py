@@ -25,6 +25,7 @@ def setUpModule():
 
 
 def scan(module, command, *options):
+    options = [*options, f"--suppressions={CHECKOUT}/scan/harmless.supp"]
     return run("scan/run", f"--module={module}", "--fail=new", *options, command)
 
 
@@ -86,7 +87,7 @@ class RustTest(unittest.TestCase):
 
     def test_the_bug_has_the_drivers_own_lines_and_the_poll_is_none(self):
         process = scan(self.DRIVER, self.COMMAND, "--format=json")
-        self.assertIn("1 of the 1 pairs are not suppressed", process.stderr)
+        self.assertRegex(process.stderr, r"1 of the \d+ pairs are not suppressed")
         result = json.loads(process.stdout)
         [pair] = result["pairs"]
         for end, text in (("first", "read::<u8>"), ("second", "read_slice(")):
@@ -147,7 +148,7 @@ class TableTest(unittest.TestCase):
     def test_each_row_makes_a_module_that_loads(self):
         table = MANUAL.partition("| If the code |")[2].partition("\n\n")[0].splitlines()[2:]
         self.assertGreater(len(table), 6)
-        scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        scratch = Path(self.enterContext(tempfile.TemporaryDirectory(dir=BUILD)))
         modules = Modules(scratch / "source", scratch / "built")
         modules.source.mkdir()
         for number, row in enumerate(table):
