@@ -56,13 +56,12 @@ static inline void *safefetch_take_spare(size_t size) { return NULL; }
 struct kernel_param;
 int safefetch_weaken(const struct kernel_param *kp, const char *value);
 
-/* site.c. Each @symbol is KSYM_SYMBOL_LEN bytes of scratch. No name is a kernel address. */
-unsigned int safefetch_site_among(const unsigned long *frames, unsigned int depth, char *symbol);
-const char *safefetch_frame_name(char *symbol, unsigned long frame);
+/* site.c. Each needs safefetch_may_lock(). A site without a name is NULL, to hide its address. */
+unsigned int safefetch_site_among(const unsigned long *frames, unsigned int depth, bool *named);
 #ifdef CONFIG_STACKTRACE
-const char *safefetch_site(char *symbol);
+void *safefetch_site(void);
 #else
-#define safefetch_site(symbol) ((void)(symbol), "(unknown)")
+static inline void *safefetch_site(void) { return NULL; }
 #endif
 
 /* exempt.c */

@@ -5,7 +5,6 @@
 
 #include <linux/audit.h>
 #include <linux/cred.h>
-#include <linux/kallsyms.h>
 #include <linux/moduleparam.h>
 #include <linux/ratelimit.h>
 #include <linux/security.h>
@@ -76,27 +75,27 @@ void safefetch_notice(const char *refusal, u64 addr, size_t n)
 {
 	static struct recent races, refusals;
 	const bool observed = safefetch_is_observed();
-	const char *call = safefetch_syscall_name(), *site = NULL;
-	char symbol[KSYM_SYMBOL_LEN];
+	const char *call = safefetch_syscall_name();
 	struct audit_buffer *ab;
+	void *site;
 
 	if (!safefetch_may_lock() || WARN_ON_ONCE(!refusal && !n))
 		return;
 	if (refusal)
 		trace_safefetch_refused(call, refusal);
 	else if (trace_safefetch_prevented_enabled())
-		trace_safefetch_prevented(call, addr, n, site = safefetch_site(symbol));
+		trace_safefetch_prevented(call, addr, n, safefetch_site());
 	if (!admit(refusal ? &refusals : &races, answerable_user()))
 		return;
-	site = site ?: safefetch_site(symbol);
+	site = safefetch_site();
 
 	if (refusal)
 		notice("%s: fetch %srefused: %s", call, observed ? "would be " : "", refusal);
 	else
-		notice("%s: race %sprevented: uid %u fetched bytes again that had changed, in %s",
+		notice("%s: race %sprevented: uid %u fetched bytes again that had changed, in %pS",
 		       call, observed ? "would be " : "", number_of(current_uid()), site);
 	ab = audit_begin(refusal ? "refused" : "prevented");
-	audit_log_format(ab, " call=%s site=\"%s\" reason=\"%s\" permissive=%d", call, site,
+	audit_log_format(ab, " call=%s site=\"%pS\" reason=\"%s\" permissive=%d", call, site,
 			 refusal ?: "bytes have changed", observed);
 	audit_log_end(ab);
 }

@@ -4,6 +4,7 @@
 #include "internal.h"
 
 #include <linux/kallsyms.h>
+#include <linux/spinlock.h>
 #include <linux/stacktrace.h>
 #include <linux/string.h>
 
@@ -18,9 +19,14 @@ static bool is_rust_helper(const char *name)
 	       strstarts(crate, "_6kernel7uaccess") || strstarts(crate, "_6kernel3iov");
 }
 
-static bool is_helper(unsigned long frame, char *symbol)
+static bool is_helper(unsigned long frame, bool *named)
 {
-	sprint_symbol_no_offset(symbol, frame);
+	/* A fetch can come at the end of a long chain of calls, so this stays off the stack. */
+	static char symbol[KSYM_SYMBOL_LEN];
+	static DEFINE_RAW_SPINLOCK(lock);
+
+	guard(raw_spinlock)(&lock);
+	*named = sprint_symbol_no_offset(symbol, frame) && !strstarts(symbol, "0x");
 	if (strstarts(symbol, "_R"))
 		return is_rust_helper(symbol);
 	for (size_t i = 0; i < ARRAY_SIZE(safefetch_helpers); i++) {
@@ -30,24 +36,21 @@ static bool is_helper(unsigned long frame, char *symbol)
 	return false;
 }
 
-unsigned int safefetch_site_among(const unsigned long *frames, unsigned int depth, char *symbol)
+unsigned int safefetch_site_among(const unsigned long *frames, unsigned int depth, bool *named)
 {
 	unsigned int site = 0;
 
-	while (site + 1 < depth && is_helper(frames[site], symbol))
+	while (site < depth && is_helper(frames[site], named) && site + 1 < depth)
 		site++;
 	return site;
 }
 
-const char *safefetch_frame_name(char *symbol, unsigned long frame)
+void *safefetch_site(void)
 {
-	return sprint_symbol(symbol, frame) && !strstarts(symbol, "0x") ? symbol : "(unknown)";
-}
+	unsigned long frames[16];
+	bool named = false;
+	const unsigned int depth = stack_trace_save(frames, ARRAY_SIZE(frames), 0);
+	const unsigned int site = safefetch_site_among(frames, depth, &named);
 
-const char *safefetch_site(char *symbol)
-{
-	unsigned long frames[16] = {};
-	unsigned int depth = stack_trace_save(frames, ARRAY_SIZE(frames), 0);
-
-	return safefetch_frame_name(symbol, frames[safefetch_site_among(frames, depth, symbol)]);
+	return named ? (void *)frames[site] : NULL;
 }

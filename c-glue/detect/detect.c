@@ -47,13 +47,13 @@ static enum safefetch_report_mode get_mode(void)
 	return smp_load_acquire(&report_mode);
 }
 
-static noinline_for_stack u32 make_tag(depot_stack_handle_t handle)
+static u32 make_tag(depot_stack_handle_t handle)
 {
-	char symbol[KSYM_SYMBOL_LEN];
 	unsigned long *frames;
 	unsigned int depth = stack_depot_fetch(handle, &frames);
+	bool named;
 
-	return stack_depot_set_extra_bits(handle, safefetch_site_among(frames, depth, symbol));
+	return stack_depot_set_extra_bits(handle, safefetch_site_among(frames, depth, &named));
 }
 
 /* Returns the tag of @handle, or zero if it has none and cannot or may not get one. */

@@ -47,6 +47,7 @@ struct safefetch_double_fetch {
 };
 
 /* report.c */
+const char *safefetch_frame_name(char *symbol, unsigned long frame);
 int safefetch_report_prepare(void);
 void safefetch_report(const struct safefetch_double_fetch *found,
 		      enum safefetch_report_mode mode);

@@ -149,6 +149,13 @@ static bool count_pair(const struct safefetch_double_fetch *found,
 	return true;
 }
 
+/* Like %pS, which would print the raw address of JIT or unloaded code. */
+const char *safefetch_frame_name(char *symbol, unsigned long frame)
+{
+	sprint_symbol(symbol, frame);
+	return strstarts(symbol, "0x") ? "(unknown)" : symbol;
+}
+
 static void print_stack(char symbol[KSYM_SYMBOL_LEN], struct safefetch_stack stack)
 {
 	for (unsigned int i = 0; i < stack.depth; i++)

@@ -17,21 +17,21 @@ static int open_log(int whence)
 	return log;
 }
 
-static bool search_and_close(int log, const char *text)
+static int count_and_close(int log, const char *text)
 {
 	char line[2 * PAGE];
-	bool found = false;
 	ssize_t length;
+	int count = 0;
 
-	while (!found && (length = read(log, line, sizeof(line))) > 0)
-		found = memmem(line, length, text, strlen(text));
+	while ((length = read(log, line, sizeof(line))) > 0)
+		count += !!memmem(line, length, text, strlen(text));
 	close(log);
-	return found;
+	return count;
 }
 
-bool klog_has(const char *text)
+int klog_count(const char *text)
 {
-	return search_and_close(open_log(SEEK_SET), text);
+	return count_and_close(open_log(SEEK_SET), text);
 }
 
 static bool gains(const char *text, void (*action)(void *arg), void *arg)
@@ -39,7 +39,7 @@ static bool gains(const char *text, void (*action)(void *arg), void *arg)
 	int log = open_log(SEEK_END);
 
 	action(arg);
-	return search_and_close(log, text);
+	return count_and_close(log, text);
 }
 
 bool klog_gains(const char *text, void (*action)(void *arg), void *arg)

@@ -2,6 +2,8 @@
 /* What an operator sees of a stopped race and of a refusal: counters, log lines and events. */
 
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "kselftest_harness.h"
@@ -70,6 +72,44 @@ TEST_F(operator, hears_a_quiet_user_among_loud_ones)
 		race_as(loud, 12);
 	race_as(5100, 1);
 	EXPECT_TRUE(klog_has("uid 5100 fetched bytes again that had changed, in driver_ioctl+"));
+}
+
+/* Once its parent has mapped @count IDs, has a write refused as each of them. */
+static int be_refused_as_each(uid_t count)
+{
+	const int file = must(memfd_create("", 0));
+	const char *bytes = map_low(4 * PAGE);
+
+	must(prctl(PR_SET_NAME, "many ids"));
+	must(unshare(CLONE_NEWUSER));
+	raise(SIGSTOP);
+	for (uid_t user = 0; user < count; user++) {
+		must(setresuid(user, 0, 0));
+		if (pwrite(file, bytes, 4 * PAGE, 0) == 4 * PAGE)
+			return 1;
+	}
+	return 0;
+}
+
+TEST_F(operator, hears_the_ids_of_a_namespace_as_one_user)
+{
+	char path[64];
+	pid_t child;
+
+	param_set("elide", "0");
+	param_set("iter_budget", "0");
+	param_set("strict", "1");
+	child = must(fork());
+	if (!child)
+		_exit(be_refused_as_each(100));
+	must(waitpid(child, NULL, WUNTRACED));
+	snprintf(path, sizeof(path), "/proc/%d/uid_map", child);
+	must(write_text(path, "0 6000 100"));
+	must(kill(child, SIGCONT));
+	ASSERT_EQ(0, reap(child));
+
+	EXPECT_GE(klog_count("safefetch: many ids["), 10);
+	EXPECT_LT(klog_count("safefetch: many ids["), 50);
 }
 
 TEST_F(operator, sees_nothing_without_a_race_or_without_the_comparison)

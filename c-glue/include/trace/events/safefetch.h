@@ -12,21 +12,21 @@
  * @syscall: the name of the call
  * @addr: the start of the first replayed piece that differs
  * @len: its length
- * @site: the function that has fetched them again, and its module
+ * @site: the code that has fetched them again
  */
 TRACE_EVENT(safefetch_prevented,
-	    TP_PROTO(const char *syscall, u64 addr, size_t len, const char *site),
+	    TP_PROTO(const char *syscall, u64 addr, size_t len, void *site),
 	    TP_ARGS(syscall, addr, len, site),
 	    TP_STRUCT__entry(__string(syscall, syscall)
 			     __field(u64, addr)
 			     __field(size_t, len)
-			     __string(site, site)),
+			     __field(void *, site)),
 	    TP_fast_assign(__assign_str(syscall);
 			   __entry->addr = addr;
 			   __entry->len = len;
-			   __assign_str(site);),
-	    TP_printk("syscall=%s addr=0x%llx len=%zu site=%s", __get_str(syscall), __entry->addr,
-		      __entry->len, __get_str(site)));
+			   __entry->site = site;),
+	    TP_printk("syscall=%s addr=0x%llx len=%zu site=%pS", __get_str(syscall), __entry->addr,
+		      __entry->len, __entry->site));
 
 /**
  * safefetch_refused - a scope has been refused

@@ -125,7 +125,6 @@ bool mock_warn(bool condition);
 #define TP_PROTO		PARAMS
 #define TRACE_EVENT(name, proto, ...)	static inline void trace_##name(proto) { }
 #define trace_safefetch_prevented_enabled()	true
-#define KSYM_SYMBOL_LEN		64
 
 /* For notices. Time passes with each look at it, and audit allocates. */
 

@@ -10,6 +10,7 @@ mod common;
 mod budgets;
 mod caps;
 mod corruption;
+mod detect;
 mod elide;
 mod exhaustive;
 mod fingerprints;
