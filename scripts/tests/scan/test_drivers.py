@@ -56,9 +56,10 @@ class BlindTest(unittest.TestCase):
         }
         self.assertEqual(found, expected)
 
-    def test_only_the_site_that_did_not_run_is_unreached(self):
+    def test_each_site_that_did_not_run_is_unreached(self):
         module = self.result["module"]
-        self.assertEqual([site["function"] for site in module["unreached"]], ["at_the_end"])
+        self.assertRegex(texts(module["unreached"]), r"strncpy_from_user.*\(one.*\(two.*\(three")
+        self.assertEqual(len(module["unreached"]), 4)
         self.assertEqual(len(module["reached"]), 5)
 
     def test_what_no_scan_can_see_is_named(self):
@@ -77,7 +78,7 @@ class BlindTest(unittest.TestCase):
         self.assertEqual(result.returncode, 1)
         self.assertIn("reached no fetch site", result.stderr)
         self.assertRegex(
-            result.stdout, r"reached 0 of the module's 6 .*\nNot reached:\n.*blind.c:\d+"
+            result.stdout, r"reached 0 of the module's 9 .*\nNot reached:\n.*blind.c:\d+"
         )
 
 
@@ -115,6 +116,7 @@ C_MODULE = """\
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
+int row(u32 __user *from, u32 __user *to, struct iov_iter *iter);
 int row(u32 __user *from, u32 __user *to, struct iov_iter *iter)
 {{
 	u32 word = 0;
@@ -128,19 +130,23 @@ MODULE_LICENSE("GPL");
 """
 RUST_MODULE = """\
 //! A row.
-#![allow(missing_docs)]
 use kernel::{{prelude::*, uaccess::UserSliceReader}};
 
-#[inline(never)]
-pub fn row(reader: &mut UserSliceReader) -> Result<u32> {{
+module! {{ type: Row, name: "row", description: "A row", license: "GPL", }}
+
+struct Row;
+
+impl kernel::Module for Row {{
+    fn init(_: &'static ThisModule) -> Result<Self> {{
+        core::hint::black_box(row as fn(&mut UserSliceReader) -> Result<u32>);
+        Ok(Self)
+    }}
+}}
+
+fn row(reader: &mut UserSliceReader) -> Result<u32> {{
     {code}
     Ok(word)
 }}
-#[used]
-static ROW: fn(&mut UserSliceReader) -> Result<u32> = row;
-#[used]
-#[link_section = ".modinfo"]
-static INFO: [u8; 30] = *b"license=GPL\\0description=A row\\0";
 """
 
 
@@ -157,8 +163,7 @@ class TableTest(unittest.TestCase):
             text = template.format(header=header, code=code)
             (modules.source / f"row{number}{suffix}").write_text(text)
         objects = " ".join(f"row{number}.o" for number in range(len(table)))
-        flags = "ccflags-y := -Werror -Wno-missing-prototypes"
-        (modules.source / "Kbuild").write_text(f"obj-m := {objects}\n{flags}\n")
+        (modules.source / "Kbuild").write_text(f"obj-m := {objects}\nccflags-y := -Werror\n")
         modules.build(Kbuild(Tree.selected(), CONFIG, scratch / "log"))
 
         self.assertEqual(len(modules.files()), len(table))

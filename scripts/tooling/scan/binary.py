@@ -54,8 +54,8 @@ class Binary:
         # Before linking, every section starts at address zero.
         run("ld.lld", "--noinhibit-exec", "--emit-relocs", "-o", self.path, compiled)
 
-    def calls(self) -> Iterator[tuple[int, str]]:
-        """Yield the address and the target of each direct call that no helper makes."""
+    def calls(self) -> Iterator[tuple[int, str, str]]:
+        """Yield the address, the caller and the target of each direct call that no helper makes."""
         found, caller = [], ""
         for match in LISTING.finditer(run("llvm-objdump", "-dr", "--no-show-raw-insn", self.path)):
             caller = match["function"] or caller
@@ -64,7 +64,7 @@ class Binary:
         names = demangled([name for _, *both in found for name in both])
         for address, caller, target in found:
             if not is_helper(names[caller]):
-                yield address, names[target]
+                yield address, names[caller], names[target]
 
     def sites(self, addresses: Sequence[int]) -> list[Site | None]:
         """Give the innermost function at each address that is no helper."""

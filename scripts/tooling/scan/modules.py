@@ -5,8 +5,17 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from tooling import selection
 from tooling.host import Failure
 from tooling.kbuild import Kbuild
+
+# Each fetch in the source must stay a call of its own, with its function on the stack.
+APART = ("-enable-tail-merge=0", "-simplifycfg-hoist-common=0", "-simplifycfg-sink-common=0")
+C_FLAGS = {
+    "clang": " ".join(f"-mllvm {flag}" for flag in APART),
+    "gcc": "-fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf",
+}
+RUST_FLAGS = " ".join(f"-Cllvm-args={flag}" for flag in APART)
 
 
 @dataclass(frozen=True)
@@ -19,9 +28,8 @@ class Modules:
         if not (kbuild.objects / "Module.symvers").exists():
             raise Failure(f"the {kbuild.name} kernel was not built for modules: scan another")
         shutil.copytree(self.source, self.copy, ignore=shutil.ignore_patterns(".git", "*.o"))
-        # A fetch that ends its function must still have that on its stack.
-        flags = ["KCFLAGS=-g -fno-optimize-sibling-calls", "KRUSTFLAGS=-g"]
-        kbuild.make([f"M={self.copy}", *flags, "modules"])
+        c_flags = f"KCFLAGS=-g -fno-optimize-sibling-calls {C_FLAGS[selection.toolchain()]}"
+        kbuild.make([f"M={self.copy}", c_flags, f"KRUSTFLAGS=-g {RUST_FLAGS}", "modules"])
         if not self.files():
             raise Failure(f"{self.source} builds no module: it needs a line such as obj-m += x.o")
 

@@ -64,10 +64,11 @@ def calls(module: Path, lines: SourceLines) -> Iterator[tuple[Site, str | None]]
     """Yield each site that fetches, with None, and each that hides something, with what."""
     with tempfile.TemporaryDirectory(prefix="safefetch-scan.") as scratch:
         binary = Binary(module, Path(scratch))
-        found = [(at, name) for at, name in binary.calls() if hidden_by(name) or fetches(name)]
-        for site, (_, name) in zip(binary.sites([at for at, _ in found]), found, strict=True):
-            if site:
-                yield lines.in_source(site), hidden_by(name)
+        found = [call for call in binary.calls() if hidden_by(call[2]) or fetches(call[2])]
+        sites = binary.sites([address for address, _, _ in found])
+    for site, (_, caller, name) in zip(sites, found, strict=True):
+        lineless = Site(caller, symbol=f"{caller}, in a call of {name} that has no line")
+        yield lines.in_source(site) if site else lineless, hidden_by(name)
 
 
 def blind_text(source: Path) -> Iterator[Blind]:

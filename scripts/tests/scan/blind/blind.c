@@ -89,6 +89,22 @@ static ssize_t blind_write(struct file *file, const char __user *buf, size_t cou
 	return count - 1 >= ARRAY_SIZE(ways) || ways[count - 1](buf) ? -EIO : (ssize_t)count;
 }
 
+/* A compiler would make one call of these, and one of them would then stand for all. */
+static long blind_ioctl(struct file *file, unsigned int command, unsigned long arg)
+{
+	static char one[8], two[8], three[8];
+
+	switch (command) {
+	case 1:
+		return _copy_from_user(one, (void __user *)arg, sizeof(one));
+	case 20:
+		return _copy_from_user(two, (void __user *)arg, sizeof(two));
+	case 300:
+		return _copy_from_user(three, (void __user *)arg, sizeof(three));
+	}
+	return -ENOTTY;
+}
+
 static int blind_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	return vm_insert_page(vma, vma->vm_start, ZERO_PAGE(0));
@@ -97,6 +113,7 @@ static int blind_mmap(struct file *file, struct vm_area_struct *vma)
 static const struct file_operations blind_fops = {
 	.owner = THIS_MODULE,
 	.write = blind_write,
+	.unlocked_ioctl = blind_ioctl,
 	.mmap = blind_mmap,
 };
 
