@@ -121,7 +121,7 @@ export! {
 
     #[cfg(CONFIG_SAFEFETCH_DETECT)]
     fn safefetch_scope_take(from: UserAddress<'_>, len: usize, task + context: Current<'_>) {
-        Scope(task).take(from.user, from.addr, len);
+        Scope(task).take_pages(from.user, from.addr, len);
     }
 
     fn safefetch_scope_close(task + context: Current<'_>) {

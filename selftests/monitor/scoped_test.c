@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Arguments that later kernels read in a scoped_user_*_access() block, which no hook sees. */
+/* Arguments that later kernels read in a scoped_user_*_access() block. */
 
 #include <sys/socket.h>
 #include <time.h>

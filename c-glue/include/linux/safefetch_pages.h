@@ -41,14 +41,15 @@ static __always_inline bool safefetch_denies_pages(unsigned long start, unsigned
 	       safefetch_refuse_pages();
 }
 
-/* An iterator knows which bytes it reads, so the detector need not suspect all that @take gets. */
+/* Tells the detector that the caller does not read all of the pages that @take gets. */
+#define safefetch_unsuspected(take) (safefetch_detects() ? safefetch_once(take) : (take))
+
+/* An iterator knows which of their bytes it reads. */
 #define safefetch_iter_take(i, addr, len, take)				\
 ({									\
-	const bool __sf_detects = safefetch_detects();			\
-									\
-	if (__sf_detects && (i)->data_source)				\
+	if (safefetch_detects() && (i)->data_source)			\
 		safefetch_detect_pin(addr, len);			\
-	__sf_detects ? safefetch_once(take) : (take);			\
+	safefetch_unsuspected(take);					\
 })
 
 /* A kernel thread's use of an address space is a scope for the detector, and is not protected. */

@@ -192,11 +192,17 @@ class LinesTest(unittest.TestCase):
                 with self.subTest(line=line, kind=kind):
                     self.assertIn(f"FAILED new.c:with_{kind}: uses {kind}, {UNKNOWN}", output)
 
-    def test_the_inline_accessors_must_be_hooked(self):
-        header = f"#define get_user_inline(x, p) {READ}#define put_user_inline(x, p) {WRITE}"
-        _, output = check(makefile("7.3") | {"include/linux/uaccess.h": header})
-        self.assertIn("get_user_inline: does not turn off to get_user()", output)
-        self.assertIn("put_user_inline: does not report its write to put_user()", output)
+    def test_the_unsafe_accessors_must_be_hooked_and_their_users_need_no_entry(self):
+        header = "".join(
+            f"#define safefetch_unsafe_{verb}_user(x, p) raw_unsafe_{verb}_user(x, p)\n"
+            for verb in ("get", "put")
+        )
+        user = function("user", f"\tuser_access_begin(p, 4);\n{READ}{WRITE}")
+        files = {"include/linux/safefetch_uaccess.h": header, "new.c": user}
+        _, output = check(makefile("7.3") | files)
+        self.assertIn("get_user: does not turn off to safefetch_get_user()", output)
+        self.assertIn("put_user: does not report its write to safefetch_put_user()", output)
+        self.assertNotIn("new.c", output)
 
     def test_make_test_checks_7_3_unless_another_source_is_selected(self):
         selections = {"KERNEL=": 1, "KERNEL=6.12": 1, "KERNEL=7.3": 0, "KERNEL_SRC=/": 0}

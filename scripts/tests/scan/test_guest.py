@@ -105,6 +105,12 @@ class ScanTest(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         self.assertIn("perf_copy_attr", result.stdout)
 
+    def test_a_futex_beside_its_timeout_is_no_pin_of_that(self):
+        wait = "$m = qq(\\0) x 32; $a = unpack(Q, pack(P, $m)); syscall(202, $a, 0, 0, $a + 16)"
+        result = run("scan/run", f"perl -e '{wait}; exit !$!{{ETIMEDOUT}}'")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertNotIn("futex", result.stdout)
+
     def test_an_argument_that_blinds_the_detector_is_named(self):
         for argument, cause in (
             ("debugfs=off", "debugfs=off"),

@@ -154,8 +154,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         self.run(c"Scope::will_write", Some(user), &mut || ());
     }
 
-    pub fn take(self, user: P::User<'_>, _: u64, _: usize) {
-        self.run(c"Scope::take", Some(user), &mut || ());
+    pub fn take_pages(self, user: P::User<'_>, _: u64, _: usize) {
+        self.run(c"Scope::take_pages", Some(user), &mut || ());
     }
 
     pub fn wrote(self, _: u64, source: impl Source) {

@@ -7,7 +7,7 @@ use crate::{detect::taken, gates::ONCE, prelude::*};
 
 impl<P: Platform, T: Task<Platform = P>> Scope<T> {
     /// Reports what has been fetched of the `len` bytes at `addr`, whose pages the call now takes.
-    pub fn take(self, user: P::User<'_>, addr: u64, len: usize) {
+    pub fn take_pages(self, user: P::User<'_>, addr: u64, len: usize) {
         let span = Span::at(addr, len);
         self.amend(|own| {
             let detects = own.cache.config().is_set(Param::Detect) && !self.gates().has(ONCE);

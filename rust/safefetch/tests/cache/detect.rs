@@ -19,7 +19,7 @@ fn reports(addr: u64, len: usize) -> Vec<(u64, usize, usize, u32)> {
         m.log.again.clear();
         m.tag = TAKER;
     });
-    scope().take((), addr, len);
+    scope().take_pages((), addr, len);
     let again = machine(|m| take(&mut m.log.again));
     let whole = |bytes: &Option<Vec<u8>>, len| bytes.as_ref().is_some_and(|own| own.len() == len);
     assert!((again.iter()).all(|one| one.tags.1 == TAKER && whole(&one.bytes, one.len)));
