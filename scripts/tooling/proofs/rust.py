@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+"""From Rust sources, through LLVM IR, to C for CBMC."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..host import Failure
+from . import translator
+from .job import Job
+
+# Debug assertions make libcore check the preconditions of its unsafe functions.
+RUSTC = shlex.split("""
+    --edition=2021 --crate-type=rlib --emit=metadata,llvm-bc --cap-lints=allow -L. -Cpanic=abort
+    -Copt-level=2 -Cno-prepopulate-passes -Ccodegen-units=1 -Cdebug-assertions=y
+    -Crelocation-model=static -Zmir-opt-level=1 -Zmerge-functions=disabled -Zlocation-detail=none
+""")
+OPTIMISE = shlex.split("""
+    -passes=default<O2> -vectorize-loops=false -vectorize-slp=false -unroll-runtime=false
+    -disable-vector-combine -disable-builtin=memcmp -disable-builtin=bcmp -disable-builtin=strlen
+""")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The "rust" table of a proof. Every path is relative to the checkout."""
+
+    # The root of the crate, if that is not the harness.
+    root: str = ""
+    # For a source file, the file that becomes its child module "proof".
+    graft: Mapping[str, str] = field(default_factory=dict)
+    # The names and roots of the crates that it depends on, in order.
+    crates: Mapping[str, str] = field(default_factory=dict)
+    cfg: Sequence[str] = ()
+    # Whether it needs what bindgen makes of c-glue/abi.h.
+    bindings: bool = False
+
+
+def build(job: Job, settings: Settings) -> list[str]:
+    """Compile a copy of the sources, and return a file of bitcode for each crate."""
+    for name in ("proofs", "rust"):
+        ignored = shutil.ignore_patterns("target", "corpus")
+        shutil.copytree(job.top / name, job.work / name, ignore=ignored)
+    for parent, child in settings.graft.items():
+        path = "../" * parent.count("/") + child
+        text = (job.work / parent).read_text()
+        (job.work / parent).write_text(f'{text}#[path = "{path}"]\npub(crate) mod proof;\n')
+    if settings.bindings:
+        job.run("make", "-C", job.top / "rust/ffi/tests", "shared", f"BUILD={job.work}")
+
+    command = ["env", "RUSTC_BOOTSTRAP=1", f"SAFEFETCH_BINDINGS={job.work}/bindings.rs", "rustc"]
+    command += [*RUSTC, *(f"--cfg={option}" for option in settings.cfg)]
+    crates = {"prover": "proofs/rust/prover.rs", **settings.crates}
+    crates["harness"] = settings.root or job.proof.harness
+    for name, root in crates.items():
+        job.run(*command, f"--crate-name={name}", root)
+        command.append(f"--extern={name}=lib{name}.rmeta")
+    for name in ("proofs", "rust"):
+        shutil.rmtree(job.work / name)
+    return [f"{name}.bc" for name in crates]
+
+
+def distrust(text: str) -> str:
+    """Turn what the optimiser would take on trust into checks, which it has to keep."""
+    checked = 'call void @"check: what rustc assumes"'
+    text = re.sub(r"call void @llvm\.assume(\(i1 %[^\n\[]*)$", rf"{checked}\1", text, flags=re.M)
+    text = re.sub(r"^  unreachable", rf"  {checked}(i1 false)\n\g<0>", text, flags=re.M)
+    return f"{text}{checked.replace('call', 'declare')}(i1) inaccessiblememonly nounwind\n"
+
+
+def translate(job: Job) -> list[str | Path]:
+    try:
+        settings = Settings(**job.proof.rust)
+    except TypeError as error:
+        raise Failure(f"the rust table of {job.proof.name}: {error}") from None
+    job.run("llvm-link", *build(job, settings), "-o", "all.bc")
+    keep = f"-internalize-public-api-list={job.proof.entry}"
+    job.run("opt", "-S", "-passes=internalize,globaldce", keep, "all.bc", "-o", "plain.ll")
+    plain = (job.work / "plain.ll").read_text()
+    (job.work / "plain.ll").write_text(distrust(plain))
+    job.run("opt", "-S", *OPTIMISE, "plain.ll", "-o", "optimised.ll")
+
+    # The optimiser deletes a cover that it finds unreachable, which must still count as unmet.
+    covers = re.findall(r'^declare .*@"cover: ([^"]*)"', plain, re.M)
+    text = translator.translate((job.work / "optimised.ll").read_text(), job.proof.entry, covers)
+    (job.work / "harness.c").write_text(text)
+    return ["harness.c", "--object-bits", "12"]
