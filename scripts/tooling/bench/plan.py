@@ -18,6 +18,7 @@ class Kernel:
     arguments: str = ""
 
 
+# Each ablation undoes one choice, as its arguments say. Kconfig describes the ablate_* switches.
 BASELINE = Kernel("baseline", "baseline")
 DEFAULT = Kernel("default")
 PRODUCT = Kernel("packaged", "packaged")
@@ -29,6 +30,7 @@ WHITELIST = Kernel("whitelist", arguments="safefetch.exempt=futex,execve,write,w
 TREE_ONLY = Kernel("tree-only", arguments="safefetch.tree_threshold=0")
 LIST_LIMIT = 4095
 LINEAR_ONLY = Kernel("linear-only", "long-list", f"safefetch.tree_threshold={LIST_LIMIT}")
+# The control for the next two.
 SWITCHES = Kernel("switches", "ablations")
 NO_HEADS = Kernel("no-heads", "ablations", "safefetch.ablate_heads=1")
 NO_REGIONS = Kernel("no-regions", "ablations", "safefetch.ablate_regions=1")
@@ -53,6 +55,7 @@ class Suite:
     samples: int = 3
 
 
+# Each suite's program in bench/workloads/ says what it runs.
 COST = Suite("cost", (BASELINE, PRODUCT, DEFAULT, NO_INLINE, OFF, *ABLATIONS), samples=15)
 IO = Suite("io", (BASELINE, PRODUCT, DEFAULT, NO_INLINE), samples=9)
 GROWTH = Suite("growth", (BASELINE, PRODUCT, DEFAULT))
@@ -71,6 +74,7 @@ SCALING = Suite("scaling", (OFF, DEFAULT, TREE_ONLY, LINEAR_ONLY), samples=1)
 THREADS = Suite("threads", (OFF, DEFAULT, SNAPSHOTS))
 MECHANISMS = Suite("mechanisms", (OFF, COPIES, FINGERPRINTS, SNAPSHOTS, DEFAULT))
 DRIVEN = (SCALING, THREADS, MECHANISMS)
+# The Rust core alone, in native time, with malloc for the slab.
 CORE = Suite("core", (DEFAULT,), parse.divan)
 
 BRIEF_COST = replace(COST, kernels=(BASELINE, PRODUCT, DEFAULT, NO_INLINE, OFF, NO_ELISION))

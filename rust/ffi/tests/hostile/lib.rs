@@ -4,6 +4,9 @@
 //!
 //! Its traits and plain values are the real core's files. This one has the few types that those
 //! declare beside their logic.
+//!
+//! A new export needs a method in `scope.rs` and a caller in `callers.c`. A new operation needs a
+//! move in `moves.rs`.
 
 #![no_std]
 #![forbid(unsafe_code)]
