@@ -18,6 +18,8 @@ from .pages import ABOUT_THE_TREE, DIRECTORY, INDEX, PAGES, Page
 LICENCE = ".. SPDX-License-Identifier: GPL-2.0"
 README = CHECKOUT / "README.md"
 UNDERLINES = "==-~"
+# Items that Sphinx numbers, so that a new one changes no other.
+AUTOMATIC = [1, {"t": "DefaultStyle"}, {"t": "DefaultDelim"}]
 
 
 def raw(text: str, kind: str = "RawInline") -> Node:
@@ -124,8 +126,8 @@ class Converter:
                 return self.table(node, part)
             case {"t": "BulletList", "c": items}:
                 return [bullets(self.items(items, part))]
-            case {"t": "OrderedList", "c": [style, items]}:
-                return [node | {"c": [style, self.items(items, part)]}]
+            case {"t": "OrderedList", "c": [_, items]}:
+                return [node | {"c": [AUTOMATIC, self.items(items, part)]}]
             case {"c": list(children)}:
                 return [node | {"c": self.convert(children, part)}]
             case list():
