@@ -3,7 +3,7 @@
 obj-y += safefetch.o
 obj-$(CONFIG_SAFEFETCH_KUNIT_TEST) += kunit-tests/
 
-monitor-y := c-glue/monitor/pages.o
+monitor-y += c-glue/monitor/pages.o
 monitor-$(CONFIG_BPF_EVENTS) += c-glue/monitor/bpf.o
 monitor-$(CONFIG_SECCOMP_FILTER) += c-glue/monitor/seccomp.o
 
@@ -12,16 +12,21 @@ arch := c-glue/arch/$(SRCARCH)
 -include $(src)/$(arch)/Kbuild.include
 
 # The name of this object is the prefix of the parameters.
-safefetch-y := $(arch)/raw.o $(arch)/syscalls.o $(addprefix c-glue/, exempt.o memory.o params.o)
-safefetch-y += c-glue/notice.o
+safefetch-y += $(arch)/raw.o
+safefetch-y += c-glue/exempt.o
+safefetch-y += c-glue/memory.o
+safefetch-y += c-glue/params.o c-glue/notice.o $(arch)/syscalls.o
 safefetch-$(CONFIG_STACKTRACE) += c-glue/site.o
-hooks := $(addprefix c-glue/, iter.o scope.o uaccess.o)
-safefetch-$(CONFIG_SAFEFETCH_SNAPSHOT) += $(addprefix c-glue/snapshot/, pages.o tables.o)
+safefetch-$(CONFIG_SAFEFETCH_SNAPSHOT) += c-glue/snapshot/pages.o c-glue/snapshot/tables.o
 safefetch-$(CONFIG_SAFEFETCH_STATS) += c-glue/stats.o
-safefetch-$(CONFIG_SAFEFETCH_TEST) += $(addprefix c-glue/testing/, driver.o fetcher.o test.o)
+safefetch-$(CONFIG_SAFEFETCH_TEST) += c-glue/testing/test.o
+safefetch-$(CONFIG_SAFEFETCH_TEST) += c-glue/testing/driver.o c-glue/testing/fetcher.o
 safefetch-$(CONFIG_SAFEFETCH_PROFILE) += c-glue/testing/profile.o
 safefetch-$(CONFIG_SAFEFETCH_DETECT) += c-glue/detect/detect.o c-glue/detect/report.o
 safefetch-$(CONFIG_SAFEFETCH_MONITOR) += $(monitor-y)
+hooks += c-glue/iter.o
+hooks += c-glue/scope.o
+hooks += c-glue/uaccess.o
 
 # Tracers read user memory, so they must not be called from the hooks.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
@@ -46,15 +51,15 @@ targets += bindings.rs
 # each object of such a build is checked for them as it is made.
 
 rustflags-y += -Copt-level=2
+features-$(CONFIG_SAFEFETCH_TEST) += testing
+features-$(CONFIG_SAFEFETCH_DETECT) += detect
+features-$(CONFIG_SAFEFETCH_MONITOR) += monitor
+features-$(CONFIG_SAFEFETCH_PIN) += pin
+features-$(CONFIG_SAFEFETCH_SNAPSHOT) += snapshot
+features-y += $(if $(filter-out 63,$(CONFIG_SAFEFETCH_LIST_CAPACITY)),long-list)
 # The core may use no unstable feature, since some are unsound without "unsafe".
 core-flags := --crate-name safefetch -Funsafe_code -Zallow-features= \
-	--emit=metadata=$(obj)/libsafefetch.rmeta \
-	$(if $(CONFIG_SAFEFETCH_TEST),--cfg 'feature="testing"') \
-	$(if $(CONFIG_SAFEFETCH_DETECT),--cfg 'feature="detect"') \
-	$(if $(CONFIG_SAFEFETCH_MONITOR),--cfg 'feature="monitor"') \
-	$(if $(CONFIG_SAFEFETCH_PIN),--cfg 'feature="pin"') \
-	$(if $(CONFIG_SAFEFETCH_SNAPSHOT),--cfg 'feature="snapshot"') \
-	$(if $(filter-out 63,$(CONFIG_SAFEFETCH_LIST_CAPACITY)),--cfg 'feature="long-list"')
+	--emit=metadata=$(obj)/libsafefetch.rmeta $(features-y:%=--cfg 'feature="%"')
 ffi-flags := --crate-name safefetch_ffi --extern safefetch=$(obj)/libsafefetch.rmeta
 
 quiet_cmd_crate = $(RUSTC_OR_CLIPPY_QUIET) $@

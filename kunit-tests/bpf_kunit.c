@@ -20,7 +20,7 @@ static bool copy_str(void *to, const void __user *from, size_t n)
 	return bpf_copy_from_user_str(to, n + 1, from, 0) == n + 1;
 }
 
-#ifdef SFT_HAS_USER_DYNPTRS
+#if LINUX_VERSION_MAJOR >= 7
 typedef int sft_dynptr_kfunc(const struct bpf_dynptr *to, u64 at, u64 n, const void __user *from);
 
 #define DYNPTR_READER(name, extra, result)					\
@@ -45,7 +45,7 @@ static const struct helper {
 } helpers[] = {
 	{ "copy_from_user", copy },
 	{ "copy_from_user_str", copy_str },
-#ifdef SFT_HAS_USER_DYNPTRS
+#if LINUX_VERSION_MAJOR >= 7
 	{ "copy_from_user_dynptr", copy_from_user_dynptr },
 	{ "copy_from_user_str_dynptr", copy_from_user_str_dynptr },
 	{ "probe_read_user_dynptr", probe_read_user_dynptr },

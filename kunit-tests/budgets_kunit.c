@@ -255,7 +255,11 @@ static void refusal_fails_fault_in(struct kunit *test)
 /* generic_perform_write() retries a short copy for as long as the fault-in succeeds. */
 static void refusal_ends_a_buffered_write(struct kunit *test)
 {
-	struct file *file = shmem_file_setup("safefetch", 0, SFT_SHMEM_NORESERVE);
+#if LINUX_VERSION_MAJOR >= 7
+	struct file *file = shmem_file_setup("safefetch", 0, mk_vma_flags(VMA_NORESERVE_BIT));
+#else
+	struct file *file = shmem_file_setup("safefetch", 0, VM_NORESERVE);
+#endif
 	struct sft *f = test->priv;
 	loff_t pos = 0;
 

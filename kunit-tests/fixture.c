@@ -322,7 +322,11 @@ KUNIT_ARRAY_PARAM_DESC(form, forms, name);
 
 SFT_GENERATOR(sft_each_form)
 {
-	return SFT_DELEGATE(form_gen_params);
+#if LINUX_VERSION_MAJOR >= 7
+	return form_gen_params(test, prev, desc);
+#else
+	return form_gen_params(prev, desc);
+#endif
 }
 
 void sft_use_form(struct sft *f)

@@ -17,10 +17,22 @@
 #include <linux/safefetch_scope.h>
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
+#include <linux/version.h>
+#if LINUX_VERSION_MAJOR >= 7
+#include <trace/events/exceptions.h>
+#else
+#include <asm/trace/exceptions.h>
+#endif
 
-#include "../c-glue/compat.h"
 #include "../c-glue/internal.h"
 #include "../c-glue/testing/test.h"
+
+/* Declares a generator of KUnit parameters. */
+#if LINUX_VERSION_MAJOR >= 7
+#define SFT_GENERATOR(name)	const void *name(struct kunit *test, const void *prev, char *desc)
+#else
+#define SFT_GENERATOR(name)	const void *name(const void *prev, char *desc)
+#endif
 
 /* The size of the mapping, unless a case calls sft_map(). */
 #define SFT_SIZE	SZ_32K

@@ -169,7 +169,11 @@ static size_t to_folio_atomic(void *to, size_t n, struct iov_iter *iter)
 {
 	struct folio *folio = virt_to_folio(to);
 
+#if LINUX_VERSION_MAJOR >= 7
 	return copy_folio_from_iter_atomic(folio, offset_in_folio(folio, to), n, iter);
+#else
+	return copy_page_from_iter_atomic(&folio->page, offset_in_folio(folio, to), n, iter);
+#endif
 }
 
 #ifdef CONFIG_NET

@@ -14,8 +14,7 @@
 #include <linux/safefetch_monitor.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-
-#include "../compat.h"
+#include <linux/version.h>
 
 /*
  * A kprobe's breakpoint cannot enter the allocator, and on RT nor can a tracepoint.
@@ -94,8 +93,11 @@ long safefetch_peek_string(char *to, const void __user *from, long count)
 		return strncpy_from_user_nofault(to, from, count);
 	if (answer.status != SAFEFETCH_FOUND && answer.done < count)
 		return -EFAULT;
+#if LINUX_VERSION_MAJOR < 7
+	/* strncpy_from_user_nofault() does not count the NUL of an empty string. */
 	if (!to[0])
-		return SAFEFETCH_EMPTY_STRING;
+		return 0;
+#endif
 	to[answer.done - 1] = '\0';
 	return answer.done;
 }

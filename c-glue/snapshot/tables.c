@@ -11,13 +11,14 @@
  * any part of a frozen one would split its mapping, and keep all of it alive.
  */
 
-#include "../compat.h"
 #include "../internal.h"
 
 #include <linux/hugetlb.h>
 #include <linux/mmu_notifier.h>
 #include <linux/rmap.h>
 #include <linux/swap.h>
+
+#include "../../../../mm/internal.h"
 
 struct walker {
 	struct safefetch_frozen result;

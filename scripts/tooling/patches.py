@@ -18,9 +18,9 @@ from .hunks import Hunk
 TOP = Path("c-glue/patches")
 COMMON = "common"
 # The first two are the least that must be merged.
-PARTS = ("required", "opt-outs", "elision", "optional", "tests", "docs", "demo")
+PARTS = ("required", "opt-outs", "elision", "optional", "tests", "demo")
 # Without a file's edits in these patches, a kernel is at worst slower.
-DISPENSABLE = ("elision/*", "optional/*-pin-*", "tests/*", "docs/*")
+DISPENSABLE = ("elision/*", "optional/*-pin-*", "tests/*")
 # The body of a line's file that has no message of its own.
 SEE_COMMON = "This adds to the patch of the same name in common/,\nwhich has the message."
 
