@@ -52,7 +52,7 @@ void *safefetch_take_spare(size_t size);
 static inline void *safefetch_take_spare(size_t size) { return NULL; }
 #endif
 
-/* notice.c. Logs and audits that @value weakens the protection, and returns an error if it may not. */
+/* notice.c. Logs and audits that @value weakens the protection, and fails if it may not. */
 struct kernel_param;
 int safefetch_weaken(const struct kernel_param *kp, const char *value);
 

@@ -20,7 +20,7 @@ noinline size_t safefetch_context(void)
 	return safefetch_interrupted() ?: (probe || irqs_disabled()) * SAFEFETCH_PROBE;
 }
 
-/* Defines a hook that calls @export. The usual case then knows its context, and saves no register. */
+/* Defines a hook that calls @export. The usual case knows its context, and saves no register. */
 #define DEFINE_READ_HOOK(result_t, name, params, args, export, ...)			\
 static noinline result_t name##_anywhere params						\
 {											\

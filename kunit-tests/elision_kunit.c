@@ -37,7 +37,8 @@ static const struct decision {
 	{ "cached byte in a later segment", true, { { 100, 5 }, { 300, 50 } }, { 349, 1 }, BIT(1) },
 	{ "the same segment twice", false, { { 100, 50 }, { 100, 50 } } },
 	{ "one byte shared", false, { { 100, 50 }, { 149, 50 } } },
-	{ "first and last overlap", true, { { 100, 50 }, { 300, 5 }, { 60, 41 } }, .shared = 0b101 },
+	{ "first and last overlap", true, { { 100, 50 }, { 300, 5 }, { 60, 41 } },
+	  .shared = 0b101 },
 	{ "one inside another", true, { { 100, 500 }, { 700, 50 }, { 200, 1 } }, .shared = 0b101 },
 	{ "separator twice", true, { { 10, 2 }, { 100, 5000 }, { 10, 2 } }, .shared = 0b101 },
 };
@@ -88,7 +89,8 @@ static void decides(struct kunit *test)
 		sft_freeze(f, spans[i].at, recorded ? spans[i].len : 0);
 	}
 	SFT_EXPECT_COUNTED(f, "iter_elided", decision->elided);
-	KUNIT_EXPECT_EQ(test, !sft_counted(f, "iter_copied"), decision->elided && !decision->shared);
+	KUNIT_EXPECT_EQ(test, !sft_counted(f, "iter_copied"),
+			decision->elided && !decision->shared);
 
 	for (size_t i = 0; i < count; i++)
 		sft_fetch(f, spans[i].at, spans[i].len);

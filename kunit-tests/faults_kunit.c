@@ -189,13 +189,15 @@ static void replay_faults_its_pages_in(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, sft_call(reader, f->got, from, 2 * SFT_UNIT), 2 * SFT_UNIT);
 
 	for (int compare = 0; compare <= 1; compare++) {
-		const bool faults = !strstr(reader->name, "atomic") || strstr(reader->name, "temporal");
+		const bool faults = !strstr(reader->name, "atomic") ||
+			strstr(reader->name, "temporal");
 
 		sft_set(f, "compare", compare ? "Y" : "N");
 		sft_mmap(f, f->user, 2 * PAGE_SIZE, PROT_READ);
 		KUNIT_EXPECT_EQ(test, sft_call(reader, f->got, from, 2 * SFT_UNIT),
 				faults * 2 * SFT_UNIT);
-		KUNIT_EXPECT_EQ(test, !copy_from_user_nofault(f->got, f->user, 2 * PAGE_SIZE), faults);
+		KUNIT_EXPECT_EQ(test, !copy_from_user_nofault(f->got, f->user, 2 * PAGE_SIZE),
+				faults);
 
 		/* Only a failure ends that loop if the page cannot come back. */
 		sft_mmap(f, f->user, 2 * PAGE_SIZE, PROT_NONE);

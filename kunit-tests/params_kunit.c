@@ -85,7 +85,8 @@ static void sizes_take_suffixes(struct kunit *test)
 static void flags_take_whole_words(struct kunit *test)
 {
 	static const char *const good[][2] = {
-		{ "0", "N" }, { "1\n", "Y" }, { "n", "N" }, { "Y", "Y" }, { "No", "N" }, { "yes", "Y" },
+		{ "0", "N" }, { "1\n", "Y" }, { "n", "N" }, { "Y", "Y" }, { "No", "N" },
+		{ "yes", "Y" },
 		{ "OFF\r\n", "N" }, { "on ", "Y" }, { "false", "N" }, { "True", "Y" },
 	};
 	static const char *const bad[] = {

@@ -104,7 +104,8 @@ static void copies_what_it_cannot_pin(struct kunit *test)
 	if (obstacle->unwilling)
 		KUNIT_ASSERT_EQ(test, copy_from_iter(to, len, &iter), len);
 	else
-		KUNIT_ASSERT_EQ(test, safefetch_pinnable(&iter, copy_from_iter(to, len, &iter)), len);
+		KUNIT_ASSERT_EQ(test, safefetch_pinnable(&iter, copy_from_iter(to, len, &iter)),
+				len);
 	sft_verify(f, 0, to, len);
 	sft_freeze(f, 0, len);
 	SFT_EXPECT_COUNTED(f, "pinned_pages", 0);

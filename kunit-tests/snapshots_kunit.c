@@ -243,7 +243,8 @@ static void copies_what_it_cannot_freeze(struct kunit *test)
 
 	obstacle->fetch(f, user);
 	for (const struct obstacle *o = obstacles; o < obstacles + ARRAY_SIZE(obstacles); o++)
-		KUNIT_EXPECT_EQ_MSG(test, sft_counted(f, o->counter), o == obstacle, "%s", o->counter);
+		KUNIT_EXPECT_EQ_MSG(test, sft_counted(f, o->counter), o == obstacle,
+				    "%s", o->counter);
 	SFT_EXPECT_COUNTED(f, "frozen_pages", obstacle->frozen);
 
 	memcpy(f->live, f->got, SIZE);

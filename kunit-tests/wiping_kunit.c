@@ -91,7 +91,10 @@ static void expect_wiped_by(struct sft *f, void (*end)(void))
 	KUNIT_EXPECT_EQ(f->test, heap.freed_with_key, 0);
 }
 
-/* The first scope takes the general path. A zero check keeps one byte, and wipes the rest at once. */
+/*
+ * The first scope takes the general path. A zero check keeps one byte, and
+ * wipes the rest at once.
+ */
 static void every_reader_is_wiped(struct kunit *test)
 {
 	const struct sft_reader *reader = test->param_value;

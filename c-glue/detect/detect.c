@@ -214,7 +214,8 @@ static int fetch_sites_show(struct seq_file *file, void *unused)
 		const u32 tag = READ_ONCE(tags[i]);
 
 		if (tag)
-			seq_printf(file, "%s\n", safefetch_frame_name(symbol, *stack_of(tag).frames));
+			seq_printf(file, "%s\n",
+				   safefetch_frame_name(symbol, *stack_of(tag).frames));
 		cond_resched();
 	}
 	return 0;

@@ -38,7 +38,7 @@ struct safefetch_frozen safefetch_freeze(void **pages, size_t n, u64 start);
 /* Returns whether a read of user memory at @addr would reach @page, whatever those are. */
 bool safefetch_maps(u64 addr, const void *page);
 
-/* Puts @n bytes at @offset in a private copy of @page, and gives up @page for that. Or returns NULL. */
+/* Puts @n bytes at @offset in a private copy of @page, which then replaces it, or returns NULL. */
 void *safefetch_write_frozen(void *page, size_t offset, const void *from, size_t n);
 
 /* Gives up each page that @pages point into, and thaws what safefetch_freeze() froze at @start. */

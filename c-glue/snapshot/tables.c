@@ -47,7 +47,8 @@ static __always_inline u32 freeze_pte(struct mm_struct *mm, pte_t *ptep, unsigne
 				      void **slot)
 {
 	pte_t pte = ptep_get(ptep);
-	const u32 why = pte_access_permitted(pte, false) ? objection(pte) : SAFEFETCH_DECLINED_ABSENT;
+	const u32 why = pte_access_permitted(pte, false) ? objection(pte) :
+			SAFEFETCH_DECLINED_ABSENT;
 	struct folio *folio;
 
 	if (why)
@@ -87,12 +88,13 @@ static void freeze_table(struct walker *w, struct vm_area_struct *vma, pmd_t *pm
 	ptep = pte_offset_map_lock(vma->vm_mm, pmdp, start, &ptl);
 	if (ptep) {
 		for (size_t i = 0; i < PHYS_PFN(end - start); i++) {
-			u32 why = freeze_pte(vma->vm_mm, ptep + i, start + i * PAGE_SIZE, slots + i);
+			u32 why = freeze_pte(vma->vm_mm, ptep + i, start + i * PAGE_SIZE,
+					     slots + i);
 
 			w->result.declined |= why;
 			frozen += !why;
 		}
-		/* Under the lock, or a fault could copy a page that a stale TLB entry still writes. */
+		/* Under the lock, or a fault could copy a page that a stale TLB entry writes. */
 		if (frozen)
 			flush_tlb_range(vma, start, end);
 		pte_unmap_unlock(ptep, ptl);
@@ -146,7 +148,8 @@ static void thaw_table(struct walker *w, struct vm_area_struct *vma, pmd_t *pmdp
  */
 static void walk_pages(struct walker *w, size_t n, visit_t *visit)
 {
-	const unsigned long end = pmd_addr_end(w->start, w->start + min(n, PTRS_PER_PTE) * PAGE_SIZE);
+	const unsigned long end = pmd_addr_end(w->start,
+					       w->start + min(n, PTRS_PER_PTE) * PAGE_SIZE);
 	struct mm_struct *mm = current->mm;
 
 	if (!mm || faulthandler_disabled() || irqs_disabled()) {

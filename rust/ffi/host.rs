@@ -60,7 +60,8 @@ pub(crate) fn count(_stat: bindings::safefetch_stat, _amount: usize) {
     };
 }
 
-/// Tells the administrator of a refusal, of `len` replayed bytes that had changed, or else of a bug.
+/// Tells the administrator of a refusal, of `len` replayed bytes that had changed, or else of a
+/// bug.
 pub(crate) fn notice(refusal: Option<&'static CStr>, addr: u64, len: usize) {
     let refusal = refusal.map_or(ptr::null(), CStr::as_ptr).cast();
     // SAFETY: The helper takes null or a string, and is silent where it cannot take a lock.

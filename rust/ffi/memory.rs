@@ -30,7 +30,8 @@ struct Freed {
 
 impl Drop for Freed {
     fn drop(&mut self) {
-        // SAFETY: By the type invariant the allocation is ours to give up, which any context may do.
+        // SAFETY: By the type invariant the allocation is ours to give up, which any context may
+        // do.
         unsafe { bindings::safefetch_free(self.start.as_ptr().cast(), self.size, self.used) };
     }
 }
@@ -112,7 +113,8 @@ impl<T: ?Sized> Drop for Block<T> {
 ///
 /// # Invariants
 ///
-/// `written` is the start of an allocation of `capacity` bytes, and all of it that has been written.
+/// `written` is the start of an allocation of `capacity` bytes, and all of it that has been
+/// written.
 pub(crate) struct Buffer {
     written: ManuallyDrop<Block<[u8]>>,
     capacity: usize,

@@ -86,8 +86,8 @@ impl<'a> Space<'a> {
 
     fn copy(self, from: Bytes<'_>) {
         if !self.start.is_null() && !from.start.is_null() {
-            // SAFETY: By the checks and the invariants of both types, this many bytes can be written
-            // at the one and read at the other.
+            // SAFETY: By the checks and the invariants of both types, this many bytes can be
+            // written at the one and read at the other.
             unsafe { bindings::safefetch_copy(self.start, from.start, self.len.min(from.len)) };
         }
     }
@@ -97,8 +97,8 @@ impl<'a> Space<'a> {
 ///
 /// # Invariants
 ///
-/// `start` is null, which stands for zeros, or is valid for reads of `len` bytes for `'a`. They have
-/// been written, and are no part of a [`Space`] that can be used meanwhile.
+/// `start` is null, which stands for zeros, or is valid for reads of `len` bytes for `'a`. They
+/// have been written, and are no part of a [`Space`] that can be used meanwhile.
 #[derive(Clone, Copy)]
 pub(crate) struct Bytes<'a> {
     start: *const c_void,

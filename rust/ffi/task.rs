@@ -109,7 +109,8 @@ impl<'a, W> Current<'a, W> {
     }
 }
 
-/// The use of a task's workspace. Whatever runs under it, such as a page fault, finds the task busy.
+/// The use of a task's workspace. Whatever runs under it, such as a page fault, finds the task
+/// busy.
 pub(crate) struct Guard<'a, W>(&'a Shared<W>);
 
 impl<W> AsMut<Option<Block<W>>> for Guard<'_, W> {

@@ -46,7 +46,8 @@ impl FromC for UserAddress<'_> {
 }
 
 impl User<'_> {
-    /// Reads as many bytes as `into` and `also` both have, and returns how many came before a fault.
+    /// Reads as many bytes as `into` and `also` both have, and returns how many came before a
+    /// fault.
     ///
     /// # Guarantees
     ///
@@ -98,7 +99,8 @@ pub(crate) struct Filled {
 }
 
 impl Filled {
-    /// Returns the length of a string in `space` that is said to have ended, and puts its NUL there.
+    /// Returns the length of a string in `space` that is said to have ended, and puts its NUL
+    /// there.
     pub(crate) fn terminate(&self, mut space: Space<'_>) -> Option<usize> {
         let len = Some(self.done.wrapping_sub(1)).filter(|&len| self.found && len < space.len())?;
         space.skip(len);

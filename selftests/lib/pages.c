@@ -23,7 +23,8 @@ char *map_backed(enum backing backing, int value)
 	start += -(size_t)start % HUGE_PAGE;
 	must(madvise(start, HUGE_PAGE, backing == BASE_PAGES ? MADV_NOHUGEPAGE : MADV_HUGEPAGE));
 	memset(start, value, HUGE_PAGE);
-	if (backing != BASE_PAGES && read_keyed("/proc/self/smaps_rollup", "AnonHugePages:") == huge)
+	if (backing != BASE_PAGES &&
+	    read_keyed("/proc/self/smaps_rollup", "AnonHugePages:") == huge)
 		errx(1, "there is no huge page");
 	if (backing == SPLIT_MAPPING) {
 		must(mprotect(start, PAGE, PROT_READ));

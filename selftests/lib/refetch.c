@@ -49,5 +49,6 @@ bool refetch_end(struct refetch *call)
 	sem_post(&call->resumed);
 	pthread_join(call->thread, NULL);
 	hold_end(&call->hold);
-	return !steps[0].result && !steps[2].result && !memcmp(call->first, call->second, steps->len);
+	return !steps[0].result && !steps[2].result &&
+	       !memcmp(call->first, call->second, steps->len);
 }

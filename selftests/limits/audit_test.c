@@ -65,7 +65,8 @@ TEST_F(trail, has_each_change_that_weakens_and_no_other)
 
 		param_set(name, changes[i][1]);
 		param_set(name, weak);
-		snprintf(text, sizeof(text), "name=safefetch.%s value=\"%.*s\" res=1", name, len, weak);
+		snprintf(text, sizeof(text), "name=safefetch.%s value=\"%.*s\" res=1",
+			 name, len, weak);
 		EXPECT_RECORD("op=safefetch-weakened ", text);
 		snprintf(text, sizeof(text), "uid 0 weakens the protection: safefetch.%s=%.*s\n",
 			 name, len, weak);

@@ -66,7 +66,8 @@ TEST_F(source, gives_the_approved_bytes)
 {
 	char *bytes = memset(map_low(SIZE), 'o', SIZE), *sent = map_low(SIZE);
 	struct sink sink = open_sink(variant->kind);
-	struct target target = { variant->nr, { sink.writer, (long)bytes }, .instead = variant->send };
+	struct target target = { variant->nr, { sink.writer, (long)bytes },
+				 .instead = variant->send };
 
 	if (variant->prepare)
 		variant->prepare(sink.writer);
@@ -91,7 +92,8 @@ TEST(approved_neighbours_change_nothing)
 {
 	struct iovec *vector = map_low(PAGE);
 	struct sink pipe = open_sink(SINK_PIPE);
-	struct target target = { SYS_vmsplice, { pipe.writer, (long)vector }, .instead = splice_vector };
+	struct target target = { SYS_vmsplice, { pipe.writer, (long)vector },
+				 .instead = splice_vector };
 	char *byte = (char *)(vector + 1), seen[sizeof(*vector)];
 
 	*vector = (struct iovec){ byte, 1 };
@@ -126,7 +128,8 @@ TEST(a_read_only_futex_still_works)
 	must(ftruncate(file, PAGE));
 	target.args[0] = (long)must(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, file, 0));
 	intercept(&target);
-	ASSERT_EQ(sizeof(word), read_target(&target, &word, (void *)target.args[0], sizeof(word), 0));
+	ASSERT_EQ(sizeof(word),
+		  read_target(&target, &word, (void *)target.args[0], sizeof(word), 0));
 	EXPECT_EQ(0, finish(&target));
 }
 
@@ -148,7 +151,8 @@ TEST(a_driver_that_pins_them_is_refused)
 	for (int round = 0; round < 4; round++) {
 		const bool approved = round % 2;
 		struct pin_longterm_test pin = { (long)pages, PAGE, round < 2 ? USE_FAST : 0 };
-		struct target target = { SYS_ioctl, { driver, PIN_LONGTERM_TEST_START, (long)&pin } };
+		struct target target = { SYS_ioctl,
+					 { driver, PIN_LONGTERM_TEST_START, (long)&pin } };
 		long refused = counter("refused_approved");
 
 		intercept(&target);

@@ -125,7 +125,8 @@ TEST_F(replacing, needs_what_a_write_to_memory_would)
 	intercept(&target);
 	if (variant->policies & (TRACED | SUPERVISOR_TRACES))
 		must(ptrace(PTRACE_SEIZE, target.pid, 0, 0));
-	result = traced ? write_while_traced(&target, page) : write_target(&target, page, "new", 4, 0);
+	result = traced ? write_while_traced(&target, page) :
+		write_target(&target, page, "new", 4, 0);
 	EXPECT_EQ(variant->result, result);
 
 	ASSERT_EQ(4, finish(&target));
@@ -138,7 +139,8 @@ static char *secret(void)
 	int file = must(syscall(SYS_memfd_secret, 0));
 
 	must(ftruncate(file, PAGE));
-	return memcpy(must(mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)), "old", 4);
+	return memcpy(must(mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)),
+		      "old", 4);
 }
 
 /* With the default key the processor lets such a page be read. */

@@ -126,7 +126,8 @@ static bool file_starts_with(struct scene *scene, char value)
 {
 	char *contents = map_low(PAGE);
 
-	return pread(scene->file, contents, PAGE, 0) == PAGE && all_bytes_are(contents, value, PART);
+	return pread(scene->file, contents, PAGE, 0) == PAGE &&
+	       all_bytes_are(contents, value, PART);
 }
 
 /* Change part B here, and wait until the other process has changed part A. */

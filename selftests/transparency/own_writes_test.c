@@ -42,7 +42,8 @@ static long by_process_vm_writev(FIXTURE_DATA(overwritten) * self, size_t total)
 
 static long by_proc_mem(FIXTURE_DATA(overwritten) * self, size_t total)
 {
-	return pwritev(must(open("/proc/self/mem", O_WRONLY)), self->vector, 3, (off_t)self->memory);
+	return pwritev(must(open("/proc/self/mem", O_WRONLY)), self->vector, 3,
+		       (off_t)self->memory);
 }
 
 FIXTURE_VARIANT(overwritten) {
@@ -75,7 +76,8 @@ static void expect_new_bytes(struct __test_metadata *_metadata, FIXTURE_DATA(ove
 
 	self->file = must(open(variant->directory, O_TMPFILE | O_RDWR, 0600));
 	must(pwrite(self->file, memset(map_low(total), OLD, total), total, 0));
-	self->memory = must(mmap(NULL, total, PROT_READ | PROT_WRITE, variant->flags, self->file, 0));
+	self->memory = must(mmap(NULL, total, PROT_READ | PROT_WRITE,
+				 variant->flags, self->file, 0));
 	self->vector[0] = self->vector[2] = (struct iovec){ self->memory + part, part };
 	self->vector[1] = (struct iovec){ memset(map_low(part), NEW, part), part };
 

@@ -84,7 +84,8 @@ TEST_F(frozen, a_huge_page_is_left_alone)
 {
 	for (enum backing backing = HUGE_PAGES; backing <= SPLIT_MAPPING; backing++) {
 		char *huge = map_backed(backing, OLD);
-		long before = smaps("AnonHugePages:"), declined = counter("snapshot_declined_mapping");
+		long before = smaps("AnonHugePages:");
+		long declined = counter("snapshot_declined_mapping");
 		struct refetch *call = refetch_begin(huge, 256 * KIB);
 
 		EXPECT_EQ(0, faults_of_filling(huge, SIZE));
@@ -240,7 +241,8 @@ TEST_F_TIMEOUT(frozen, no_concurrent_write_is_lost, 120)
 
 	for (int round = 0; round < 100; round++) {
 		struct step steps[] = {
-			STEP(COPY, words, len, self->seen), STEP(COPY, words, len, self->seen + len), {}
+			STEP(COPY, words, len, self->seen),
+			STEP(COPY, words, len, self->seen + len), {}
 		};
 
 		settle_pages();

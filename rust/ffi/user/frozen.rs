@@ -48,7 +48,8 @@ impl Frozen {
 
     /// Fills `into` from `offset` on, within one page, and returns whether that could be done.
     pub(crate) fn read(&self, offset: usize, into: Space<'_>) -> bool {
-        // INVARIANT: By the type invariant the page is alive. It was mapped, so it has been written.
+        // INVARIANT: By the type invariant the page is alive. It was mapped, so it has been
+        // written.
         let page = self.page(offset / PAGE_SIZE).map(|page| Page(page));
         page.is_some_and(|page| page.read(offset % PAGE_SIZE, into))
     }

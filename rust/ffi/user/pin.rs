@@ -51,7 +51,8 @@ impl Promise<'_> {
 pub(crate) struct Pinned(*const c_void);
 
 impl Pinned {
-    /// Streams a page at `addr` into `to` and pins it, if that is the promised page and `admit` agrees.
+    /// Streams a page at `addr` into `to` and pins it, if that is the promised page and `admit`
+    /// agrees.
     ///
     /// `admit` is given the identity and the size of the allocation that the pin keeps alive.
     /// After a fault the result is the number of bytes that arrived.
@@ -66,7 +67,8 @@ impl Pinned {
         }
         // SAFETY: By the invariant of `Promise`, a reference may be taken to this buffer's folio.
         let folio = unsafe { bindings::safefetch_pin(promise.0) };
-        // INVARIANT: A folio comes with a reference. The value is dropped unless the page is filled.
+        // INVARIANT: A folio comes with a reference. The value is dropped unless the page is
+        // filled.
         let pinned = (!folio.start.is_null()).then(|| Self(promise.0))?;
         admit(folio.start as usize, folio.len).then(|| match to.stream(addr, PAGE_SIZE) {
             PAGE_SIZE => Ok(pinned),

@@ -146,7 +146,8 @@ impl<P: Platform> Drop for Budget<P> {
     }
 }
 
-/// Moves a scope's charge from what it `held` to what it `holds`, unless both are within its allowance.
+/// Moves a scope's charge from what it `held` to what it `holds`, unless both are within its
+/// allowance.
 fn recharge<P: Platform>(held: usize, holds: usize) -> Option<Usage> {
     let (old, new) = (
         held.saturating_sub(ALLOWANCE),

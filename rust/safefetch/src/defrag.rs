@@ -66,8 +66,8 @@ pub(crate) fn record(mut slot: Slot<'_>, mut piece: Extent, join: Join) -> Resul
     Ok(())
 }
 
-/// Moves the extent at `slot` onto the end of the one before it, if it is tiny, the two are adjacent,
-/// and `class` would put its next bytes there anyway.
+/// Moves the extent at `slot` onto the end of the one before it, if it is tiny, the two are
+/// adjacent, and `class` would put its next bytes there anyway.
 #[inline]
 pub(crate) fn absorb<P: Platform>(
     mut slot: Slot<'_>,

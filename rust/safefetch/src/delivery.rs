@@ -202,7 +202,8 @@ impl<'a, P: Platform> Delivery<'a, P> {
         self.to.finish(self.found)
     }
 
-    /// Delivers `bytes`, as far as a scan wants them, for a read of `len`. Returns how many that is.
+    /// Delivers `bytes`, as far as a scan wants them, for a read of `len`. Returns how many that
+    /// is.
     #[inline(always)]
     pub(crate) fn put(&mut self, bytes: &[u8], len: usize) -> usize {
         let ending = self.kind.ending(bytes);

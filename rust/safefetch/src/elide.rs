@@ -81,7 +81,8 @@ impl<S, F: Fn(&S) -> Span + Copy> Segments<'_, S, F> {
 
     /// Adds to `marks` the segments that share a byte with another, or for which `cached` holds.
     ///
-    /// Repeats are looked for only if the marks are unknown, so a retry need not pay for that again.
+    /// Repeats are looked for only if the marks are unknown, so a retry need not pay for that
+    /// again.
     #[inline(always)]
     pub(crate) fn mark<P: Memory>(&self, mut marks: Marks, cached: impl Fn(Span) -> bool) -> Marks {
         let mut hull = Span::ALL;
@@ -164,7 +165,8 @@ impl<S, F: Fn(&S) -> Span + Copy> Segments<'_, S, F> {
     /// Compares each segment with those that touch the same squares of a grid, in linear time.
     ///
     /// A square is at least twice the mean of the `total` bytes, so there are at most 2.5 links for
-    /// each segment. The squares are hashed to chains, each in descending order of its segments' ends.
+    /// each segment. The squares are hashed to chains, each in descending order of its segments'
+    /// ends.
     fn compare_neighbours<P: Memory>(&self, marks: &mut Marks, total: usize) -> Option<()> {
         let count = u16::try_from(self.0.len()).ok().map(usize::from)?;
         let shift = total
@@ -172,7 +174,8 @@ impl<S, F: Fn(&S) -> Span + Copy> Segments<'_, S, F> {
             .max(1)
             .checked_ilog2()?
             .wrapping_add(2);
-        // The first `count` links head the chains. Each is a segment's number, and the next link or zero.
+        // The first `count` links head the chains. Each is a segment's number, and the next link or
+        // zero.
         let mut links = P::array(Need::Essential, count.wrapping_mul(7) / 2, || [0u16; 2])?;
         let (mut used, mut patience) = (count, count.wrapping_mul(4));
         'segments: for (number, segment) in (0..u16::MAX).zip(self.0.iter().map(self.1)) {

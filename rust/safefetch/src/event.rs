@@ -66,7 +66,8 @@ pub enum Notice {
 
 macro_rules! counters {
     ($($(#[$doc:meta])* $counter:ident = $name:literal,)+) => {
-        /// Something that is counted. No result depends on one. A fetch adds at most one to each, except to those of snapshots.
+        /// Something that is counted. No result depends on one. A fetch adds at most one to each,
+        /// except to those of snapshots.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Counter {
             $($(#[$doc])* $counter,)+

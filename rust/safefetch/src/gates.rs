@@ -157,8 +157,8 @@ impl Gates<'_> {
 
     /// Lets accesses bypass an open scope, which keeps its contents.
     ///
-    /// That is for one `fresh` read, or else for unrelated work. Returns whether there is a scope to
-    /// [`resume`](Self::resume).
+    /// That is for one `fresh` read, or else for unrelated work. Returns whether there is a scope
+    /// to [`resume`](Self::resume).
     #[inline(always)]
     pub fn pause(self, fresh: bool, count: impl FnOnce(Counter)) -> bool {
         let open = self.replace(gate::OPEN, false);

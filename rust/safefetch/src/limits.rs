@@ -19,7 +19,8 @@ pub(crate) const IN_PAGE: u64 = PAGE_SIZE as u64 - 1;
 /// The largest access that must not tear, so the largest piece that is never split.
 pub(crate) const WORD: usize = 8;
 
-/// How much of the head is wiped at a time. A fixed size is a few stores, and a variable one a call.
+/// How much of the head is wiped at a time. A fixed size is a few stores, and a variable one a
+/// call.
 pub(crate) const LINE: usize = 64;
 
 /// The size of the head: as many lines as leave room for the rest of a workspace in one page.
@@ -40,10 +41,12 @@ pub const MAX_BUFFER: usize = 32768;
 /// The entries in a chunk of a table of buffers. One chunk then covers a mebibyte of them.
 pub(crate) const CHUNK: usize = 32;
 
-/// The longest extent that is moved to join it to another. The copy is smaller than the entry it frees.
+/// The longest extent that is moved to join it to another. The copy is smaller than the entry it
+/// frees.
 pub(crate) const ABSORB_MAX: usize = 16;
 
-/// The most extents that the head path makes. It scans them all, and makes one for each fetch of a run.
+/// The most extents that the head path makes. It scans them all, and makes one for each fetch of a
+/// run.
 pub(crate) const HEAD_EXTENTS: usize = 8;
 
 /// The longest fetch that opens a run.
@@ -56,7 +59,8 @@ pub(crate) const RUN_MOST: usize = 2048;
 /// The runs that can be open at once.
 pub(crate) const RUNS: usize = 3;
 
-/// How many adjoining fetches get a fingerprint each. Only an array makes more, and those are joined.
+/// How many adjoining fetches get a fingerprint each. Only an array makes more, and those are
+/// joined.
 pub const APART: u16 = 4096;
 
 /// The windows of a scope: enough for a few interleaved passes, and for both ends of a write.
@@ -79,11 +83,12 @@ pub const ALLOWANCE: usize = 60 << 10;
 /// With its workspace that is 128 KiB.
 pub const RESERVE: usize = 124 << 10;
 
-/// A user who holds at most one part in this many of the machine's cap has not filled it, and so may
-/// go a quarter beyond it.
+/// A user who holds at most one part in this many of the machine's cap has not filled it, and so
+/// may go a quarter beyond it.
 pub(crate) const SMALL_SHARE: usize = 64;
 
-/// Copies give way to fingerprints once a user holds one part in this many of what the cgroup has left.
+/// Copies give way to fingerprints once a user holds one part in this many of what the cgroup has
+/// left.
 pub(crate) const CGROUP_SHARE: usize = 8;
 
 /// How much of each page of replayed iterator data is compared with live memory.

@@ -111,7 +111,8 @@ pub trait Destination<'a, P: UserAccess> {
     /// Like [`stream`](Self::stream), and the same read fills `into`.
     fn read_through(&mut self, addr: u64, into: &mut [u8]) -> usize;
 
-    /// Like [`read_through`](Self::read_through) for whole words within a page, but ends with a NUL.
+    /// Like [`read_through`](Self::read_through) for whole words within a page, but ends with a
+    /// NUL.
     ///
     /// The rest of that word becomes zero.
     fn read_string(&mut self, addr: u64, into: &mut [u8]) -> usize;
@@ -198,7 +199,8 @@ pub trait Pinned<P: UserAccess>: Sized {
     /// A sink's word that it will not change a page that is pinned.
     type Promise<'a>: Copy;
 
-    /// Streams a page at `addr` into `to` and pins it, if that is the promised page and `admit` agrees.
+    /// Streams a page at `addr` into `to` and pins it, if that is the promised page and `admit`
+    /// agrees.
     ///
     /// `admit` is given the identity and the size of the allocation that the pin would keep alive.
     /// After a fault the result is the number of bytes that arrived.

@@ -55,7 +55,8 @@ impl Run {
         Extent::new(self.floor.wrapping_add(low as u64), len.into(), store, 0)
     }
 
-    /// Reads the `len` bytes at `offset`, which adjoin those that have been fetched, and returns what arrives.
+    /// Reads the `len` bytes at `offset`, which adjoin those that have been fetched, and returns
+    /// what arrives.
     #[inline(always)]
     fn extend<'a, P: Platform>(
         &mut self,
@@ -130,7 +131,8 @@ impl Runs {
         }
     }
 
-    /// Returns how far a run that goes on with `len` bytes at `slot` has come, if there seems to be one.
+    /// Returns how far a run that goes on with `len` bytes at `slot` has come, if there seems to be
+    /// one.
     #[inline(always)]
     pub(crate) fn sign(slot: &mut Slot<'_>, len: usize) -> Option<usize> {
         let span = Span::at(slot.addr(), len);

@@ -68,8 +68,8 @@ impl Span {
     }
 }
 
-/// The union of a few spans. It errs on the side of too many addresses: when it is full, the nearest
-/// span grows to take in a new one.
+/// The union of a few spans. It errs on the side of too many addresses: when it is full, the
+/// nearest span grows to take in a new one.
 #[derive(Clone, Copy)]
 pub(crate) struct Spans {
     len: usize,

@@ -2,11 +2,11 @@
 
 //! Windows: where bytes go once a scope may copy no more.
 //!
-//! A *window* is a buffer that stands for one page of user memory. Its bytes are kept like any others
-//! until the window is needed again. Only then are its extents *hashed*: a fingerprint takes the place
-//! of each. A later fetch *loads* one: reads it into a window again, and goes on only if the fingerprint
-//! is the same. So the bytes that are checked are the bytes that are delivered, and a long run of
-//! small fetches costs one hash for each page.
+//! A *window* is a buffer that stands for one page of user memory. Its bytes are kept like any
+//! others until the window is needed again. Only then are its extents *hashed*: a fingerprint takes
+//! the place of each. A later fetch *loads* one: reads it into a window again, and goes on only if
+//! the fingerprint is the same. So the bytes that are checked are the bytes that are delivered, and
+//! a long run of small fetches costs one hash for each page.
 
 use crate::{
     budget::{Budget, Purpose},
@@ -61,7 +61,8 @@ const _: () = assert!(PAGE_SIZE <= u16::MAX as usize);
 ///
 /// # Invariants
 ///
-/// `key` is set with the first window, and then stays. Getting it can take a lock, which a write may not.
+/// `key` is set with the first window, and then stays. Getting it can take a lock, which a write
+/// may not.
 pub(crate) struct Windows {
     windows: [Window; WINDOWS],
     count: u8,
@@ -136,7 +137,8 @@ impl Windows {
         Ok(())
     }
 
-    /// Returns a place for `span`, outside the window that has `spare`. It may hash another's extents.
+    /// Returns a place for `span`, outside the window that has `spare`. It may hash another's
+    /// extents.
     pub(crate) fn cover<P: Platform>(
         &mut self,
         index: &mut RangeIndex<P>,
@@ -181,7 +183,8 @@ impl Windows {
         Ok(None)
     }
 
-    /// Reads the hashed `extent` again into a window other than that of `spare`, and keeps it there.
+    /// Reads the hashed `extent` again into a window other than that of `spare`, and keeps it
+    /// there.
     ///
     /// Returns `false` after a fault or without a window. If the bytes are not the same, the
     /// extent is lost.

@@ -122,9 +122,11 @@ impl<P: Platform> Workspace<P> {
         (self.kept.as_ref()).map_or((false, Span::ALL), |kept| kept.spans.at(addr))
     }
 
-    /// Returns the cache that serves `addr` with its pages, the address up to which it does, and the rest.
+    /// Returns the cache that serves `addr` with its pages, the address up to which it does, and
+    /// the rest.
     ///
-    /// If that is the item's, [`clear`](Self::clear) moves there, since the next item is seldom far.
+    /// If that is the item's, [`clear`](Self::clear) moves there, since the next item is seldom
+    /// far.
     #[inline(always)]
     pub(crate) fn at(
         &mut self,

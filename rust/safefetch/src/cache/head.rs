@@ -46,7 +46,8 @@ impl<'a, P: Platform> Head<'a, P> {
         bytes.get_mut(..span.end.wrapping_sub(span.start) as usize)
     }
 
-    /// Looks up the `len` bytes at `addr`, if they lie in one extent, or in none and fit where it is `clear`.
+    /// Looks up the `len` bytes at `addr`, if they lie in one extent, or in none and fit where it
+    /// is `clear`.
     #[inline(always)]
     pub(crate) fn look_up<const FIRST: bool>(
         self,

@@ -2,8 +2,9 @@
 
 //! The quick path: whole hits and whole misses of plain bytes, in a cache that has spilled.
 //!
-//! That is how a call that fetches thousands of times gets those that are in no run, at half the cost
-//! of the walk. It allocates nothing, and declines, with `None`, before it touches user memory.
+//! That is how a call that fetches thousands of times gets those that are in no run, at half the
+//! cost of the walk. It allocates nothing, and declines, with `None`, before it touches user
+//! memory.
 
 use super::Cache;
 use crate::{

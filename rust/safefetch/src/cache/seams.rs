@@ -77,7 +77,8 @@ pub(crate) trait Observer<P: Platform> {
         0
     }
 
-    /// Sees that a fetch has met `extent` at `addr`, and has replayed `bytes` or found them changed.
+    /// Sees that a fetch has met `extent` at `addr`, and has replayed `bytes` or found them
+    /// changed.
     fn met(&self, _: &Delivery<'_, P>, _: &Extent, _addr: u64, _bytes: Option<&[u8]>) {}
 
     /// Delivers some of a gap of `len` bytes that will not be recorded.
@@ -96,7 +97,8 @@ pub(crate) trait Observer<P: Platform> {
         delivery.left()
     }
 
-    /// Returns how much to record of a gap of `len` bytes, and the bytes if they are not to be read.
+    /// Returns how much to record of a gap of `len` bytes, and the bytes if they are not to be
+    /// read.
     ///
     /// Zero means that it has delivered some itself.
     fn supply(&mut self, _: &mut Delivery<'_, P>, len: usize) -> Result<(usize, Option<&[u8]>)> {

@@ -2,9 +2,9 @@
 
 //! The walk: any fetch, as a series of steps over the extents and gaps that its addresses meet.
 //!
-//! A gap is reserved, then read, then committed. The caller's bytes come from that same read. No byte
-//! is read twice, and the walk ends at the first fault. A step never allocates. It says what it lacks
-//! before it touches user memory, and is taken again once that has been provided.
+//! A gap is reserved, then read, then committed. The caller's bytes come from that same read. No
+//! byte is read twice, and the walk ends at the first fault. A step never allocates. It says what
+//! it lacks before it touches user memory, and is taken again once that has been provided.
 
 use super::{
     seams::{Observer, Pages},

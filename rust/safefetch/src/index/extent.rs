@@ -116,8 +116,8 @@ impl Extent {
     /// Returns the place and the number of the bytes from `addr`, which must be inside, to the end.
     ///
     /// User space chooses `addr`, and the CPU may get here having guessed that it is inside. So an
-    /// offset outside is masked to zero, with no branch. Hiding the values keeps the compiler, which has
-    /// seen the real check, from dropping the mask.
+    /// offset outside is masked to zero, with no branch. Hiding the values keeps the compiler,
+    /// which has seen the real check, from dropping the mask.
     #[inline(always)]
     pub(crate) fn tail<P: Host>(&self, addr: u64) -> (Place, usize) {
         let offset = P::hide(addr.wrapping_sub(self.start));

@@ -172,8 +172,8 @@ impl<P: Platform> Tree<P> {
 
     /// Moves the upper part of a full node to an empty one, and returns the fence between them.
     ///
-    /// An inner node is halved. A leaf is likely to go on `growing` where it does now, so it is split
-    /// at that gap, which goes to the emptier part.
+    /// An inner node is halved. A leaf is likely to go on `growing` where it does now, so it is
+    /// split at that gap, which goes to the emptier part.
     fn split(&mut self, full: Place, empty: Place, growing: Option<u64>) -> Result<u64> {
         let node = self.node_mut(full)?;
         let keep = growing.map_or(FANOUT / 2, |addr| rank(node, addr));

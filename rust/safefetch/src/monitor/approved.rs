@@ -50,7 +50,8 @@ impl<P: Platform> Approved<P> {
         Some(approved)
     }
 
-    /// Approves the bytes of a fetch. Those that are new come from `live`, which stands for all of it.
+    /// Approves the bytes of a fetch. Those that are new come from `live`, which stands for all of
+    /// it.
     pub(super) fn fetch(&mut self, delivery: &mut Delivery<'_, P>, live: &[u8]) -> Result {
         delivery.touch = Touch::Nothing;
         let walk = Walk {
@@ -69,7 +70,8 @@ impl<P: Platform> Approved<P> {
         span.len() != 0 && self.cache.index.overlaps(span)
     }
 
-    /// Replays approved bytes and returns zero, or returns how many of `len` bytes are not approved.
+    /// Replays approved bytes and returns zero, or returns how many of `len` bytes are not
+    /// approved.
     pub(super) fn replay(&self, delivery: &mut Delivery<'_, P>, len: usize) -> Result<usize> {
         let (diverged, Span { end, .. }) = self.diverged.at(delivery.addr());
         let (len, touch) = (len.min(delivery.left_before(end)), delivery.touch);

@@ -115,7 +115,8 @@ impl<P: Platform> Monitors<P> {
             || self.with_tracers(|own| own.as_mut().is_some_and(|own| own.overlap(span)))
     }
 
-    /// Replays approved bytes and returns zero, or returns how many of `len` bytes are not approved.
+    /// Replays approved bytes and returns zero, or returns how many of `len` bytes are not
+    /// approved.
     fn replay_approved(&self, delivery: &mut Delivery<'_, P>, len: usize) -> Result<usize> {
         (self.approved.as_ref()).map_or(Ok(len), |approved| approved.replay(delivery, len))
     }
@@ -158,7 +159,8 @@ impl<P: Platform> Monitors<P> {
         })
     }
 
-    /// Notes that the call writes `span`, which tracers must read live if it is approved or `stale`.
+    /// Notes that the call writes `span`, which tracers must read live if it is approved or
+    /// `stale`.
     fn overwrite(&mut self, span: Span, stale: bool) {
         if (self.approved.as_mut()).is_some_and(|approved| approved.overwrite(span)) || stale {
             self.overwritten = self.overwritten.hull(span);

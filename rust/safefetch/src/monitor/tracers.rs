@@ -3,8 +3,8 @@
 //! What a call keeps for its tracers, from their first read on.
 //!
 //! Until the call fetches bytes that a tracer has peeked, it may fill that memory in ways that no
-//! hook sees. So once the call has started, another peek reads live memory and merely compares. Only
-//! a tracer that sleeps, and so can be held while the bytes are changed, has them replayed.
+//! hook sees. So once the call has started, another peek reads live memory and merely compares.
+//! Only a tracer that sleeps, and so can be held while the bytes are changed, has them replayed.
 
 use super::room::{Peeked, Room, PEEK_ROOM};
 use crate::{delivery::Delivery, prelude::*};

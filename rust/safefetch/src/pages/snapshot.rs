@@ -2,10 +2,10 @@
 
 //! Snapshots: user pages that are frozen, so that they can stand in for a copy of their bytes.
 //!
-//! The index still says which bytes of a snapshot have been fetched. It may reach ahead of the fetch
-//! that takes it, so that a sink which reads a page at a time pays for one flush of the TLB. Such a
-//! page is used only if it is still the one that the program has mapped, so what has not been fetched
-//! is always live.
+//! The index still says which bytes of a snapshot have been fetched. It may reach ahead of the
+//! fetch that takes it, so that a sink which reads a page at a time pays for one flush of the TLB.
+//! Such a page is used only if it is still the one that the program has mapped, so what has not
+//! been fetched is always live.
 
 use crate::{
     budget::{Budget, Purpose},
@@ -26,7 +26,8 @@ const IN_TABLE: u64 = SNAPSHOT_SPAN as u64 - 1;
 /// The number of the first snapshot's buffer.
 pub(crate) const BASE: usize = 1 << 29;
 
-/// A scope gives up after this many fruitless attempts in a row. Each takes locks, and stops devices.
+/// A scope gives up after this many fruitless attempts in a row. Each takes locks, and stops
+/// devices.
 const ATTEMPTS: u8 = 32;
 
 /// How far the first snapshot of a segment reaches ahead: the least for which a flush pays.
@@ -153,7 +154,8 @@ impl<P: Platform> Snapshots<P> {
         Ok(())
     }
 
-    /// Returns where and how many of the `gap` bytes at the start of `ahead` are frozen, or declines some.
+    /// Returns where and how many of the `gap` bytes at the start of `ahead` are frozen, or
+    /// declines some.
     fn cover(
         &mut self,
         budget: &mut Budget<P>,
@@ -259,7 +261,8 @@ impl<P: Platform> Snapshots<P> {
         self.frozen.get(place.buffer().wrapping_sub(BASE))
     }
 
-    /// Fills `into` from `place`, if that is in a snapshot. A page that is lost is [`Error::Memory`].
+    /// Fills `into` from `place`, if that is in a snapshot. A page that is lost is
+    /// [`Error::Memory`].
     pub(super) fn read(&self, place: Place, into: &mut [u8]) -> Option<Result> {
         let frozen = self.get(place)?;
         Some(match frozen.has(place.offset() / PAGE_SIZE) {

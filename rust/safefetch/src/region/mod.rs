@@ -2,8 +2,8 @@
 
 //! The region allocator: bump allocation that is undone all at once, when the scope ends.
 //!
-//! A [`Region`] holds cached bytes, and an [`Arena`](arena::Arena) the nodes of the index. Both name
-//! their storage by [`Place`], never by pointer.
+//! A [`Region`] holds cached bytes, and an [`Arena`](arena::Arena) the nodes of the index. Both
+//! name their storage by [`Place`], never by pointer.
 
 pub(crate) mod arena;
 #[cfg(feature = "testing")]

@@ -82,7 +82,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         delivery.observed
     }
 
-    /// Like [`walk`](Self::walk) for a probe, which begins no scope, records nothing and cannot fail.
+    /// Like [`walk`](Self::walk) for a probe, which begins no scope, records nothing and cannot
+    /// fail.
     #[inline(never)]
     fn probe(self, delivery: &mut Delivery<'_, P>) -> bool {
         self.0.view(|home| {

@@ -3,7 +3,8 @@
 //! The way in for fetches, and the head path.
 //!
 //! Each stage is a function of its own that ends in a jump to the next, so that it saves only the
-//! registers it needs. They take their arguments in the order of the exports, so that none has to move.
+//! registers it needs. They take their arguments in the order of the exports, so that none has to
+//! move.
 
 use super::{Home, Scope, Task, EMPTY, HEAD, SPILLED};
 use crate::{
@@ -21,7 +22,8 @@ pub(super) fn word<const SIZE: usize>(bytes: &[u8]) -> Option<u64> {
     Some(u64::from_le_bytes(word))
 }
 
-/// Touches and counts a fetch that is replayed whole, and returns those of its `bytes` that it gets.
+/// Touches and counts a fetch that is replayed whole, and returns those of its `bytes` that it
+/// gets.
 #[inline(always)]
 pub(super) fn hit<'a, P: Platform>(
     user: P::User<'_>,
@@ -82,7 +84,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         }
     }
 
-    /// Fetches plain bytes in any state. It reads that again so that a first fetch is tested for first.
+    /// Fetches plain bytes in any state. It reads that again so that a first fetch is tested for
+    /// first.
     #[inline(always)]
     fn later(self, to: P::Destination<'_>, addr: u64, kind: Kind) -> P::Receipt<'_> {
         match self.gates().get() {
@@ -230,7 +233,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         Self::fetch_any(to, addr, self, Kind::String)
     }
 
-    /// Fetches a little-endian word of `size` bytes from the head, or else returns what `as_bytes` does.
+    /// Fetches a little-endian word of `size` bytes from the head, or else returns what `as_bytes`
+    /// does.
     #[inline(always)]
     pub fn fetch_word(
         self,

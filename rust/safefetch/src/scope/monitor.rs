@@ -64,7 +64,8 @@ impl<P: Platform, T: Task<Platform = P>> Scope<T> {
         });
     }
 
-    /// Shows `put` each run of approved bytes among the `len` at `addr`, with its offset from there.
+    /// Shows `put` each run of approved bytes among the `len` at `addr`, with its offset from
+    /// there.
     ///
     /// Returns whether there are any.
     pub fn overlay(self, addr: u64, len: usize, put: impl FnMut(usize, &[u8])) -> bool {

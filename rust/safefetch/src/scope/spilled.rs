@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! Plain fetches beyond the head: the next of a run, the quick path, and words that the call has kept.
+//! Plain fetches beyond the head: the next of a run, the quick path, and words that the call has
+//! kept.
 //!
 //! As on the head path, each stage ends in a jump to the next.
 
