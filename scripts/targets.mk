@@ -2,10 +2,12 @@
 
 TEST_STAGES += patches tcb test-tcb test-released test-configs $(if $(KERNEL_SRC),,test-oldest)
 
-patches: setup ## Write a series for "git am" to build/patches/, and run checkpatch on it
+patches: check-arguments ## Write the series for "git am" to build/patches/, and run checkpatch on them
+	@scripts/setup pandoc unifdef
 	@scripts/write-series
 
-test-patches: patches ## Apply that series to a pristine kernel, and build each of its patches [SLOWDOWN=]
+test-patches: patches ## Apply them to a pristine kernel, build each patch, and boot and test each series [SLOWDOWN=]
+	@scripts/setup python3-sphinx python3-yaml
 	@scripts/test-series
 
 tcb: check-arguments ## Measure what SafeFetch adds to the trusted code, and fail if that has grown

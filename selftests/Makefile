@@ -17,7 +17,7 @@ TEST_GEN_PROGS_EXTENDED := $(call flat,$(special))
 TEST_GEN_FILES := $(notdir $(sources32:.c=))
 EXTRA_CLEAN = $(OUTPUT)/lib.a $(OUTPUT)/*.[od] $(OUTPUT)/*/*.[od]
 
-CFLAGS += -I. -isystem $(KSELFTEST) -O1 -g -Wall -pthread
+CFLAGS += -I. -isystem $(KSELFTEST) $(KHDR_INCLUDES) -O1 -g -Wall -pthread
 LDFLAGS += -static
 OVERRIDE_TARGETS := 1
 

@@ -1,101 +1,142 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The series for submission: the sources and the kernel edits, as plan.toml orders them."""
+"""The series for submission: the sources, the kernel edits and the manual, as commits.
+
+series/plan.toml describes the format of the files beside it, which give each series its steps.
+"""
 
 import re
-import shutil
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from . import patches, selection
+from . import manual, patches, selection, stripping
 from .host import CHECKOUT, Failure
-from .patch_editor import BASE_TAG, PatchEditor
-from .tree import OUR_DIR, copy_if_different, files_under, our_files
+from .patch_editor import PatchEditor
+from .stripping import Texts
+from .tree import files_under, our_files
 
 DATA = CHECKOUT / "scripts/tooling/series"
 SELFTESTS = Path("tools/testing/selftests/safefetch")
-MANUAL = Path("Documentation/security/safefetch")
-# What each file says of one option.
-OPTION_TEXT = {
-    "Kconfig": r"^config {}\n(?:\t.*\n|\n)*",
-    "Kbuild": r"^\w+-\$\(CONFIG_{}\) .*\n",
-}
+MAINTAINERS = Path("MAINTAINERS")
 
 Table = dict[str, Any]
 
 
 def read_plan() -> Table:
-    return tomllib.loads((DATA / "plan.toml").read_text())
+    plan = tomllib.loads((DATA / "plan.toml").read_text())
+    texts = {name: (DATA / f"{name}.toml").read_text() for name in plan["order"]}
+    return plan | {"series": {name: tomllib.loads(text) for name, text in texts.items()}}
 
 
 def share_out(
-    paths: Iterable[Path], top: Path, patterns: Sequence[list[str]], left_out: list[str]
+    names: Iterable[Path], patterns: Sequence[list[str]], left_out: list[str]
 ) -> dict[int, list[Path]]:
-    """Give each path, as seen from top, to the step with the longest pattern that matches."""
+    """Give each name to the step with the longest pattern that matches."""
     shares = defaultdict(list)
-    for path in paths:
-        name = str(path.relative_to(top))
-        if any(fnmatch(name, pattern) for pattern in left_out):
+    for name in names:
+        if any(fnmatch(str(name), pattern) for pattern in left_out):
             continue
-        claims = [(len(p), n) for n, own in enumerate(patterns) for p in own if fnmatch(name, p)]
+        claims = [
+            (len(p), n) for n, own in enumerate(patterns) for p in own if fnmatch(str(name), p)
+        ]
         if not claims:
-            raise Failure(f"no step of plan.toml takes {path}")
-        shares[max(claims)[1]].append(path)
+            raise Failure(f"no step in {DATA} takes {name}")
+        shares[max(claims)[1]].append(name)
     return shares
 
 
-def without_options(path: Path, options: Iterable[str]) -> str:
-    text = path.read_text()
-    for option in options:
-        text = re.sub(OPTION_TEXT[path.name].format(option), "", text, flags=re.MULTILINE)
-    return text
+def places_in_tree(checkout: Path) -> dict[Path, Path]:
+    places = {source.relative_to(checkout): place for place, source in our_files(checkout).items()}
+    for path in files_under(checkout / "selftests"):
+        places[path.relative_to(checkout)] = SELFTESTS / path.relative_to(checkout / "selftests")
+    return places
 
 
-def commit_all(editor: PatchEditor, plan: Table) -> int:
-    """Return how many of the commits are the least that must be merged."""
-    checkout, steps = editor.checkout, plan["least"] + plan["rest"]
-    places = {source: place for place, source in our_files(checkout).items()}
-    sources = share_out(places, checkout, [s.get("files", []) for s in steps], plan["left_out"])
-    edits = {patch.name: patch for patch in patches.read(checkout)}
-    patterns = [step.get("patches", []) for step in steps]
-    names = share_out(edits, Path(), patterns, plan["left_out_patches"])
-
-    least = 0
-    for number, step in enumerate(steps):
-        files = {places[source]: source for source in sources[number]}
-        files |= {MANUAL / name: checkout / "docs" / name for name in step.get("manual", [])}
-        for name in step.get("selftests", []):
-            for path in files_under(checkout / "selftests" / name):
-                files[SELFTESTS / path.relative_to(checkout / "selftests")] = path
-        for place, source in files.items():
-            copy_if_different(source, editor.repository / place)
-
-        # No commit may offer an option whose code comes later.
-        later = [option for each in steps[number + 1 :] for option in each.get("options", [])]
-        for name in OPTION_TEXT:
-            if (target := editor.repository / OUR_DIR / name).exists():
-                target.write_text(without_options(checkout / name, later))
-
-        if "message" in step:
-            editor.commit(step["message"])
-        for path in names[number]:
-            edits[path].apply(editor.repository)
-            editor.commit(edits[path].message)
-        if number < len(plan["least"]):
-            least = int(editor.git("rev-list", "--count", f"{BASE_TAG}.."))
-    return least
+def step_back(texts: Texts, step: Table, own: Sequence[Path], places: dict[Path, Path]) -> Texts:
+    """Return our files as a step finds them, given how it leaves them."""
+    earlier = dict(texts)
+    for name in own:
+        stripping.remove(earlier, places[name])
+    for name, edits in step.get("before", {}).items():
+        place = places.get(Path(name))
+        if not place or place not in earlier:
+            raise Failure(f"a step in {DATA} edits {name}, which no step before it adds")
+        for edit in edits:
+            pattern, replacement = (edit, "") if isinstance(edit, str) else edit
+            earlier[place], count = re.subn(pattern, replacement, earlier[place], flags=re.M | re.S)
+            if not count:
+                raise Failure(f"nothing in {name} matches {pattern}, which a step in {DATA} adds")
+    options = step.get("options_in", {}) | {"*": step.get("options", [])}
+    for place, text in earlier.items():
+        for pattern, names in options.items():
+            if fnmatch(str(place), pattern):
+                text = stripping.without_options(place, text, names)
+        earlier[place] = text if text == texts[place] else stripping.tidied(place, text)
+    return earlier
 
 
-def export(editor: PatchEditor, plan: Table, least: int, directory: Path) -> None:
-    shutil.rmtree(directory, ignore_errors=True)
-    options = ["--cover-letter", "--zero-commit", "--no-signature", "-o", str(directory)]
-    editor.git("format-patch", *options, BASE_TAG)
-    # Under another suffix, it is not among the *.patch that "git am" is given.
-    draft = directory / "0000-cover-letter.patch"
-    cover = plan["cover"].format(line=selection.line(), least=least)
-    letter = draft.read_text().replace("*** SUBJECT HERE ***", plan["subject"])
-    draft.with_suffix(".txt").write_text(letter.replace("*** BLURB HERE ***\n", cover))
-    draft.unlink()
+def sources_after(checkout: Path, steps: Sequence[Table], left_out: list[str]) -> list[Texts]:
+    """Return our files as each step leaves them. The last leaves those of the checkout."""
+    places = places_in_tree(checkout)
+    shares = share_out(places, [step.get("files", []) for step in steps], left_out)
+    names = [name for share in shares.values() for name in share]
+    line = selection.line()
+    states = [{places[n]: stripping.for_line((checkout / n).read_text(), line) for n in names}]
+    for number in reversed(range(1, len(steps))):
+        states.insert(0, step_back(states[0], steps[number], shares[number], places))
+    return states
+
+
+def with_entry(maintainers: str, entry: str) -> str:
+    """The entries are sorted by title, after an introduction."""
+    for title in re.finditer(r"(?<=\n\n)(.*)\n[A-Z]:\t", maintainers):
+        if title[1].upper() > entry:
+            return f"{maintainers[: title.start()]}{entry}\n{maintainers[title.start() :]}"
+    raise Failure("MAINTAINERS has no place for our entry")
+
+
+def kernel_files(checkout: Path) -> set[Path]:
+    """Return the kernel's own files that the series edit."""
+    return {*patches.patched_files(patches.series(checkout)), *manual.EDITED, MAINTAINERS}
+
+
+def commit_all(editor: PatchEditor, plan: Table, pristine: Path) -> Iterator[str]:
+    """Commit each series in turn, and then yield its name."""
+    steps = [step for series in plan["series"].values() for step in series["step"]]
+    states = sources_after(editor.checkout, steps, plan["left_out"])
+    edits = {patch.name: patch for patch in patches.read(editor.checkout)}
+    shares = share_out(edits, [step.get("patches", []) for step in steps], plan["left_out_patches"])
+
+    number = 0
+    for position, (name, series) in enumerate(plan["series"].items(), 1):
+        documented = any("manual" in step for step in series["step"])
+        pages = manual.render(pristine, plan["order"][:position]) if documented else {}
+        for step in series["step"]:
+            texts = states[number] | {
+                page: text
+                for page, text in pages.items()
+                if any(fnmatch(str(page), pattern) for pattern in step.get("manual", []))
+            }
+            if "maintainers" in step:
+                before = (editor.repository / MAINTAINERS).read_text()
+                texts[MAINTAINERS] = with_entry(before, step["maintainers"])
+            for place, text in texts.items():
+                (editor.repository / place).parent.mkdir(parents=True, exist_ok=True)
+                (editor.repository / place).write_text(text)
+
+            if "message" in step:
+                editor.commit(step["message"])
+            for patch in shares[number]:
+                edits[patch].apply(editor.repository)
+                editor.commit(edits[patch].message)
+            number += 1
+        if late := [p for p, text in pages.items() if not holds(editor.repository / p, text)]:
+            raise Failure(f"no step of {DATA / name}.toml takes {late[0]}")
+        yield name
+
+
+def holds(path: Path, text: str) -> bool:
+    return path.exists() and path.read_text() == text

@@ -12,7 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "../c-glue/include/uapi/linux/safefetch_monitor.h"
+#include <linux/safefetch_monitor.h>
 #include "lib/abi.h"
 #include "lib/util.h"
 

@@ -5,7 +5,7 @@
 
 #include <sys/mman.h>
 
-#include "../docs/examples/insn.h"
+#include "lib/insn.h"
 #include "lib/util.h"
 
 #define MAX_READS 128

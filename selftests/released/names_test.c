@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
-#include "../c-glue/include/uapi/linux/safefetch_monitor.h"
+#include <linux/safefetch_monitor.h>
 #include "kselftest_harness.h"
 #include "lib/counters.h"
 

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../docs/examples/insn.h"
+#include "lib/insn.h"
 #include "lib/counters.h"
 
 int main(int argc, char **argv)

@@ -9,6 +9,7 @@ from tooling.kbuild import environment
 from tooling.tree import Tree
 
 SOURCES = CHECKOUT / "selftests"
+UAPI = CHECKOUT / "c-glue/include/uapi"
 OUTPUT = BUILD / "selftests"
 
 
@@ -17,5 +18,6 @@ def build(names: Iterable[str]) -> None:
     kselftest = Tree.selected().unpacked() / "tools/testing/selftests"
     command = ["make", "-s", f"-j{os.cpu_count()}", "USERCFLAGS=-Werror"]
     command += [f"KSELFTEST={kselftest}", f"OUTPUT={os.path.relpath(OUTPUT, SOURCES)}"]
+    command.append(f"KHDR_INCLUDES=-isystem {os.path.relpath(UAPI, SOURCES)}")
     targets = [os.path.relpath(OUTPUT / name, SOURCES) for name in names]
     run(*command, *targets, env=environment(), cwd=SOURCES)
