@@ -6,8 +6,11 @@ use crate::common::{
     copy,
     machine::machine,
     model::{held, summary, Model},
-    uaccess, BASE,
+    platform::Destination,
+    task::scope,
+    BASE,
 };
+use safefetch::Kind;
 
 /// The strides of the arrays that are read by turns.
 const SHAPES: [&[i64]; 7] = [
@@ -52,7 +55,15 @@ fn memory_is_within_two_mebibytes_and_a_hundredth() {
     for strides in SHAPES {
         Model::quiet(&[]);
         let bytes = read(strides, 600_000, |addr, len| {
-            assert_eq!(uaccess::fetch(copy(addr, len)).done(), len);
+            // A log of its own for each of so many fetches would take most of the time.
+            let mut bytes = [0; 24];
+            let to = Destination::new(&mut bytes[..len], len);
+            assert_eq!(scope().fetch(to, addr, Kind::Copy).done, len);
+            machine(|m| {
+                m.log.counters.clear();
+                m.log.fetches.clear();
+                m.log.reads.clear();
+            });
         });
         assert!(held() <= (2 << 20) + bytes / 100, "{strides:?}: {}", held());
         assert!(machine(|m| m.ledger.live()) <= held());

@@ -13,7 +13,7 @@ use super::{
     },
     held, summary, Model, Stage,
 };
-use safefetch::{Class, Counter, Kind, Marks, Need, Param, MAX_BUFFER, PAGE_SIZE};
+use safefetch::{Class, Counter, Kind, Marks, Need, Param, Summary, MAX_BUFFER, PAGE_SIZE};
 use std::ops::Range;
 
 const REFUSALS: [Counter; 6] = [
@@ -107,17 +107,15 @@ impl Model {
     /// Fetches for a probe, which gets cached bytes or live ones, and changes nothing.
     pub fn probe(&mut self, request: Request) -> Got {
         let _note = OnFailure(|| format!("In a probe of {request:x?}"));
-        let before = (summary().spent, summary().ranges, summary().hashed);
+        let shape = |all: Summary| (all.spent, all.ranges, all.hashed);
+        let before = shape(summary());
         let hashed = self.scope.hashing || self.scope.lost;
         let got = uaccess::fetch(request.via(Via::Probe));
         let log = &got.log;
         self.note(log);
         check_reads(log);
         assert!(!log.used_allocator() && log.freezes.is_empty() && !is_refusal(log));
-        assert_eq!(
-            (summary().spent, summary().ranges, summary().hashed),
-            before
-        );
+        assert_eq!(shape(summary()), before);
         assert_eq!(log.has(Counter::SkippedProbe), self.is_open());
         // It may run under the scheduler's locks, where a report would deadlock.
         assert!(log.prevented.is_empty() && log.again.is_empty());
@@ -146,7 +144,7 @@ impl Model {
                 assert_eq!(log.touches.last(), Some(&(next, false)), "touched again");
             } else if scope.stage == Stage::Refused {
                 assert!(log.has(Counter::RefusedAgain));
-            } else if scope.fetched.contains_key(&next) || self.call.approved.contains_key(&next) {
+            } else if scope.fetched.has(next) || self.call.approved.contains_key(&next) {
                 let cause = is_refusal(log) || log.faulted();
                 let excuse = scope.hashing || scope.lost;
                 assert!(excuse && cause, "a cached byte was withheld");
@@ -168,7 +166,7 @@ impl Model {
                 "stray read"
             );
             assert!(read.end <= wanted.end.saturating_add(slack), "stray read");
-            let again = scope.fetched.range(read).next().is_some();
+            let again = scope.fetched.has_any(read);
             assert!(!again || scope.hashing, "a cached byte was read again");
         }
     }
@@ -189,7 +187,7 @@ impl Model {
             if let Some(&approved) = self.call.approved.get(&addr) {
                 assert_eq!(byte, approved, "{addr:#x} is not what was approved");
                 hits += 1;
-            } else if let Some(&(first, its_tag)) = self.scope.fetched.get(&addr) {
+            } else if let Some((first, its_tag)) = self.scope.fetched.get(addr) {
                 assert_eq!(byte, first, "{addr:#x} changed");
                 hits += 1;
                 if tag != 0 && its_tag != 0 {
@@ -258,10 +256,11 @@ impl Model {
             _ => (Class::Control, Param::ControlBudget),
         };
         let (scope, strict) = (&self.scope, self.limits.is_set(Param::Strict));
-        // No single charge is larger than `MAX_BUFFER`.
-        let low = scope.kept.is_some()
-            || *summary().spent.of(class) + MAX_BUFFER > self.limits.get(budget);
-        let full = scope.kept.is_some() || held() + MAX_BUFFER > self.limits.get(Param::CopyBudget);
+        // No single charge is larger than `MAX_BUFFER`. A summary is slow, and seldom needed here.
+        let doubted = is_refusal(log) || log.has(Counter::StreamedBudget);
+        let excused = scope.kept.is_some() || !doubted;
+        let low = excused || *summary().spent.of(class) + MAX_BUFFER > self.limits.get(budget);
+        let full = excused || held() + MAX_BUFFER > self.limits.get(Param::CopyBudget);
         let capped = log.capped();
         let needy = strict || capped || log.allocations.contains(&(Need::Essential, false));
         let changed = self.call.raced || scope.fragile;
@@ -301,7 +300,7 @@ impl Model {
         faults.dedup();
         assert_eq!(faults.len(), count, "a read that faulted was repeated");
 
-        let cached = scope.fetched.range(span.clone()).next().is_some();
+        let cached = scope.fetched.has_any(span.clone());
         scope.fragile |= cached && scope.kept.is_some();
         let seen = open && store != Store::Unseen;
         assert_eq!(log.has(Counter::Wrote), cached && seen);
@@ -317,7 +316,9 @@ impl Model {
         let glimpsed = scope.glimpsed.range((span.start, 0)..(span.end, 0));
         let glimpsed: Vec<_> = glimpsed.map(|&(at, _)| (at, new(at))).collect();
         if seen {
-            (scope.fetched.range_mut(span.clone())).for_each(|(&at, byte)| byte.0 = new(at));
+            for (at, (_, tag)) in Vec::from_iter(scope.fetched.within(span.clone())) {
+                scope.fetched.insert(at, (new(at), tag));
+            }
             (scope.tied.range_mut(span)).for_each(|(&at, byte)| *byte = new(at));
         } else if open && (!glimpsed.is_empty() || scope.tied.range(span).next().is_some()) {
             // Whole extents of what tracers have read are given up.
@@ -354,7 +355,7 @@ impl Model {
         let shares = |(index, span): (usize, Range<u64>)| {
             let mut others = spans().enumerate().filter(|&(other, _)| other != index);
             others.any(|(_, other)| overlap(&span, &other))
-                || self.scope.fetched.range(span.clone()).next().is_some()
+                || self.scope.fetched.has_any(span.clone())
                 || self.call.approved.range(span.clone()).next().is_some()
                 || self.scope.tied.range(span).next().is_some()
         };
@@ -399,7 +400,8 @@ impl Model {
     /// Fetches every byte that should be cached.
     pub fn audit(&mut self) {
         let mut runs: Vec<(u64, usize)> = Vec::new();
-        for &addr in self.scope.fetched.keys().chain(self.call.approved.keys()) {
+        let approved = self.call.approved.keys().copied();
+        for addr in self.scope.fetched.addresses().chain(approved) {
             match runs.last_mut() {
                 Some((start, len)) if *start + *len as u64 == addr => *len += 1,
                 _ => runs.push((addr, 1)),

@@ -6,6 +6,7 @@
 //! accesses, and `monitor.rs` those of supervisors and tracers.
 
 mod access;
+mod bytes;
 mod monitor;
 
 use super::{
@@ -13,6 +14,7 @@ use super::{
     task::{self, gates, scope},
     uaccess,
 };
+use bytes::ByteMap;
 use safefetch::{Counter, Outer, Param, Phase, Summary, ALLOWANCE};
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -45,7 +47,7 @@ enum Stage {
 struct Scope {
     stage: Stage,
     /// Each byte that has been fetched, and the tag of its first fetch.
-    fetched: BTreeMap<u64, (u8, u32)>,
+    fetched: ByteMap<(u8, u32)>,
     /// Bytes that a tracer has been told are tied to the call.
     tied: BTreeMap<u64, u8>,
     /// Other bytes that a tracer has seen, which the call may get.
@@ -171,8 +173,8 @@ impl Model {
     pub fn begin_items(&mut self) {
         let fetched = &self.scope.fetched;
         let runs = fetched
-            .keys()
-            .filter(|&addr| !fetched.contains_key(&addr.wrapping_sub(1)));
+            .addresses()
+            .filter(|addr| !fetched.has(addr.wrapping_sub(1)));
         if runs.count() > 4 {
             return;
         }
@@ -182,7 +184,7 @@ impl Model {
             assert!(log.starved());
             scope.stage = Stage::Refused;
         } else if !log.allocations.is_empty() {
-            scope.kept = Some(scope.fetched.keys().copied().collect());
+            scope.kept = Some(scope.fetched.addresses().collect());
         }
         let able = self.is_open() && self.scope.stage == Stage::Active;
         assert!(self.scope.kept.is_some() || self.scope.fetched.is_empty() || !able);
@@ -203,9 +205,10 @@ impl Model {
         let scope = &mut self.scope;
         scope.passed |= !scope.fetched.is_empty();
         let kept = scope.kept.as_ref();
-        scope
-            .fetched
-            .retain(|addr, _| kept.is_some_and(|kept| kept.contains(addr)));
+        let before = take(&mut scope.fetched);
+        for &addr in kept.into_iter().flatten() {
+            scope.fetched.insert(addr, before.get(addr).unwrap());
+        }
         let traced = machine(|m| m.ledger.values.len()) > 1;
         assert!(traced || scope.tied.is_empty());
         scope.stage = match kept.is_some() || self.call.supervised || traced {
@@ -306,9 +309,10 @@ impl Model {
 
     /// Returns the byte that the call must get at `addr`, if it gets any.
     fn fixed(&self, addr: u64) -> Option<u8> {
-        let fetched = || self.scope.fetched.get(&addr).map(|(byte, _)| byte);
-        let approved = self.call.approved.get(&addr);
-        (approved.or_else(fetched).or(self.scope.tied.get(&addr))).copied()
+        let fetched = || self.scope.fetched.get(addr).map(|(byte, _)| byte);
+        let tied = || self.scope.tied.get(&addr).copied();
+        let approved = self.call.approved.get(&addr).copied();
+        approved.or_else(fetched).or_else(tied)
     }
 
     fn run<R>(&mut self, work: impl FnOnce() -> R) -> (R, Log) {
