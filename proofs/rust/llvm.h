@@ -56,7 +56,14 @@ static void name(type *to, const type *from, size_t size)			\
 DEFINE_MOVE(move_bytes, U(8))
 DEFINE_MOVE(move_words, U(64))
 
-/* Its memset() needs no loop, so it suits any size. Each use proves that it did its job. */
+#ifndef LONG_FILLS
+static void fill(char *to, char byte, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		to[i] = byte;
+}
+#else
+/* Its memset() needs no loop, but has the same fault. So each use proves that it did its job. */
 static void fill(char *to, char byte, size_t size)
 {
 	size_t index = nondet_long();
@@ -70,5 +77,6 @@ static void fill(char *to, char byte, size_t size)
 	memset(to, byte, size);
 	__CPROVER_assert(*any == (index - prover_offset(to) < size ? byte : old), "a true fill");
 }
+#endif
 
 #endif /* _PROOFS_LLVM_H */

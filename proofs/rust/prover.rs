@@ -71,6 +71,15 @@ pub fn allocate(size: usize) -> *mut u8 {
     unsafe { prover_allocate(size) }
 }
 
+/// Returns a slice of any length, which is a whole object. An empty one may dangle.
+pub fn bytes() -> &'static mut [u8] {
+    match any() {
+        None => &mut [],
+        // SAFETY: The object is new, and nothing else has its address.
+        Some(len) => unsafe { core::slice::from_raw_parts_mut(allocate(len), len) },
+    }
+}
+
 /// Fails unless `start` is the start of a live object from [`allocate`].
 pub fn free(start: *mut u8) {
     // SAFETY: The checker reports a bad argument, and any later use of the object.

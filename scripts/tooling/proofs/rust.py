@@ -22,6 +22,17 @@ OPTIMISE = shlex.split("""
     -passes=default<O2> -vectorize-loops=false -vectorize-slp=false -unroll-runtime=false
     -disable-vector-combine -disable-builtin=memcmp -disable-builtin=bcmp -disable-builtin=strlen
 """)
+DISTRUSTED = """
+declare void @"check: what rustc assumes"(i1) inaccessiblememonly nounwind
+define internal void @distrusted(i1 %holds) alwaysinline nounwind {
+  br i1 %holds, label %yes, label %no
+yes:
+  ret void
+no:
+  call void @"check: what rustc assumes"(i1 false)
+  unreachable
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,8 @@ class Settings:
     root: str = ""
     # For a source file, the file that becomes its child module "proof".
     graft: Mapping[str, str] = field(default_factory=dict)
+    # For a directory of sources, the one whose files replace those of the same names.
+    overlay: Mapping[str, str] = field(default_factory=dict)
     # The names and roots of the crates that it depends on, in order.
     crates: Mapping[str, str] = field(default_factory=dict)
     cfg: Sequence[str] = ()
@@ -44,12 +57,16 @@ def build(job: Job, settings: Settings) -> list[str]:
     for name in ("proofs", "rust"):
         ignored = shutil.ignore_patterns("target", "corpus")
         shutil.copytree(job.top / name, job.work / name, ignore=ignored)
+    for directory, files in settings.overlay.items():
+        shutil.copytree(job.top / files, job.work / directory, dirs_exist_ok=True)
     for parent, child in settings.graft.items():
         path = "../" * parent.count("/") + child
         text = (job.work / parent).read_text()
         (job.work / parent).write_text(f'{text}#[path = "{path}"]\npub(crate) mod proof;\n')
     if settings.bindings:
-        job.run("make", "-C", job.top / "rust/ffi/tests", "shared", f"BUILD={job.work}")
+        options = " ".join(option for option in settings.cfg if option.startswith("CONFIG_"))
+        variables = [f"BUILD={job.work}", f"OPTIONS={options}"]
+        job.run("make", "-C", job.top / "rust/ffi/tests", "shared", *variables)
 
     command = ["env", "RUSTC_BOOTSTRAP=1", f"SAFEFETCH_BINDINGS={job.work}/bindings.rs", "rustc"]
     command += [*RUSTC, *(f"--cfg={option}" for option in settings.cfg)]
@@ -64,11 +81,10 @@ def build(job: Job, settings: Settings) -> list[str]:
 
 
 def distrust(text: str) -> str:
-    """Turn what the optimiser would take on trust into checks, which it has to keep."""
-    checked = 'call void @"check: what rustc assumes"'
-    text = re.sub(r"call void @llvm\.assume(\(i1 %[^\n\[]*)$", rf"{checked}\1", text, flags=re.M)
-    text = re.sub(r"^  unreachable", rf"  {checked}(i1 false)\n\g<0>", text, flags=re.M)
-    return f"{text}{checked.replace('call', 'declare')}(i1) inaccessiblememonly nounwind\n"
+    """Turn what the optimiser would take on trust into checks, which it has to prove or keep."""
+    text = re.sub(r"@llvm\.assume(\(i1 %[^\n\[]*)$", r"@distrusted\1", text, flags=re.M)
+    text = re.sub(r"^  unreachable", r"  call void @distrusted(i1 false)\n\g<0>", text, flags=re.M)
+    return text + DISTRUSTED
 
 
 def translate(job: Job) -> list[str | Path]:

@@ -90,6 +90,9 @@ class Module:
             return Value(kind, f"({cast}&{self.variable(text)})")
         if step := re.fullmatch(r"getelementptr [a-z ]*\(i8, ptr (@\S+), i64 (\d+)\)", text):
             return Value(kind, f"({self.constant('ptr', step[1]).c} + {step[2]})")
+        # This is a dangling pointer. A cast would make CBMC model all of memory as one array.
+        if small := re.fullmatch(r"inttoptr \(i64 (\d{1,9}) to ptr\)", text):
+            return Value(kind, f"((char *)0 + {small[1]})")
         if inner := re.fullmatch(r"(?:inttoptr|ptrtoint) \((i64|ptr) (.*) to (?:i64|ptr)\)", text):
             return Value(kind, f"({cast}{self.constant(inner[1], inner[2]).c})")
         digits = {"true": "1", "false": "0", "null": "0"}.get(text) or parse(r"(-?\d+)", text)[0]
@@ -112,7 +115,7 @@ class Module:
         if string := re.fullmatch(r"\[(\d+) x i8\] c(\S+)", text):
             data = ", ".join(map(str, unescape(self.reveal(string[2]))))
             return [(f"unsigned char %s[{string[1]}]", f"{{ {data} }}")]
-        value = self.constant(*parse(r"(ptr|i8|i16|i32|i64) (.*)", text))
+        value = self.constant(*parse(r"(ptr|i8|i16|i32|i64) (.*)", re.sub("^i1 ", "i8 ", text)))
         return [(f"{self.c_type(value.kind)} %s", value.c)]
 
     def variable(self, name: str) -> str:
@@ -258,6 +261,7 @@ class Function:
 
     def place(self, kind: str, pointer: str, alignment: str) -> str:
         address = self.defined(self.operand(pointer))
+        kind = "i8" if kind == "i1" else kind
         if kind[0] == "{" or width(kind) % 8:
             raise Failure(f"the translator does not understand: {kind} in memory")
         self.defined(self.promised(Value("ptr", address), f"align {alignment}"))
