@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """Judge a proof on the real sources, or with one fault planted."""
 
-import importlib
 import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..host import Failure
-from . import cbmc, models
+from . import cbmc, models, rust, shims
 from .catalogue import Fault, Proof
 from .job import Findings, Job
 
@@ -42,8 +41,8 @@ def examine(job: Job) -> Findings:
         case "spin":
             return models.spin(job)
         case "rust":
-            return cbmc.check(job, importlib.import_module(".rust", __package__).translate(job))
-    return cbmc.check(job, [job.top / job.proof.harness])
+            return cbmc.check(job, rust.translate(job))
+    return cbmc.check(job, shims.inputs(job))
 
 
 def judge(job: Job) -> str:
