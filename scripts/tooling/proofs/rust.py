@@ -52,7 +52,7 @@ class Settings:
     bindings: bool = False
 
 
-def build(job: Job, settings: Settings) -> list[str]:
+def build(job: Job, settings: Settings, *options: str) -> list[str]:
     """Compile a copy of the sources, and return a file of bitcode for each crate."""
     for name in ("proofs", "rust"):
         ignored = shutil.ignore_patterns("target", "corpus")
@@ -60,16 +60,17 @@ def build(job: Job, settings: Settings) -> list[str]:
     for directory, files in settings.overlay.items():
         shutil.copytree(job.top / files, job.work / directory, dirs_exist_ok=True)
     for parent, child in settings.graft.items():
-        path = "../" * parent.count("/") + child
+        path = job.work / child
         text = (job.work / parent).read_text()
         (job.work / parent).write_text(f'{text}#[path = "{path}"]\npub(crate) mod proof;\n')
     if settings.bindings:
-        options = " ".join(option for option in settings.cfg if option.startswith("CONFIG_"))
-        variables = [f"BUILD={job.work}", f"OPTIONS={options}"]
+        config = " ".join(option for option in settings.cfg if option.startswith("CONFIG_"))
+        variables = [f"BUILD={job.work}", f"OPTIONS={config}"]
         job.run("make", "-C", job.top / "rust/ffi/tests", "shared", *variables)
 
     command = ["env", "RUSTC_BOOTSTRAP=1", f"SAFEFETCH_BINDINGS={job.work}/bindings.rs", "rustc"]
-    command += [*RUSTC, *(f"--cfg={option}" for option in settings.cfg)]
+    command += [*RUSTC, *options, f"--remap-path-prefix={job.work}/="]
+    command += [f"--cfg={option}" for option in settings.cfg]
     crates = {"prover": "proofs/rust/prover.rs", **settings.crates}
     crates["harness"] = settings.root or job.proof.harness
     for name, root in crates.items():
@@ -78,6 +79,14 @@ def build(job: Job, settings: Settings) -> list[str]:
     for name in ("proofs", "rust"):
         shutil.rmtree(job.work / name)
     return [f"{name}.bc" for name in crates]
+
+
+def reachable(job: Job, files: Sequence[str], entries: Sequence[str]) -> str:
+    """Return the IR of all that the entries can call, before any optimisation."""
+    job.run("llvm-link", *files, "-o", "all.bc")
+    keep = f"-internalize-public-api-list={','.join(entries)}"
+    job.run("opt", "-S", "-passes=internalize,globaldce", keep, "all.bc", "-o", "plain.ll")
+    return (job.work / "plain.ll").read_text()
 
 
 def distrust(text: str) -> str:
@@ -92,10 +101,7 @@ def translate(job: Job) -> list[str | Path]:
         settings = Settings(**job.proof.rust)
     except TypeError as error:
         raise Failure(f"the rust table of {job.proof.name}: {error}") from None
-    job.run("llvm-link", *build(job, settings), "-o", "all.bc")
-    keep = f"-internalize-public-api-list={job.proof.entry}"
-    job.run("opt", "-S", "-passes=internalize,globaldce", keep, "all.bc", "-o", "plain.ll")
-    plain = (job.work / "plain.ll").read_text()
+    plain = reachable(job, build(job, settings), [job.proof.entry])
     (job.work / "plain.ll").write_text(distrust(plain))
     job.run("opt", "-S", *OPTIMISE, "plain.ll", "-o", "optimised.ll")
 

@@ -4,8 +4,10 @@
 Each register has a flag that says whether it is poison. To branch on poison, to divide by it, to
 use it as an address or to pass it as "noundef" fails the proof, as do "unreachable", a false
 assumption and a panic. Poison that leaves the registers becomes an arbitrary value, as does undef.
-Promises about aliasing and effects, and the lifetimes of a function's variables, are not checked.
 Atomic operations are ordinary ones, since there is one thread.
+
+Four things are not checked: promises about aliasing, a function's own attributes, the lifetimes of
+variables within a function, and writes to constants. Every object is as aligned as can be.
 """
 
 import json
@@ -184,7 +186,8 @@ class Function:
     def value(self, kind: str, text: str) -> Value:
         if text[0] != "%":
             return self.module.constant(kind, text)
-        name = self.module.identifier(parse(f"({NAME})", text)[0])
+        # The translator's own registers have a space in their names, so that they are not LLVM's.
+        name = self.module.identifier(parse(f"({NAME}(?: raw| next)?)", text)[0])
         return Value(kind, name, () if text in self.sound else (f"{name}_poison",))
 
     def operand(self, text: str) -> Value:
@@ -241,9 +244,9 @@ class Function:
     def compute(self, register: str, kind: str, result: arithmetic.Result, *used: Value) -> None:
         self.assign(register, kind, result[0], [*result[1], *(p for v in used for p in v.poison)])
 
-    def receive(self, register: str, kind: str, c: str, promises: str) -> None:
-        self.assign(f"{register}.raw", kind, c)
-        value = self.promised(self.value(kind, f"{register}.raw"), promises)
+    def receive(self, register: str, kind: str, result: arithmetic.Result, promises: str) -> None:
+        self.assign(f"{register} raw", kind, *result)
+        value = self.promised(self.value(kind, f"{register} raw"), promises)
         self.assign(register, kind, value.c, value.poison)
 
     def jump(self, target: str, condition: str = "1") -> None:
@@ -253,7 +256,7 @@ class Function:
             if phi := re.fullmatch(rf"({NAME}) = phi ({TYPE}) (.*)", line):
                 pairs = (split(pair[1:-1]) for pair in split(phi[3]))
                 value = self.value(phi[2], next(v for v, source in pairs if source == self.block))
-                self.assign(f"{phi[1]}.next", phi[2], value.c, value.poison or ["0"])
+                self.assign(f"{phi[1]} next", phi[2], value.c, value.poison or ["0"])
         self.code.append(
             f"goto {self.module.identifier(target)}{'_again' * (target in self.passed)};"
         )
@@ -349,14 +352,12 @@ class Function:
             poison += [p for value in values for p in value.poison]
             if kind[0] == "{":
                 c = f"({self.module.c_type(kind)}){{ {c} }}"
-            self.assign(f"{register}.raw", kind, c, poison)
-            result = self.promised(self.value(kind, f"{register}.raw"), promises)
-            self.assign(register, kind, result.c, result.poison)
+            self.receive(register, kind, (c, poison), promises)
         elif callee in self.module.defined or name.startswith("prover_"):
             function = self.module.identifier(callee) if callee in self.module.defined else name
             c = f"{function}({', '.join(map(self.frozen, values))})"
             if register:
-                self.receive(register, kind, c, promises)
+                self.receive(register, kind, (c, []), promises)
             else:
                 self.code.append(f"{c};")
         else:
@@ -396,7 +397,7 @@ class Function:
                 a = self.operand(text)
                 self.assign(register, a.kind, self.frozen(a))
             case "phi":
-                a = self.value(parse(rf"({TYPE}) \[.*", text)[0], f"{register}.next")
+                a = self.value(parse(rf"({TYPE}) \[.*", text)[0], f"{register} next")
                 self.assign(register, a.kind, a.c, a.poison)
             case "extractvalue":
                 rest, index = parse(r"(.*), (\d+)", text)
@@ -424,7 +425,7 @@ class Function:
                     listed = self.module.metadata[node]
                     forms = {"range": f"range({listed})", "align": f"align {listed[4:]}"}
                     promises += f"{forms.get(fact, fact)} "
-                self.receive(register, kind, self.place(kind, pointer, alignment), promises)
+                self.receive(register, kind, (self.place(kind, pointer, alignment), []), promises)
             case "store":
                 pattern = rf"(?:atomic |volatile )?(.*?){ORDERING}, align (\d+)"
                 rest, alignment = parse(pattern, text)
