@@ -8,7 +8,7 @@ use crate::common::{
     model::{summary, Model},
     request,
     uaccess::Via,
-    BASE, PAGE,
+    BASE, NO_COPIES, PAGE,
 };
 use safefetch::{Counter::*, Kind, Param, HEAD_SIZE, PAGE_SIZE};
 
@@ -154,5 +154,26 @@ fn iterator_data_does_not_fill_buffers_that_control_data_paid_for() {
     for n in 0..200 {
         assert_eq!(model.fetch(copy(BASE - 64 * (n + 1), 56)).done(), 56);
         model.fetch(iter(BASE + n * PAGE, 1000));
+    }
+}
+
+#[test]
+fn a_budget_can_be_spent_to_its_last_byte() {
+    for (budget, done) in [(PAGE_SIZE, PAGE_SIZE), (PAGE_SIZE - 1, 0)] {
+        let mut model = with_budgets([0, budget, 0], true);
+        assert_eq!(model.fetch(copy(BASE, PAGE_SIZE)).done(), done);
+    }
+}
+
+#[test]
+fn a_fetch_in_many_pieces_counts_once_and_one_that_faults_at_once_not_at_all() {
+    for (params, counter) in [(&[][..], Copied), (&NO_COPIES, StreamedBudget)] {
+        let mut model = Model::quiet(params);
+        assert_eq!(
+            model.fetch(iter(BASE, LEN + PAGE_SIZE)).log.counters,
+            [counter]
+        );
+        machine(|m| m.user.holes.push(0..PAGE));
+        assert_eq!(model.fetch(iter(0, PAGE_SIZE)).log.counters, []);
     }
 }

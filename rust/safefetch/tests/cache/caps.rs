@@ -6,9 +6,9 @@ use crate::common::{
     copy,
     machine::machine,
     model::{held, Model},
-    request, uaccess, BASE, PAGE,
+    page, request, uaccess, BASE, PAGE,
 };
-use safefetch::{Counter, Counter::*, Kind, Need, Param, Usage, ALLOWANCE, PAGE_SIZE};
+use safefetch::{Counter, Counter::*, Kind, Need, Param, Usage, ALLOWANCE, PAGE_SIZE, RESERVE};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
@@ -135,4 +135,36 @@ fn copies_give_way_to_fingerprints_as_the_cgroup_fills() {
         assert_eq!(got.has(Counter::CgroupCapped), least < MIB);
         assert!((least..least + (100 << 10)).contains(&held()), "{}", held());
     }
+}
+
+#[test]
+fn the_reserve_can_be_used_to_its_last_byte() {
+    for (more, refused) in [(0, false), (1, true)] {
+        let mut model = Model::quiet(&[(Param::TreeThreshold, 1)]);
+        // A pin takes two windows, and a tree one page.
+        machine(|m| m.pages_per_backing = RESERVE / PAGE_SIZE - 3 + more);
+        assert!(model.fetch(page(BASE)).has(Pinned));
+        machine(|m| m.others.user = m.others.ram);
+        assert_eq!(model.fetch(copy(0, 8)).has(RefusedNomem), refused);
+        assert_eq!(held(), RESERVE);
+    }
+}
+
+#[test]
+fn copies_may_take_an_eighth_of_what_the_cgroup_has_left() {
+    let eight_times = 8 * cost(false);
+    for (spare, capped) in [(eight_times, false), (eight_times - 1, true)] {
+        let mut model = beside(0, 0, false);
+        machine(|m| m.others.spare = spare);
+        assert_eq!(model.fetch(copy(BASE, LEN)).has(CgroupCapped), capped);
+    }
+}
+
+#[test]
+fn approved_bytes_are_charged_until_the_call_ends() {
+    let mut model = beside(0, 0, false);
+    model.approve(copy(BASE, LEN)).unwrap();
+    assert!(charged() >= LEN - ALLOWANCE);
+    model.close();
+    assert_eq!(charged(), 0);
 }

@@ -180,3 +180,29 @@ fn a_plain_write_needs_no_workspace() {
     assert_eq!(model.elide(&[(BASE, 100)]), Elision::Whole);
     assert!(model.seen.contains(&Counter::Elided) && !has_workspace());
 }
+
+#[test]
+fn an_ordered_vector_is_looked_at_once_in_either_direction() {
+    for stride in [8, -8] {
+        Model::new(&[]);
+        let segments = Vec::from_iter((0..100).map(|n| (BASE.wrapping_add_signed(n * stride), 8)));
+        assert_eq!(looks(&segments, Marks::UNKNOWN), (Marks::NONE, 100));
+    }
+}
+
+#[test]
+fn lines_with_one_separator_need_no_memory() {
+    Model::new(&[]).fetch(copy(0, 1));
+    machine(|m| m.ledger.failure_rate = 100);
+    let line = |n: u64| [(BASE + 100 * n, 80), (BASE - 9, 2)];
+    assert_eq!(recorded(&Vec::from_iter((0..100).flat_map(line))), 2);
+}
+
+#[test]
+fn the_search_takes_fourteen_bytes_for_each_segment() {
+    Model::new(&[]);
+    let mut segments: Vec<_> = (0..1024).map(|n| (BASE + 8 * n, 8)).collect();
+    Rng::new(1).shuffle(&mut segments);
+    assert_eq!(recorded(&segments), 0);
+    assert!(machine(|m| m.ledger.largest) <= 14 * 1024);
+}

@@ -7,8 +7,11 @@ use crate::common::{
     machine::machine,
     model::{summary, Model},
     platform::Mock,
-    request, uaccess, BASE, NO_COPIES, PAGE,
+    request,
+    uaccess::{self, Store},
+    BASE, NO_COPIES, PAGE,
 };
+use crate::memory::what_is_left;
 use safefetch::{Counter, Host, Kind, Param, APART, PAGE_SIZE};
 
 /// More than the windows hold.
@@ -97,4 +100,63 @@ fn only_an_array_is_joined_up() {
         let joined = summary().ranges - usize::from(APART);
         assert!(joined < 120, "{joined}");
     }
+}
+
+/// Returns a scope in which only a fingerprint stands for the 16 bytes at [`BASE`].
+fn hashed() -> Model {
+    let mut model = Model::quiet(&NO_COPIES);
+    set_factors([!2, !4]);
+    model.fetch(copy(BASE, 16));
+    (1..=4).for_each(|n| drop(model.fetch(copy(BASE + n * PAGE, 1))));
+    assert_eq!(summary().hashed, 16);
+    model
+}
+
+#[test]
+fn a_fingerprint_is_the_published_hash_and_ends_with_its_scope() {
+    let mut model = hashed();
+    let key = Mock::key().unwrap();
+    let [a, b, c] = [0, 2, 4].map(|n| u128::from(key[n]) + (u128::from(key[n + 1]) << 64));
+    let nh = u128::from(!2u64) * u128::from(!4u64);
+    let terms = [a.wrapping_mul(nh % (1 << 64)), b.wrapping_mul(nh >> 64), c];
+    let fingerprint = (terms.into_iter().fold(0, u128::wrapping_add) >> 65) as u64;
+
+    let is_it = |word: &[u8]| u64::from_ne_bytes(word.try_into().unwrap()) << 1 == fingerprint << 1;
+    assert!(what_is_left().chunks_exact(8).any(is_it));
+    model.close();
+    assert!(!what_is_left().chunks_exact(8).any(is_it));
+}
+
+#[test]
+fn a_fault_under_a_fingerprint_refuses_nothing() {
+    let mut model = hashed();
+    machine(|m| m.user.holes.push(BASE..BASE + PAGE));
+    assert_eq!(model.fetch(copy(BASE, 16)).done(), 0);
+    machine(|m| m.user.holes.clear());
+    assert_eq!(model.fetch(copy(BASE, 16)).done(), 16);
+}
+
+#[test]
+fn a_write_that_is_not_announced_replaces_a_fingerprint_whole_or_loses_it() {
+    let mut model = hashed();
+    model.store(Store::Reported, BASE, &[7; 16]);
+    assert_eq!(model.fetch(copy(BASE, 16)).bytes, [7; 16]);
+
+    let mut model = hashed();
+    model.store(Store::Reported, BASE, &[7; 15]);
+    let got = model.fetch(copy(BASE, 16));
+    assert!(got.has(Counter::RefusedChanged) && got.log.reads.is_empty());
+}
+
+#[test]
+fn the_steps_of_a_scan_share_a_window_and_a_fingerprint() {
+    let mut model = Model::quiet(&NO_COPIES);
+    let got = model.fetch(request(Kind::String, BASE, PAGE_SIZE));
+    assert!(got.log.reads.len() > 4);
+    assert_eq!((summary().ranges, summary().hashed), (1, 0));
+}
+
+#[test]
+fn an_empty_write_loads_nothing() {
+    assert_eq!(hashed().write(BASE + 8, &[]).accesses(), []);
 }

@@ -137,3 +137,13 @@ fn a_fetch_at_the_last_address_misleads_no_later_search() {
     }
     model.audit();
 }
+
+#[test]
+fn a_fetch_moves_only_a_field_that_it_covers() {
+    for (len, ranges) in [(23, 2), (24, 1)] {
+        let mut model = Model::new(&[]);
+        model.fetch(copy(BASE + 16, 8));
+        model.fetch(copy(BASE, len));
+        assert_eq!(summary().ranges, ranges);
+    }
+}

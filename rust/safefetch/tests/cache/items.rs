@@ -101,3 +101,23 @@ fn a_call_that_cannot_keep_its_bytes_is_refused() {
     model.next_item();
     assert_eq!(model.fetch(copy(BASE, 8)).done(), 0);
 }
+
+#[test]
+fn the_word_after_what_the_call_has_kept_is_not_replayed() {
+    let mut model = Model::new(&[]);
+    model.fetch(copy(BASE, 16));
+    model.begin_items();
+    assert_eq!(
+        model.fetch(word(BASE + 16, 8)).log.accesses(),
+        [(BASE + 16, 8)]
+    );
+}
+
+#[test]
+fn a_restart_forgets_what_the_call_has_kept() {
+    let mut model = Model::new(&[]);
+    let first = model.fetch(copy(BASE, 16)).bytes;
+    model.begin_items();
+    model.restart();
+    assert_ne!(model.fetch(copy(BASE, 16)).bytes, first);
+}

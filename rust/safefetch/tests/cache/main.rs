@@ -21,6 +21,7 @@ mod monitors;
 mod observe;
 mod phases;
 mod pins;
+mod profile;
 mod quick;
 mod random;
 mod reads;

@@ -3,14 +3,18 @@
 //! When the cache allocates and frees, and what it leaves behind.
 
 use crate::common::{
-    copy,
+    copy, iter,
     machine::machine,
     model::{own_memory, Model},
-    page, request,
-    task::has_workspace,
+    page,
+    platform::Destination,
+    request,
+    task::{has_workspace, scope},
     uaccess, BASE, KINDS, PAGE,
 };
+use crate::quick::warm;
 use safefetch::{Counter, Kind, Param, HEAD_SIZE, PAGE_SIZE};
+use std::hint::black_box;
 
 /// Makes a scope use added buffers, a tree and a pin.
 fn spill(model: &mut Model) {
@@ -22,7 +26,7 @@ fn spill(model: &mut Model) {
 }
 
 /// Returns the bytes of the workspace and of the room for tracers.
-fn what_is_left() -> Vec<u8> {
+pub fn what_is_left() -> Vec<u8> {
     let values = machine(|m| Vec::from_iter(m.ledger.values.iter().map(|(&at, v)| (at, v.size))));
     let bytes = values.into_iter().map(|(at, size)| own_memory(at, size));
     bytes.flatten().collect()
@@ -149,4 +153,62 @@ fn the_head_is_poisoned_on_request() {
     model.fetch(copy(BASE, 100));
     model.close();
     assert!(what_is_left().windows(100).any(|run| run == [0x6b; 100]));
+}
+
+/// Returns the stack as `work` leaves it. That runs far enough down to be safe from the reading.
+fn stack_after(work: &dyn Fn()) -> Vec<u8> {
+    const SIZE: usize = 32 << 10;
+
+    #[inline(never)]
+    fn far_down(work: &dyn Fn()) -> usize {
+        let spacer = [0u8; SIZE];
+        let bottom = black_box(&spacer).as_ptr() as usize;
+        black_box(work)();
+        black_box(bottom)
+    }
+
+    own_memory(far_down(work) - SIZE, SIZE)
+}
+
+#[test]
+fn no_byte_is_left_on_the_stack() {
+    let has = |stack: Vec<u8>, byte| stack.windows(40).any(|bytes| bytes == [byte; 40]);
+    assert!(has(
+        stack_after(&|| _ = black_box(&[black_box(0x5a_u8); 64])),
+        0x5a
+    ));
+
+    // A scan that is not recorded is read into the stack.
+    Model::quiet(&[]).close();
+    machine(|m| m.user.set(BASE, &vec![0xa5; 64]));
+    let scan = || {
+        let mut bytes = vec![0; 64];
+        let to = Destination::new(&mut bytes, 64);
+        assert_eq!(scope().fetch(to, BASE, Kind::String).done, 64);
+    };
+    assert!(!has(stack_after(&scan), 0xa5));
+}
+
+#[test]
+fn what_did_not_arrive_takes_no_room_in_the_head() {
+    let mut model = warm(&[]);
+    machine(|m| m.user.holes.push(BASE..BASE + PAGE));
+    assert_eq!(model.fetch(copy(BASE - 8, HEAD_SIZE)).done(), 8);
+    assert!(!model.fetch(copy(0, HEAD_SIZE - 8)).log.used_allocator());
+}
+
+#[test]
+fn the_last_word_of_a_buffer_is_used() {
+    let mut model = Model::new(&[]);
+    model.fetch(copy(0, HEAD_SIZE));
+    model.fetch(copy(BASE, PAGE_SIZE - 8));
+    assert!(!model.fetch(copy(BASE + PAGE, 8)).log.used_allocator());
+}
+
+#[test]
+fn buffers_grow_with_the_scope() {
+    Model::quiet(&[]);
+    (0..256).for_each(|n| drop(uaccess::fetch(iter(BASE + n * PAGE, PAGE_SIZE))));
+    let (attempts, largest) = machine(|m| (m.ledger.attempts, m.ledger.largest));
+    assert!(attempts < 50 && largest == 8 * PAGE_SIZE, "{attempts}");
 }

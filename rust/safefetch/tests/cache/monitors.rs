@@ -319,3 +319,15 @@ fn the_call_runs_on_what_a_supervisor_has_written() {
         model.restart();
     }
 }
+
+#[test]
+fn a_tracer_has_no_scope_in_a_call_that_is_not_protected() {
+    let mut model = Model::new(&[(Param::AnyExempt, 1)]);
+    machine(|m| m.exempt = true);
+    assert_eq!(verdict(&mut model, BASE, 8), UntiedNoScope);
+
+    // An interrupt begins no scope, so it has only the parameter to go by.
+    Model::new(&[(Param::Enabled, 0)]);
+    machine(|m| m.context = Some(Obstacle::Interrupt));
+    assert_eq!(uaccess::peek(copy(BASE, 8)).log.counters, [UntiedNoScope]);
+}

@@ -181,3 +181,16 @@ fn only_the_start_of_each_page_of_a_payload_is_compared() {
         assert_eq!((again.has(Prevented), again.bytes), (noticed, first));
     }
 }
+
+#[test]
+fn a_task_that_has_a_workspace_is_observed_too() {
+    observe(&[]);
+    for _ in 0..2 {
+        assert_ne!(
+            live_fetch(copy(BASE, 8)).bytes,
+            live_fetch(copy(BASE, 8)).bytes
+        );
+        uaccess::close();
+        uaccess::open();
+    }
+}

@@ -7,7 +7,7 @@ use crate::common::{
     machine::machine,
     model::{summary, Model},
     page, request,
-    uaccess::Store,
+    uaccess::{self, Store},
     BASE, PAGE,
 };
 use safefetch::{Counter, Kind, Param, PAGE_SIZE};
@@ -101,4 +101,15 @@ fn a_large_allocation_is_charged_whole_and_once() {
     let pins = (0..24).filter(|n| pin(&mut model, BASE + n * PAGE)).count();
     assert_eq!(pins, 16);
     assert!(model.seen.contains(&Counter::StreamedBudget));
+}
+
+#[test]
+fn a_memory_error_in_a_pinned_page_ends_the_call() {
+    for (written, why) in [(0, Counter::RefusedPoisoned), (1, Counter::RefusedChanged)] {
+        let mut model = pinned(Model::quiet(&[]));
+        machine(|m| m.poisoned = Some(BASE));
+        model.write(BASE, &[1][..written]);
+        let got = uaccess::fetch(copy(BASE, 8));
+        assert_eq!((got.done(), got.log.reports), (0, vec![why]));
+    }
 }

@@ -125,3 +125,15 @@ fn unrecorded_bytes_are_read_in_one_access() {
     let got = model.fetch(copy(BASE, 48).via(Via::Once));
     assert_eq!((got.done(), got.log.accesses()), (10, vec![(BASE, 48)]));
 }
+
+#[test]
+fn a_string_is_read_no_further_than_the_word_of_its_nul() {
+    let mut model = Model::quiet(&[]);
+    machine(|m| m.user.set(BASE + 10, &[0]));
+    // By the general path, and by the head path.
+    for _ in 0..2 {
+        let got = model.fetch(request(Kind::String, BASE, 256));
+        assert_eq!(got.log.accesses(), [(BASE, 16)]);
+        model.reopen();
+    }
+}

@@ -238,3 +238,15 @@ fn a_snapshot_that_cannot_be_charged_is_given_up() {
         assert_eq!(freezes(&mut model, iter(BASE + 99 * PAGE, LEAST)), []);
     }
 }
+
+#[test]
+fn snapshots_can_spend_a_budget_to_its_last_byte() {
+    large(&[]);
+    uaccess::fetch(copy(BASE, LEAST));
+    let budget = held() + LEAST;
+    large(&[(Param::BulkBudget, budget)]);
+    for addr in [BASE, BASE + 100 * PAGE] {
+        assert!(uaccess::fetch(copy(addr, LEAST)).has(Counter::Snapshot));
+    }
+    assert_eq!(held(), budget);
+}

@@ -4,7 +4,7 @@
 
 use crate::common::{
     copy,
-    machine::{boot, machine},
+    machine::{boot, machine, observe},
     model::{held, summary, Model},
     request,
     task::scope,
@@ -112,7 +112,8 @@ fn a_driver_that_is_denied_the_pages_can_fetch_them() {
     boot(&[]);
     uaccess::open();
     uaccess::approve(copy(BASE, 8));
-    scope().refuse_pages();
+    let ((), log) = observe(|| scope().refuse_pages());
+    assert_eq!(log.reports, [Counter::RefusedApproved]);
     assert!(uaccess::fetch(copy(BASE, 8)).has(Counter::Hit));
 }
 
@@ -122,4 +123,25 @@ fn approved_bytes_stay_although_the_call_has_filled_their_page() {
     uaccess::open();
     uaccess::approve(copy(BASE, 8));
     assert!(!is_own(1, 1) && scope().fill(1, 1, BASE + 8, 1));
+}
+
+#[test]
+fn four_mappings_are_remembered_however_often_they_are_filled() {
+    boot(&[]);
+    uaccess::open();
+    let starts = [1, 2, 3, 4].map(|mapping| mapping << 56);
+    for start in starts {
+        assert!((0..10).all(|_| !is_own(start, 1)));
+    }
+    assert!(starts.iter().all(|&start| is_own(starts[0], start)));
+}
+
+#[test]
+fn a_replay_that_compares_nothing_reads_one_byte_of_each_page() {
+    let mut model = Model::new(&[]);
+    let all = copy(BASE, 3 * PAGE_SIZE);
+    model.fetch(all);
+    assert_eq!(model.peek(all.via(uaccess::Via::Tracer)).log.touched, 3);
+    machine(|m| m.params.set(Param::Compare, 0));
+    assert_eq!(model.fetch(all).log.touched, 3);
 }

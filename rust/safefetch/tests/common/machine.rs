@@ -140,6 +140,8 @@ pub struct Log {
     pub reads: Vec<Read>,
     /// The address of each read under replayed bytes, and whether it succeeded.
     pub touches: Vec<(u64, bool)>,
+    /// The bytes that those reads took in.
+    pub touched: usize,
     /// The start and the number of the pages of each attempt at a snapshot.
     pub freezes: Vec<(u64, usize)>,
     /// The pages that were frozen, or were found to be still mapped.
@@ -221,7 +223,7 @@ pub struct Machine {
     pub pages: usize,
     /// The user pages that cannot be frozen.
     pub pinned: BTreeSet<u64>,
-    /// The user page that has a memory error once it is frozen.
+    /// The user page that has a memory error once it is frozen, or its copy is pinned.
     pub poisoned: Option<u64>,
     /// Whether the secret for fingerprints is the second one.
     pub seeded: bool,

@@ -132,6 +132,7 @@ impl UserAccess for Mock {
         machine(|m| {
             let readable = m.user.reach(addr, bytes.len()) == bytes.len();
             m.log.touches.push((addr, readable));
+            m.log.touched += bytes.len();
             readable.then(|| m.user.get(addr, bytes.len()) != bytes)
         })
     }
@@ -342,7 +343,12 @@ impl<'a> safefetch::Destination<'a, Mock> for Destination<'a> {
     }
 }
 
-pub struct Pinned(Vec<u8>, (usize, usize));
+pub struct Pinned {
+    bytes: Vec<u8>,
+    /// Where they came from.
+    addr: u64,
+    backing: (usize, usize),
+}
 
 impl safefetch::Pinned<Mock> for Pinned {
     type Promise<'a> = ();
@@ -359,22 +365,28 @@ impl safefetch::Pinned<Mock> for Pinned {
         Some(match safefetch::Destination::stream(to, addr, PAGE_SIZE) {
             PAGE_SIZE => {
                 machine(|m| *m.ledger.pins.entry(backing).or_default() += 1);
-                Ok(Self(to.bytes.to_vec(), backing))
+                let bytes = to.bytes.to_vec();
+                Ok(Self {
+                    bytes,
+                    addr,
+                    backing,
+                })
             }
             arrived => Err(arrived),
         })
     }
 
     fn read(&self, offset: usize, into: &mut [u8]) -> bool {
-        into.copy_from_slice(&self.0[offset..][..into.len()]);
-        true
+        assert!(!into.is_empty(), "empty read");
+        into.copy_from_slice(&self.bytes[offset..][..into.len()]);
+        machine(|m| m.poisoned != Some(self.addr))
     }
 }
 
 impl Drop for Pinned {
     fn drop(&mut self) {
         machine(|m| {
-            *m.ledger.pins.get_mut(&self.1).unwrap() -= 1;
+            *m.ledger.pins.get_mut(&self.backing).unwrap() -= 1;
             m.ledger.pins.retain(|_, count| *count != 0);
         });
     }
