@@ -33,5 +33,5 @@ mutants: check-arguments ## Plant small faults in the core, and fail if the host
 	$(foreach glob,$(value FILES),$(if $(wildcard rust/safefetch/src/$(glob)),, \
 		$(error FILES: nothing in rust/safefetch/src matches $(glob))))
 	@scripts/setup --cargo cargo-mutants 26.0.0
-	@rust/safefetch/mutants/run $(call each,--file=rust/safefetch/src/,FILES) \
+	@rust/safefetch/mutants/run.py $(call each,--file=rust/safefetch/src/,FILES) \
 		$(call flag,--iterate,ITERATE)

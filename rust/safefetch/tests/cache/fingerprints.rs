@@ -127,6 +127,21 @@ fn a_fingerprint_is_the_published_hash_and_ends_with_its_scope() {
     assert!(!what_is_left().chunks_exact(8).any(is_it));
 }
 
+/// Where one factor is zero, the other does not count. Only who knows the key can arrange that.
+#[test]
+fn a_page_takes_the_key_to_its_end() {
+    let &[.., low, _] = Mock::key().unwrap();
+    for (factor, refused) in [(0, false), (1u64, true)] {
+        let mut model = without_copies();
+        let word = factor.wrapping_sub(low).to_le_bytes();
+        machine(|m| m.user.set(BASE + PAGE - 16, &word));
+        model.fetch(copy(BASE, LEN));
+        model.race(BASE + PAGE - 8, 8);
+        let again = uaccess::fetch(copy(BASE, 1));
+        assert_eq!(again.has(Counter::RefusedChanged), refused);
+    }
+}
+
 #[test]
 fn a_fault_under_a_fingerprint_refuses_nothing() {
     let mut model = hashed();
