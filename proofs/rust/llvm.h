@@ -42,13 +42,13 @@ long nondet_long(void);
 	(!prover_same_object(a, b) || labs(prover_offset(a) - prover_offset(b)) >= (size))
 
 /* CBMC's own memmove() can miss the end of an array of words when the size is not a constant. */
-#define DEFINE_MOVE(name, type)							\
-static void name(type *to, const type *from, size_t size)			\
+#define DEFINE_MOVE(name, unit_t)							\
+static void name(unit_t *to, const unit_t *from, size_t size)			\
 {										\
-	size_t count = size / sizeof(type);					\
+	size_t count = size / sizeof(unit_t);					\
 	_Bool up = prover_offset(to) > prover_offset(from);			\
 										\
-	__CPROVER_assert(size % sizeof(type) == 0, "whole elements");		\
+	__CPROVER_assert(size % sizeof(unit_t) == 0, "whole elements");		\
 	for (size_t i = 0; i < count; i++)					\
 		to[up ? count - 1 - i : i] = from[up ? count - 1 - i : i];	\
 }
@@ -71,11 +71,11 @@ static void fill(char *to, char byte, size_t size)
 
 	if (!size)
 		return;
-	__CPROVER_assert(size < 1UL << 47 && prover_is_live(to, size), "a fill within bounds");
+	__CPROVER_assert(size < 1UL << 47 && prover_is_live(to, size), "memset() in bounds");
 	__CPROVER_assume(index < prover_size(to));
 	old = *any;
 	memset(to, byte, size);
-	__CPROVER_assert(*any == (index - prover_offset(to) < size ? byte : old), "a true fill");
+	__CPROVER_assert(*any == (index - prover_offset(to) < size ? byte : old), "a true memset()");
 }
 #endif
 

@@ -72,7 +72,8 @@ def arrange(
         return (target for target in successors[block] if target in blocks and target != head)
 
     def reach(block: str) -> set[str]:
-        found, pending = set(), [block]
+        found: set[str] = set()
+        pending = [block]
         while pending:
             new = set(after(pending.pop())) - found
             found |= new

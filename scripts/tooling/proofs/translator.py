@@ -273,7 +273,8 @@ class Function:
     def address(self, register: str, text: str) -> None:
         flags, rest = parse(r"((?:(?:inbounds|nusw|nuw) )*)(.*)", text)
         kind, pointer, *indices = split(rest)
-        base, steps = self.operand(pointer), []
+        base = self.operand(pointer)
+        steps: list[str] = []
         poison = list(base.poison)
         for index in map(self.operand, indices):
             if steps:
