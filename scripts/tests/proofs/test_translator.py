@@ -76,7 +76,7 @@ REFUSED = [
     "%r = load i8, ptr %m, align 1, !novel !0",
     "%r = load i4, ptr %m, align 1",
     "%r = call i8 @llvm.bitreverse.i8(i8 1)",
-    "%r = getelementptr { i8, i64 }, ptr %m, i64 0, i32 1",
+    "%r = getelementptr <2 x i8>, ptr %m, i64 0, i64 1",
     "%r = alloca i8, i64 4, align 1",
     "%r = load i8, ptr @outside, align 1",
     "call void %m()",
@@ -105,6 +105,12 @@ attributes #0 = {{ cold noreturn nounwind }}
 !1 = !{{i8 -1, i8 1}}
 !2 = !{{}}
 """
+STEPS = [
+    "{ i8, i64, i16 }, ptr null, i64 -1, i32 2",
+    "<{ i8, i64, i16 }>, ptr null, i64 1, i32 2",
+    "[3 x { i32, [3 x i8], i128 }], ptr null, i8 -2, i64 2, i32 1, i64 2",
+    "{ i1, { i16, ptr } }, ptr null, i64 3, i32 1, i32 1",
+]
 
 
 def operations(bits):
@@ -175,7 +181,8 @@ class Native(TranslatorCase):
     def test_each_operation_gives_what_the_processor_gives(self):
         # Each result becomes one or two words, which are printed natively and checked in CBMC.
         code, words = [], []
-        for n, (kind, text) in enumerate(o for bits in (1, 8, 24, 64) for o in operations(bits)):
+        listed = [operation for bits in (1, 8, 24, 64) for operation in operations(bits)]
+        for n, (kind, text) in enumerate(listed + [("ptr", f"getelementptr {s}") for s in STEPS]):
             code.append(f"%r{n} = {text}")
             parts = [(kind, f"%r{n}")]
             if kind[0] == "{":
@@ -185,7 +192,7 @@ class Native(TranslatorCase):
                 code.append(f"%r{n}.high = lshr i128 %r{n}, 64")
                 parts.append((kind, f"%r{n}.high"))
             for part, name in parts:
-                cast = {"i128": "trunc", "i64": ""}.get(part, "zext")
+                cast = {"i128": "trunc", "ptr": "ptrtoint", "i64": ""}.get(part, "zext")
                 code += [f"{name}.word = {cast} {part} {name} to i64"] * bool(cast)
                 words.append((f"{name}.word" if cast else name, text))
 

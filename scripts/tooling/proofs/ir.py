@@ -3,6 +3,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ..host import Failure
 
@@ -43,21 +44,30 @@ def width(kind: str) -> int:
     return 64 if kind == "ptr" else int(parse(r"i(\d+)", kind)[0])
 
 
-def layout(kind: str, named: Mapping[str, str]) -> tuple[int, int]:
-    """Return the size and the alignment of a type on x86-64."""
+class Layout(NamedTuple):
+    size: int
+    alignment: int
+    # The offset and the type of each field of a structure.
+    fields: Sequence[tuple[int, str]] = ()
+
+
+def layout(kind: str, named: Mapping[str, str]) -> Layout:
+    """Lay a type out for x86-64."""
     kind = named.get(kind, kind)
     if array := re.fullmatch(r"\[(\d+) x (.*)\]", kind):
-        size, alignment = layout(array[2], named)
-        return int(array[1]) * size, alignment
+        element = layout(array[2], named)
+        return Layout(int(array[1]) * element.size, element.alignment)
     if structure := re.fullmatch(r"(<?)\{(.*)\}>?", kind):
-        end, strictest = 0, 1
+        end, strictest, fields = 0, 1, []
         for field in split(structure[2]):
-            size, alignment = layout(field, named)
+            size, alignment, _ = layout(field, named)
             alignment = 1 if structure[1] else alignment
-            end, strictest = end + -end % alignment + size, max(strictest, alignment)
-        return end + -end % strictest, strictest
+            end += -end % alignment
+            fields.append((end, field))
+            end, strictest = end + size, max(strictest, alignment)
+        return Layout(end + -end % strictest, strictest, fields)
     size = int(parse(r"(1|2|4|8|16)", str((width(kind) + 7) // 8))[0])
-    return size, size
+    return Layout(size, size)
 
 
 def arrange(

@@ -113,7 +113,7 @@ class Module:
         if packed := re.fullmatch(r"(?:<\{.*?\}>|\[\d+ x \w+\]) (?:<\{(.*)\}>|\[(.*)\])", text):
             return [f for item in split(packed[1] or packed[2]) for f in self.fields(item)]
         if blank := re.fullmatch(r"(.*[]>]) (?:undef|zeroinitializer)", text):
-            return [(f"unsigned char %s[{layout(blank[1], self.types)[0]}]", "{}")]
+            return [(f"unsigned char %s[{layout(blank[1], self.types).size}]", "{}")]
         if string := re.fullmatch(r"\[(\d+) x i8\] c(\S+)", text):
             data = ", ".join(map(str, unescape(self.reveal(string[2]))))
             return [(f"unsigned char %s[{string[1]}]", f"{{ {data} }}")]
@@ -276,10 +276,15 @@ class Function:
         base = self.operand(pointer)
         steps: list[str] = []
         poison = list(base.poison)
-        for index in map(self.operand, indices):
+        for item in indices:
+            if steps and (fields := layout(kind, self.module.types).fields):
+                offset, kind = fields[int(parse(r"i32 (\d+)", item)[0])]
+                steps.append(str(offset))
+                continue
+            index = self.operand(item)
             if steps:
                 kind = parse(r"\[\d+ x (.*)\]", kind)[0]
-            size = layout(kind, self.module.types)[0]
+            size = layout(kind, self.module.types).size
             steps.append(f"(S(128)){arithmetic.signed(width(index.kind), index.c)} * {size}")
             poison += index.poison
         exact = f"({' + '.join(steps)})"
@@ -411,7 +416,7 @@ class Function:
                 self.code.append(f"{self.module.identifier(register)}.f{index} = {self.frozen(b)};")
             case "alloca" if self.block == next(iter(self.blocks)):
                 kind = parse(r"(\[.*\]|\{.*\}|\S+), align \d+", text)[0]
-                size = layout(kind, self.module.types)[0]
+                size = layout(kind, self.module.types).size
                 name, unit = f"{self.module.identifier(register)}_data", 1 if size % 8 else 8
                 self.variables[name] = f"U({unit * 8}) {name}[{size // unit}];"
                 self.assign(register, "ptr", name)
