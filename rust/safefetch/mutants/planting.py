@@ -135,7 +135,8 @@ class Copy:
             assert mutant.body
             bodies[mutant.file].setdefault(mutant.body, []).append(mutant)
 
-        sources, owners = dict(self.sources), {}
+        sources = dict(self.sources)
+        owners: dict[tuple[str, int], Mutant] = {}
         for file, functions in bodies.items():
             source, text, done = self.sources[file], "", 0
             for (start, end), own in sorted(functions.items()):
