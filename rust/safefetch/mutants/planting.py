@@ -109,13 +109,13 @@ class Copy:
     def alone(self, mutant: Mutant, profile: str) -> Path | None:
         return self.build({mutant.file: mutant.planted(self.sources[mutant.file])}, profile)
 
-    def together(self, mutants: Sequence[Mutant]) -> tuple[Path, set[Mutant]]:
+    def together(self, mutants: Sequence[Mutant], *flags: str) -> tuple[Path, set[Mutant]]:
         """Return a test program with a switch for each mutant, and those that do not compile."""
         unviable: set[Mutant] = set()
         for command in (["check"], ["build", "--test=cache", "--profile=mutants"]):
             while True:
                 sources, owners = self.switched([it for it in mutants if it not in unviable])
-                messages = self.cargo(sources, *command)
+                messages = self.cargo(sources, *command, *flags)
                 if not (found := errors(messages)):
                     break
                 # An error of syntax has no code, and brings about false ones.
@@ -124,7 +124,8 @@ class Copy:
                 if not blamed:
                     raise Failure(f"no mutant is the cause of this:\n{found[0]['rendered']}")
                 unviable |= blamed
-        return Path(shutil.copy(str(program(messages)), COPY / "switched")), unviable
+        kept = COPY / "".join(["switched", *flags])
+        return Path(shutil.copy(str(program(messages)), kept)), unviable
 
     def switched(
         self, mutants: Sequence[Mutant]

@@ -44,6 +44,22 @@ def explained() -> Counter[str]:
     return Counter(line for line in lines if line and not line.startswith("#"))
 
 
+def try_without_options(copy: Copy, mutants: list[Mutant]) -> list[Mutant]:
+    """Return those that also survive in a core that has the defaults of its seams."""
+    switched, _ = copy.together([it for it in mutants if it.body], "--no-default-features")
+    suite = Suite(switched)
+    left = []
+    for mutant in mutants:
+        if mutant.body and (
+            how := suite.glance(switched, mutant) or suite.finish(switched, mutant)
+        ):
+            record(mutant, "caught", how)
+        else:
+            record(mutant, "put-off", "no short test fails")
+            left.append(mutant)
+    return left
+
+
 def try_all(copy: Copy, mutants: list[Mutant]) -> None:
     """Glance at every mutant before the whole suite runs on any, so that news comes early."""
     say(f"mutants: building and timing the tests, for {len(mutants)} mutants")
@@ -66,8 +82,8 @@ def try_all(copy: Copy, mutants: list[Mutant]) -> None:
         elif how := glance(program, mutant):
             record(mutant, "caught", how)
         else:
-            record(mutant, "put-off", "no short test fails")
             left.append(mutant)
+    left = try_without_options(copy, left)
 
     say(f"mutants: running the long tests, on {len(left)} mutants")
     expected = explained()

@@ -175,3 +175,13 @@ fn the_steps_of_a_scan_share_a_window_and_a_fingerprint() {
 fn an_empty_write_loads_nothing() {
     assert_eq!(hashed().write(BASE + 8, &[]).accesses(), []);
 }
+
+#[test]
+fn a_segment_is_joined_to_the_bytes_that_it_replays_and_to_no_others() {
+    for (start, ranges) in [(BASE, 1), (BASE + 8, 2)] {
+        let mut model = Model::quiet(&NO_COPIES);
+        model.fetch(request(Kind::Iter, BASE, 8));
+        model.fetch(request(Kind::Iter, start, 16));
+        assert_eq!(summary().ranges, ranges);
+    }
+}

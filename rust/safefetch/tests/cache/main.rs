@@ -2,30 +2,14 @@
 
 //! The tests of the core, in one binary so that the generic code is compiled once.
 
-#![cfg(feature = "testing")]
+#[cfg(feature = "testing")]
+include!("every_option.rs");
 
-#[path = "../common/mod.rs"]
-mod common;
-
-mod budgets;
-mod caps;
-mod corruption;
-mod detect;
-mod elide;
-mod exhaustive;
-mod fingerprints;
-mod index;
-mod items;
-mod memory;
-mod monitors;
-mod observe;
-mod phases;
-mod pins;
-mod profile;
-mod quick;
-mod random;
-mod reads;
-mod runs;
-mod sliding;
-mod snapshots;
-mod transparency;
+#[cfg(not(any(
+    feature = "detect",
+    feature = "monitor",
+    feature = "pin",
+    feature = "snapshot",
+    feature = "testing"
+)))]
+mod no_option;
