@@ -63,7 +63,7 @@ class StrippingTest(unittest.TestCase):
         texts = {
             Path("s/lib.rs"): "mod a;\nmod ab;\n\npub use a::{\n    X,\n};\npub use ab::Y;\n",
             Path("s/a/mod.rs"): "",
-            Path("s/Kbuild"): "x-y += c/a.o\nx-y += c/b.o d/b.o\n",
+            Path("s/Kbuild"): "x-$(and A, B) += c/a.o\nx-y += c/b.o d/b.o\n",
             Path("s/c/a.c"): "",
             Path("s/c/b.c"): "",
         }

@@ -44,7 +44,7 @@ class Builds:
         self.tree = tree
         # The files that the patches so far have added or edited.
         self.edited: set[Path] = set()
-        self.configs: dict[str, kconfig.Options] = {}
+        self.builds: dict[str, tuple[kconfig.Options, Kbuild]] = {}
         self.drivers = fragments(CHECKOUT / "coverage/patched.config")
 
     def configured(self, name: str, wanted: kconfig.Options, flags: Sequence[str] = ()) -> Kbuild:
@@ -55,10 +55,13 @@ class Builds:
             for option, value in wanted.items()
             if not option.startswith("SAFEFETCH") or f"config {option}\n" in offered
         }
-        kbuild = Kbuild(self.tree, name, BUILD / f"logs/series-{name}.log", flags)
-        if self.configs.get(name) != wanted:
+        if name not in self.builds or self.builds[name][0] != wanted:
+            kbuild = Kbuild(self.tree, name, BUILD / f"logs/series-{name}.log", flags)
             kbuild.configure(wanted, None)
-            self.configs[name] = wanted
+            self.builds[name] = wanted, kbuild
+        kbuild = self.builds[name][1]
+        # A warning counts against the check that caused it, and no later one.
+        kbuild.log.write_text("")
         return kbuild
 
     def make(self, kbuild: Kbuild, names: Sequence[str], *flags: str) -> None:
@@ -77,7 +80,10 @@ class Builds:
             return
         options = {"SAFEFETCH_INLINE": "n", "SAFEFETCH_ABLATIONS": "y"}
         kbuild = self.configured("on", kconfig.requested("default", []) | self.drivers | options)
-        self.make(kbuild, [*objects(code), f"{OUR_DIR}/"])
+        # Each edit to a header would remake the kernel's own crates, which ours do not use.
+        crates = any(path.parts[0] == "rust" for path in code)
+        skip = (kbuild.objects / "rust/kernel.o").exists() and not crates
+        self.make(kbuild, [*objects(code), f"{OUR_DIR}/"], *(["CONFIG_RUST="] if skip else []))
 
         sources = [path for path in code if path.suffix in (".c", ".h", ".rs")]
         if unread := left_out(sources, [kbuild.objects]):

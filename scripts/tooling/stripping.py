@@ -96,8 +96,8 @@ def remove(texts: Texts, path: Path) -> None:
     for kbuild in (parent / "Kbuild" for parent in path.parents if parent / "Kbuild" in texts):
         name = re.escape(str(path.relative_to(kbuild.parent).with_suffix(".o")))
         name = re.sub(r"^c\\-glue/arch/\w+", r"\\$\\(arch\\)", name)
-        text = re.sub(rf"^\S+ \+= {name}\n", "", texts[kbuild], flags=re.M)
-        texts[kbuild] = re.sub(rf"^(\S+ \+=.*?) {name}", r"\1", text, flags=re.M)
+        text = re.sub(rf"^.+ \+= {name}\n", "", texts[kbuild], flags=re.M)
+        texts[kbuild] = re.sub(rf"^(.+ \+=.*?) {name}", r"\1", text, flags=re.M)
 
 
 def tidied(path: Path, text: str) -> str:

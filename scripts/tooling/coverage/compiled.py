@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which object compiles a file, and whether a build has."""
 
+import os
 import subprocess
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -19,10 +20,12 @@ USERS = {
 
 def left_out(sources: Collection[Path], records: Iterable[Path]) -> list[Path]:
     """Return the sources that none of Kbuild's .cmd files at or below records names."""
-    patterns = "\n".join(f"/{source}" for source in sources)
-    command = ["grep", "-rhoF", "--include=.*.cmd", "-e", patterns, *map(str, records)]
-    named = set(subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout.split())
-    return sorted(source for source in sources if f"/{source}" not in named)
+    # A file that is included by a relative path is recorded with its "..".
+    patterns = "\n".join(f"/{source.name}" for source in sources)
+    command = ["grep", "-rhF", "--include=.*.o.cmd", "--include=.bindings.rs.cmd", "-e", patterns]
+    found = subprocess.run([*command, *records], stdout=subprocess.PIPE, text=True).stdout
+    named = {os.path.normpath(word) for word in set(found.split())}
+    return sorted(each for each in sources if not any(n.endswith(f"/{each}") for n in named))
 
 
 def object_for(source: Path) -> Path | None:
