@@ -7,10 +7,9 @@ prove: check-arguments ## Check every proof, its planted faults and its assumpti
 	@scripts/setup --provers
 	@$(RUN.prove)
 
-RUN.prove-quick = proofs/run $1 --quick
 prove-quick: check-arguments ## Check the proofs that take little time
 	@scripts/setup --provers
-	@$(RUN.prove-quick)
+	@proofs/run --quick
 
 test-proofs: check-arguments ## Test the runner of the proofs, and the translation from Rust
 	@scripts/setup --provers

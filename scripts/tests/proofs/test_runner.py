@@ -85,6 +85,15 @@ class CbmcTest(ProofCase):
     def test_a_false_claim_fails(self):
         self.expect(False, "violated: .*upper bound", self.harness("table[i] = 0;"))
 
+    def test_a_result_that_cannot_be_read_fails(self):
+        self.expect(False, "cannot be read", self.harness('__CPROVER_assert(i, "two\\nlines");'))
+
+    def test_our_headers_are_real_and_the_kernels_are_empty(self):
+        (self.top / "c-glue/include/linux").mkdir(parents=True)
+        (self.top / "c-glue/include/linux/ours.h").write_text("i = 2;\n")
+        body = '\n#include <linux/mm.h>\n#include <linux/ours.h>\n__CPROVER_assert(i == 2, "");'
+        self.expect(True, "holds", self.harness(body))
+
     def test_a_loop_beyond_the_bound_fails(self):
         proof = self.harness("while (i) i--;", options=["--unwind", "3"])
         self.expect(False, "violated: .*unwinding", proof)

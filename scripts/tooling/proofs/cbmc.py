@@ -34,9 +34,12 @@ def check(job: Job, inputs: Sequence[str | Path]) -> Findings:
     if job.planted:
         return Findings([f"{at}: {what}" for at, what in COUNTEREXAMPLE.findall(output)], [])
 
+    results = RESULT.findall(output)
+    if not re.search(rf"^\*\* \d+ of {len(results)} failed", output, re.M):
+        raise Failure("some of cbmc's results cannot be read")
     violated = []
     reached = {"the end of the harness": False}
-    for name, text, status in RESULT.findall(output):
+    for name, text, status in results:
         if label := text.partition("cover: ")[2]:
             reached[label] = reached.get(label, False) or status == "FAILURE"
         elif status != "SUCCESS":

@@ -3,10 +3,11 @@
 
 from pathlib import Path
 
+from ..host import CHECKOUT
 from ..tree import Tree
 from .job import Job
 
-INCLUDES = ("c-glue/include", "c-glue/arch/x86/include", "proofs", ".")
+INCLUDES = ("c-glue/include", "c-glue/arch/x86/include", ".")
 
 
 def inputs(job: Job) -> list[str | Path]:
@@ -15,7 +16,8 @@ def inputs(job: Job) -> list[str | Path]:
     # It is as deep as our subdirectories are in a kernel tree, for includes that climb out.
     empty = job.work / "empty/security/safefetch/c-glue/part"
     empty.mkdir(parents=True)
-    directories = [*(job.top / name for name in INCLUDES), Tree.selected().unpacked()]
+    directories = [job.top / name for name in INCLUDES]
+    directories += [CHECKOUT / "proofs", Tree.selected().unpacked()]
     search = [f"-I{directory}" for directory in directories]
     macros = [option for option in job.proof.options if option.startswith("-D")]
 
