@@ -32,6 +32,7 @@ void safefetch_scope_expect(u64 from, size_t len, SAFEFETCH_SELF());
  *
  * Freezes what it can of the @n user pages at @start, whatever that is, and puts
  * each in its element of @pages. Such a page stays alive and does not change.
+ * Here and below, @n is not zero.
  */
 struct safefetch_frozen safefetch_freeze(void **pages, size_t n, u64 start);
 

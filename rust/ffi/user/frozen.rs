@@ -30,6 +30,7 @@ impl Frozen {
     ) -> Option<(Option<Self>, bindings::safefetch_frozen)> {
         let mut pages = Block::array(bindings::SAFEFETCH_OPTIONAL, count, ptr::null_mut)?;
         // SAFETY: The helper takes any address in any context, and writes only to the elements.
+        // It needs at least one, and a block is never empty.
         let found = unsafe { bindings::safefetch_freeze(pages.as_mut_ptr(), pages.len(), start) };
         // INVARIANT: The helper has put a frozen page in each element that it has changed.
         Some(((found.held != 0).then(|| Self { pages, start }), found))
