@@ -97,6 +97,7 @@ test: setup ## Run the lints and every test, with the variables of any stage
 
 test-host: setup ## Run the core's tests on the host [SEED=]
 	@cargo test --workspace
+	@cargo test --package safefetch --no-default-features --test cache
 
 test-tooling: setup ## Test the build scripts
 	@$(FIXED_UNITTEST) discover -s tests -t .
