@@ -10,7 +10,7 @@ from typing import Any
 
 from ..host import Failure
 
-ENGINES = ("cbmc", "rust", "herd", "spin")
+ENGINES = ("cbmc", "rust", "herd", "spin", "exhaustive")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Proof:
     # The cap on each process, in CPU time and address space.
     seconds: int = 120
     megabytes: int = 4096
-    # For CBMC: the function to start from, and more arguments.
+    # For CBMC, or for rustc in an exhaustive test: the function to start from, and more arguments.
     entry: str = ""
     options: Sequence[str] = ()
     # For the route from Rust.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..host import Failure
-from . import cbmc, models, rust, shims
+from . import cbmc, exhaustive, models, rust, shims
 from .catalogue import Fault, Proof
 from .job import Findings, Job
 
@@ -40,6 +40,8 @@ def examine(job: Job) -> Findings:
             return models.herd(job)
         case "spin":
             return models.spin(job)
+        case "exhaustive":
+            return exhaustive.check(job)
         case "rust":
             return cbmc.check(job, rust.translate(job))
     return cbmc.check(job, shims.inputs(job))

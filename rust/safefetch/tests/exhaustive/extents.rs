@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! One insertion into each gap of an index of each size, with each allocation failing in turn.
+//! One more extent in an index of each size, with each allocation failing in turn.
 //!
 //! The index only compares addresses, so their order is all that tells two cases apart.
 
@@ -11,11 +11,18 @@ use crate::{
         extent::{Extent, Found, Store},
         RangeIndex,
     },
+    permutations,
     prelude::*,
     region::place::Place,
 };
 
-/// An index, and the extents that it should have. Extent `n` is the two bytes at `2 * n`.
+/// Each adjoins the next, and has a place and a tag of its own.
+fn extent(number: usize) -> Extent {
+    let store = Store::Kept(Place(number as u64));
+    Extent::new(2 * number as u64, 2, store, number as u32)
+}
+
+/// An index, and the extents that it should have.
 struct Case {
     index: RangeIndex<Heap>,
     budget: Budget<Heap>,
@@ -36,27 +43,27 @@ impl Case {
 
     /// Inserts as the walk does, except that room must be made at the first attempt.
     fn insert(&mut self, number: usize) -> Result {
-        let (addr, place) = (2 * number as u64, Place(number as u64));
+        let addr = extent(number).start();
         if self.index.seek(addr)?.is_full() {
             self.index.make_room(&mut self.budget, Class::Bulk, addr)?;
         }
         let slot = self.index.seek(addr)?;
         assert!(!slot.is_full(), "no room for {number}");
         assert!(matches!(slot.found()?, Found::Gap(end) if end >= addr + 2));
-        slot.insert(Extent::new(addr, 2, Store::Kept(place), number as u32))?;
+        slot.insert(extent(number))?;
         self.present[number] = true;
         Ok(())
     }
 
     fn assert_exact(&mut self) {
-        let numbers = || (0..self.present.len() as u64).filter(|&n| self.present[n as usize]);
-        let mut expected = numbers();
-        let sound = self.index.check(&mut |extent| {
-            expected.next().is_some_and(|n| {
-                (extent.start(), extent.len()) == (2 * n, 2)
-                    && (extent.place().0, extent.tag()) == (n, n as u32)
-            })
-        });
+        let parts = |own: &Extent| (own.span(), own.place(), own.tag());
+        let mut expected = (0..self.present.len()).filter(|&number| self.present[number]);
+        let mut is_next = |own: &Extent| {
+            expected
+                .next()
+                .is_some_and(|n| parts(&extent(n)) == parts(own))
+        };
+        let sound = self.index.check(&mut is_next);
         assert!(sound && expected.next().is_none(), "the extents are wrong");
     }
 
@@ -73,31 +80,36 @@ impl Case {
     }
 }
 
-/// Inserts the odd numbers in `order`, and then each even one in turn. Returns the greatest height.
-fn fill_each_gap(threshold: usize, order: &[usize]) -> usize {
-    let mut height = 0;
-    for number in (0..=2 * order.len()).step_by(2) {
-        for allocation in 0.. {
-            let mut case = Case::new(threshold, 2 * order.len() + 1);
-            assert!(order.iter().all(|n| case.insert(2 * n + 1).is_ok()));
-            let mut inserted = Ok(());
-            let failed = failing(allocation, || inserted = case.insert(number));
-            if failed {
-                assert!(inserted == Err(Error::Memory), "a failure went unreported");
-                case.assert_exact();
-                case.assert_found(number);
-                inserted = case.insert(number);
-            }
-            assert!(inserted.is_ok(), "{number} was refused");
+/// Inserts `number` after those in `order`, with each allocation failing in turn, and then with none.
+fn step(threshold: usize, order: &[usize], number: usize) -> Case {
+    let numbers = order.iter().fold(number, |most, &n| most.max(n)) + 1;
+    let mut allocation = 0;
+    loop {
+        let mut case = Case::new(threshold, numbers);
+        assert!(order.iter().all(|&n| case.insert(n).is_ok()));
+        let mut inserted = Ok(());
+        let failed = failing(allocation, || inserted = case.insert(number));
+        if failed {
+            assert!(inserted == Err(Error::Memory), "a failure went unreported");
             case.assert_exact();
             case.assert_found(number);
-            height = height.max(case.index.height());
-            if !failed {
-                break;
-            }
+            inserted = case.insert(number);
         }
+        assert!(inserted.is_ok(), "{number} was refused");
+        case.assert_exact();
+        case.assert_found(number);
+        if !failed {
+            return case;
+        }
+        allocation += 1;
     }
-    height
+}
+
+/// Takes that step into each gap between the extents in `order`. Returns the greatest height.
+fn fill_each_gap(threshold: usize, order: &[usize]) -> usize {
+    let odd: Vec<_> = order.iter().map(|n| 2 * n + 1).collect();
+    let heights = (0..=order.len()).map(|gap| step(threshold, &odd, 2 * gap).index.height());
+    heights.max().unwrap()
 }
 
 fn orders(count: usize) -> [Vec<usize>; 3] {
@@ -111,12 +123,23 @@ fn orders(count: usize) -> [Vec<usize>; 3] {
     ]
 }
 
+#[cfg(not(narrow))]
 #[test]
-fn the_extents_stay_sorted_and_disjoint() {
+fn each_gap() {
     for count in 0..=LIST_CAPACITY {
         let [ascending, ..] = orders(count);
         cover(fill_each_gap(count, &ascending) != 0, "a conversion");
         fill_each_gap(LIST_CAPACITY, &ascending);
+    }
+    // The head path appends in any order, and the next search sorts.
+    for order in (1..=HEAD_EXTENTS).flat_map(permutations) {
+        let mut case = Case::new(LIST_CAPACITY, order.len());
+        for (count, &number) in order.iter().enumerate() {
+            case.index.append(count, extent(number)).unwrap();
+            case.present[number] = true;
+        }
+        case.assert_found(0);
+        case.assert_exact();
     }
     // Growth at one end fills every leaf at these sizes, and now and then an inner node too.
     let full = (FANOUT..=25 * FANOUT).step_by(FANOUT);
@@ -127,4 +150,26 @@ fn the_extents_stay_sorted_and_disjoint() {
         }
     }
     cover(heights == [3; 3], "three levels");
+}
+
+#[cfg(narrow)]
+#[test]
+fn each_order() {
+    let mut height = 0;
+    for order in (1..=9).flat_map(permutations) {
+        for threshold in [0, FANOUT + 1] {
+            let mut case = step(threshold, &order[1..], order[0]);
+            height = height.max(case.index.height());
+            for &number in &order {
+                let slot = case.index.seek(extent(number).start());
+                assert!(slot.and_then(|slot| slot.remove()).is_ok());
+                case.present[number] = false;
+                case.assert_exact();
+            }
+            // The fences outlive the extents.
+            assert!(order.iter().rev().all(|&n| case.insert(n).is_ok()));
+            case.assert_exact();
+        }
+    }
+    cover(height >= 4, "four levels");
 }

@@ -7,12 +7,14 @@
 
 // The rest of the core, which uses the rest of these modules, is left out.
 #![allow(dead_code, unused_imports)]
+#![allow(unexpected_cfgs)]
 
 #[path = "../../src"]
 mod real {
     pub(crate) mod budget;
     pub(crate) mod bytes;
     pub(crate) mod config;
+    pub(crate) mod defrag;
     pub(crate) mod elide;
     pub(crate) mod event;
     pub(crate) mod hash;
@@ -26,10 +28,37 @@ mod real {
 }
 use real::*;
 
-mod extents;
 mod platform;
+
+// Cargo builds all of the tests. `make prove` builds one at a time, which takes half as long.
+#[cfg(any(feature = "default", extents))]
+mod extents;
+#[cfg(any(feature = "default", moves))]
+mod moves;
+#[cfg(any(feature = "default", repeats))]
 mod repeats;
+#[cfg(any(feature = "default", storage))]
 mod storage;
+
+/// Nodes so small that a few extents make a deep tree.
+#[cfg(narrow)]
+mod limits {
+    pub(crate) use crate::real::limits::*;
+
+    pub(crate) const FANOUT: usize = 3;
+}
+
+/// Returns every order of the numbers below `count`.
+fn permutations(count: usize) -> impl Iterator<Item = Vec<usize>> {
+    (0..(1..=count).product()).map(move |mut digits: usize| {
+        let mut order = Vec::with_capacity(count);
+        for number in 0..count {
+            order.insert(digits % (number + 1), number);
+            digits /= number + 1;
+        }
+        order
+    })
+}
 
 /// Fails a test whose cases have left out `what`.
 #[track_caller]

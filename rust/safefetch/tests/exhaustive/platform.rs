@@ -42,10 +42,11 @@ fn allocate<T>(make: impl FnOnce() -> T) -> Option<T> {
     (ALLOWED.replace(ALLOWED.get().wrapping_sub(1)) != 0).then(make)
 }
 
-/// Returns a budget that denies nothing, with buffers of `size` bytes for nodes.
+/// Returns a budget that denies nothing, with buffers of `size` bytes.
 pub(crate) fn budget(size: u32) -> Budget<Heap> {
     let mut budget = Budget::EMPTY;
-    budget.config = Config::new(|index| match index == Param::MetaBuffer as usize {
+    let sizes = [Param::DataBuffer as usize, Param::MetaBuffer as usize];
+    budget.config = Config::new(|index| match sizes.contains(&index) {
         true => size,
         false => u32::MAX,
     });
@@ -95,8 +96,8 @@ impl Memory for Heap {
         allocate(|| Vec::with_capacity(capacity))
     }
 
-    fn append_zeros(_: &mut Vec<u8>, _: usize) {
-        unreachable!()
+    fn append_zeros(buffer: &mut Vec<u8>, len: usize) {
+        buffer.resize(buffer.capacity().min(buffer.len() + len), 0);
     }
 
     fn charge(_: i64) -> Usage {
@@ -108,7 +109,7 @@ impl Memory for Heap {
         }
     }
 
-    fn copy(_: &mut [u8], _: &[u8]) {
-        unreachable!()
+    fn copy(to: &mut [u8], from: &[u8]) {
+        to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
     }
 }
