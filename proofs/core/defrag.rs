@@ -3,7 +3,8 @@
 //! Recording a piece leaves each address its byte, and the extents sorted and disjoint.
 //!
 //! The checker is slow at sums, so one proof shows what a join means, and the other that `record`
-//! does nothing but join or insert. No byte is moved, so an address that keeps its place keeps its byte.
+//! does nothing but join or insert. It moves no byte, so an address that keeps its place keeps its
+//! byte. `absorb` does move bytes, and is left to the exhaustive tests.
 
 use super::*;
 use crate::{
@@ -48,7 +49,8 @@ extern "C" fn defrag_join() {
 macro_rules! sorted {
     ($fences:expr, $($extent:expr),+) => {{
         let mut floor = $fences.start;
-        $((replace(&mut floor, $extent.end()) <= $extent.start()) & $extent.is_valid() &)+ (floor <= $fences.end)
+        $((replace(&mut floor, $extent.end()) <= $extent.start()) & $extent.is_valid() &)+
+            (floor <= $fences.end)
     }};
 }
 

@@ -2,7 +2,7 @@
 
 //! The parts of a cache, compiled from the core's own files for the model checker.
 //!
-//! `proofs.toml` grafts each harness onto the module that it checks, where it can see private fields.
+//! `proofs.toml` grafts each harness onto the module that it checks, to see its private fields.
 //! A harness takes one step from any state that meets an invariant, and checks that the next state
 //! meets it too. What holds of one arbitrary byte or address holds of them all.
 
@@ -36,7 +36,6 @@ mod limits {
 
     pub(crate) const HEAD_SIZE: usize = LINE;
     pub(crate) const LIST_CAPACITY: usize = 3;
-    pub(crate) const FANOUT: usize = 3;
 }
 
 /// Calls `step` with any number up to `most`, as a constant: the checker is slow at other indices.

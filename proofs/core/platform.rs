@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! A platform on which any allocation can fail.
+//! A platform on which the allocation of any buffer can fail. To reach what it lacks fails a proof.
 
 pub(crate) use crate::real::platform::*;
 
-use crate::{budget::Budget, index::run::Run, prelude::*};
+use crate::{budget::Budget, prelude::*};
 use core::{
-    mem::size_of,
+    marker::PhantomData,
     ops::{Deref, DerefMut},
-    ptr,
 };
-use prover::{allocate, any, Any};
+use prover::{any, Any};
 
 /// What these modules need of the core's trait. No proof reads user memory.
 pub(crate) trait Platform: Memory + Host + 'static {
@@ -69,38 +68,19 @@ impl Any for Span {
     }
 }
 
-/// Storage that is never freed.
-pub(crate) struct Boxed<T: ?Sized>(pub(crate) *mut T);
+/// Storage of this capacity, which no proof reads or writes.
+pub(crate) struct Storage<T: ?Sized>(pub(crate) usize, pub(crate) PhantomData<T>);
 
-impl<T: ?Sized> Deref for Boxed<T> {
+impl<T: ?Sized> Deref for Storage<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        // SAFETY: The checker reports any access outside a live object.
-        unsafe { &*self.0 }
-    }
-}
-
-impl<T: ?Sized> DerefMut for Boxed<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        // SAFETY: As above.
-        unsafe { &mut *self.0 }
-    }
-}
-
-/// A capacity. No proof fills a buffer.
-pub(crate) struct Buffer(pub(crate) usize);
-
-impl Deref for Buffer {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
         unreachable!()
     }
 }
 
-impl DerefMut for Buffer {
-    fn deref_mut(&mut self) -> &mut [u8] {
+impl<T: ?Sized> DerefMut for Storage<T> {
+    fn deref_mut(&mut self) -> &mut T {
         unreachable!()
     }
 }
@@ -110,29 +90,22 @@ impl Platform for Model {
 }
 
 impl Memory for Model {
-    type Boxed<T: ?Sized> = Boxed<T>;
-    type Buffer = Buffer;
+    type Boxed<T: ?Sized> = Storage<T>;
+    type Buffer = Storage<[u8]>;
 
-    fn boxed<T>(_: Need, _: impl FnOnce() -> T) -> Option<Boxed<T>> {
+    fn boxed<T>(_: Need, _: impl FnOnce() -> T) -> Option<Storage<T>> {
         unreachable!()
     }
 
-    fn array<T>(_: Need, len: usize, mut init: impl FnMut() -> T) -> Option<Boxed<[T]>> {
-        // No table goes beyond its first level, so only nodes are allocated. Saying so saves time.
-        assert!(size_of::<T>() >= size_of::<Run<FANOUT>>());
-        any::<bool>().then(|| {
-            let start = allocate(len * size_of::<T>()).cast::<T>();
-            // SAFETY: As above.
-            (0..len).for_each(|index| unsafe { start.add(index).write(init()) });
-            Boxed(ptr::slice_from_raw_parts_mut(start, len))
-        })
+    fn array<T>(_: Need, _: usize, _: impl FnMut() -> T) -> Option<Storage<[T]>> {
+        unreachable!()
     }
 
-    fn buffer(_: Need, capacity: usize) -> Option<Buffer> {
-        any::<bool>().then_some(Buffer(capacity))
+    fn buffer(_: Need, capacity: usize) -> Option<Self::Buffer> {
+        any::<bool>().then_some(Storage(capacity, PhantomData))
     }
 
-    fn append_zeros(_: &mut Buffer, _: usize) {
+    fn append_zeros(_: &mut Self::Buffer, _: usize) {
         unreachable!()
     }
 

@@ -6,7 +6,8 @@
 //! bytes that were not taken, leaves them taken, and leaves the others as they were.
 
 use super::*;
-use crate::platform::{budget_with, Buffer, Model, CLASSES};
+use crate::platform::{budget_with, Model, Storage, CLASSES};
+use core::marker::PhantomData;
 use prover::{any, assume, check, cover, Any};
 
 impl Any for Next {
@@ -110,7 +111,7 @@ extern "C" fn region_take() {
 fn grow(count: usize, class: Class) {
     let (mut region, byte) = (Region::any(count), Place(any()));
     for _ in 0..count {
-        check!(region.buffers.push(Buffer(any())).is_ok());
+        check!(region.buffers.push(Storage(any(), PhantomData)).is_ok());
     }
     let mut budget = budget_with(Param::DataBuffer, any());
     budget.copies = any();
@@ -136,12 +137,13 @@ fn grow(count: usize, class: Class) {
 
     check!(region.has_taken(byte) || !was_taken || byte.buffer() > count);
     check!(region.is_valid(count + usize::from(added.is_some())));
+    for (own, old) in CLASSES.into_iter().zip(ends) {
+        let end = region.end(own);
+        check!(end == old || own == class && (end.is_none() || added.is_some()));
+    }
     if let Some(place) = added {
         check!(place == Place::start_of(count + 1));
-        check!(region
-            .buffers
-            .get(count)
-            .is_some_and(|new| new.0 == size && size >= WORD));
+        check!(region.buffers.get(count).unwrap().0 == size && size >= WORD);
         cover!(size == MAX_BUFFER, "the largest buffer");
     }
 }

@@ -109,3 +109,17 @@ extern "C" fn index_seek() {
         Err(_) => check!(false),
     }
 }
+
+#[no_mangle]
+extern "C" fn index_meet() {
+    let (run, span) = (Run::<LIST_CAPACITY>::of(any(), any()), any::<Span>());
+    assume(run.len <= LIST_CAPACITY);
+
+    match run.meet(span) {
+        Found::Extent(found) => check!(found.span().overlaps(span)),
+        Found::Gap(_) => {
+            check!(!run.has(|own| own.span().overlaps(span)));
+            cover!(run.len == LIST_CAPACITY, "a gap in a full list");
+        }
+    }
+}
