@@ -180,7 +180,7 @@ fn no_byte_is_left_on_the_stack() {
 
     // A scan that is not recorded is read into the stack.
     Model::quiet(&[]).close();
-    machine(|m| m.user.set(BASE, &vec![0xa5; 64]));
+    machine(|m| m.user.set(BASE, &[0xa5; 64]));
     let scan = || {
         let mut bytes = vec![0; 64];
         let to = Destination::new(&mut bytes, 64);

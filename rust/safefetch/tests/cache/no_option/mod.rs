@@ -93,3 +93,12 @@ fn what_the_call_has_filled_is_read_live() {
     let thread = Thread::in_call();
     assert!(!Scope(&thread).fill(1, 2, BASE, 1) && Scope(&thread).fill(2, 1, BASE, 1));
 }
+
+#[test]
+fn a_scope_without_fingerprints_keeps_the_quick_path_and_restarts_empty() {
+    let thread = Thread::in_call();
+    thread.fetch(BASE, 3000);
+    assert_eq!((&thread).gates().phase(), Phase::Spilled);
+    Scope(&thread).restart();
+    assert_eq!((&thread).gates().phase(), Phase::Empty);
+}
