@@ -100,7 +100,7 @@ extern "C" fn budget_spend() {
 extern "C" fn budget_caps() {
     let mut budget = any_budget();
     let (class, purpose, size) = (any::<Class>(), any_purpose(), any_size());
-    let cap = |percent: Param| RAM / 100 * Model::param(percent as usize) as usize;
+    let cap = |percent: Param| RAM / 100 * <Model>::param(percent as usize) as usize;
     let (user_cap, total_cap) = (cap(Param::UserPercent), cap(Param::TotalPercent));
     let strict = budget.config.is_set(Param::Strict);
     assume(size != 0);

@@ -35,6 +35,7 @@ mod limits {
     pub(crate) use crate::real::limits::*;
 
     pub(crate) const HEAD_SIZE: usize = LINE;
+    pub(crate) const FANOUT: usize = 3;
     pub(crate) const LIST_CAPACITY: usize = 3;
 }
 

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 
-//! A platform on which the allocation of any buffer can fail. To reach what it lacks fails a proof.
+//! A platform on which any allocation can fail.
 
 pub(crate) use crate::real::platform::*;
 
-use crate::{budget::Budget, prelude::*};
+use crate::{budget::Budget, index::run::Run, prelude::*};
 use core::{
-    marker::PhantomData,
+    mem::size_of,
     ops::{Deref, DerefMut},
+    ptr,
 };
-use prover::{any, Any};
+use prover::{allocate, any, Any};
 
 /// What these modules need of the core's trait. No proof reads user memory.
 pub(crate) trait Platform: Memory + Host + 'static {
@@ -24,7 +25,8 @@ pub(crate) trait Platform: Memory + Host + 'static {
     }
 }
 
-pub(crate) enum Model {}
+/// Each `COPY` gets its own copy of generic code, which the optimiser can then fit to one case.
+pub(crate) enum Model<const COPY: usize = 0> {}
 
 /// What has been charged to the caps.
 pub(crate) static mut CHARGED: usize = 0;
@@ -41,7 +43,7 @@ pub(crate) static mut USAGE: Usage = Usage {
 pub(crate) static mut LIVE: [u32; PARAMS] = [0; PARAMS];
 
 /// Returns a budget whose limits are all as high as can be, but for one.
-pub(crate) fn budget_with(param: Param, value: u32) -> Budget<Model> {
+pub(crate) fn budget_with<P: Platform>(param: Param, value: u32) -> Budget<P> {
     let mut budget = Budget::EMPTY;
     budget.config = Config::new(|index| match index == param as usize {
         true => value,
@@ -68,44 +70,70 @@ impl Any for Span {
     }
 }
 
-/// Storage of this capacity, which no proof reads or writes.
-pub(crate) struct Storage<T: ?Sized>(pub(crate) usize, pub(crate) PhantomData<T>);
+/// Storage that is never freed.
+pub(crate) struct Boxed<T: ?Sized>(pub(crate) *mut T);
 
-impl<T: ?Sized> Deref for Storage<T> {
+impl<T: ?Sized> Deref for Boxed<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        unreachable!()
+        // SAFETY: The checker reports any access outside a live object.
+        unsafe { &*self.0 }
     }
 }
 
-impl<T: ?Sized> DerefMut for Storage<T> {
+impl<T: ?Sized> DerefMut for Boxed<T> {
     fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: The checker reports any access outside a live object.
+        unsafe { &mut *self.0 }
+    }
+}
+
+/// A capacity. No proof fills a buffer.
+pub(crate) struct Buffer(pub(crate) usize);
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
         unreachable!()
     }
 }
 
-impl Platform for Model {
+impl DerefMut for Buffer {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        unreachable!()
+    }
+}
+
+impl<const COPY: usize> Platform for Model<COPY> {
     type User<'a> = ();
 }
 
-impl Memory for Model {
-    type Boxed<T: ?Sized> = Storage<T>;
-    type Buffer = Storage<[u8]>;
+impl<const COPY: usize> Memory for Model<COPY> {
+    type Boxed<T: ?Sized> = Boxed<T>;
+    type Buffer = Buffer;
 
-    fn boxed<T>(_: Need, _: impl FnOnce() -> T) -> Option<Storage<T>> {
+    fn boxed<T>(_: Need, _: impl FnOnce() -> T) -> Option<Boxed<T>> {
         unreachable!()
     }
 
-    fn array<T>(_: Need, _: usize, _: impl FnMut() -> T) -> Option<Storage<[T]>> {
-        unreachable!()
+    fn array<T>(_: Need, len: usize, mut init: impl FnMut() -> T) -> Option<Boxed<[T]>> {
+        // No table goes beyond its first level, so only nodes are allocated. Saying so saves time.
+        assert!(size_of::<T>() >= size_of::<Run<FANOUT>>());
+        any::<bool>().then(|| {
+            let start = allocate(len * size_of::<T>()).cast::<T>();
+            // SAFETY: The object has room for `len` elements.
+            (0..len).for_each(|index| unsafe { start.add(index).write(init()) });
+            Boxed(ptr::slice_from_raw_parts_mut(start, len))
+        })
     }
 
-    fn buffer(_: Need, capacity: usize) -> Option<Self::Buffer> {
-        any::<bool>().then_some(Storage(capacity, PhantomData))
+    fn buffer(_: Need, capacity: usize) -> Option<Buffer> {
+        any::<bool>().then_some(Buffer(capacity))
     }
 
-    fn append_zeros(_: &mut Self::Buffer, _: usize) {
+    fn append_zeros(_: &mut Buffer, _: usize) {
         unreachable!()
     }
 
@@ -122,7 +150,7 @@ impl Memory for Model {
     }
 }
 
-impl Host for Model {
+impl<const COPY: usize> Host for Model<COPY> {
     fn param(index: usize) -> u32 {
         // SAFETY: There is one thread.
         unsafe { LIVE[index] }

@@ -6,8 +6,7 @@
 //! bytes that were not taken, leaves them taken, and leaves the others as they were.
 
 use super::*;
-use crate::platform::{budget_with, Model, Storage, CLASSES};
-use core::marker::PhantomData;
+use crate::platform::{budget_with, Buffer, Model, CLASSES};
 use prover::{any, assume, check, cover, Any};
 
 impl Any for Next {
@@ -111,7 +110,7 @@ extern "C" fn region_take() {
 fn grow(count: usize, class: Class) {
     let (mut region, byte) = (Region::any(count), Place(any()));
     for _ in 0..count {
-        check!(region.buffers.push(Storage(any(), PhantomData)).is_ok());
+        check!(region.buffers.push(Buffer(any())).is_ok());
     }
     let mut budget = budget_with(Param::DataBuffer, any());
     budget.copies = any();

@@ -80,7 +80,7 @@ impl Case {
     }
 }
 
-/// Inserts `number` after those in `order`, with each allocation failing in turn, and then with none.
+/// Inserts `number` after those in `order`, with each allocation failing in turn, and then none.
 fn step(threshold: usize, order: &[usize], number: usize) -> Case {
     let numbers = order.iter().fold(number, |most, &n| most.max(n)) + 1;
     let mut allocation = 0;

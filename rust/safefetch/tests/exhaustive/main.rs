@@ -7,6 +7,7 @@
 
 // The rest of the core, which uses the rest of these modules, is left out.
 #![allow(dead_code, unused_imports)]
+// Only `proofs.toml` sets the options that are not features.
 #![allow(unexpected_cfgs)]
 
 #[path = "../../src"]
