@@ -24,7 +24,7 @@ PARAMETERS = ABI / "sysfs-module-safefetch"
 
 def setUpModule():
     global PRISTINE, STEPS, WHOLE
-    run(CHECKOUT / "scripts/setup", *manual.PACKAGES, *manual.BUILD_PACKAGES)
+    run(CHECKOUT / "scripts/setup", "pandoc", "python3-sphinx", "python3-yaml")
     PRISTINE = Tree.selected().unpacked()
     STEPS = [manual.render(PRISTINE, PARTS[: n + 1]) for n in range(len(PARTS))]
     WHOLE = STEPS[-1]

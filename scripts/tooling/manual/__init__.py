@@ -11,10 +11,8 @@ from .markdown import PARTS
 from .pages import SECCOMP, SECURITY_INDEX
 from .sphinx import build
 
-__all__ = ["BUILD_PACKAGES", "EDITED", "PACKAGES", "build", "render"]
+__all__ = ["EDITED", "build", "render"]
 
-PACKAGES = ["pandoc"]
-BUILD_PACKAGES = ["python3-sphinx", "python3-yaml"]
 BOOT_PARAMETERS = Path("Documentation/admin-guide/kernel-parameters.txt")
 EDITED = [BOOT_PARAMETERS, SECURITY_INDEX, SECCOMP]
 
