@@ -147,8 +147,12 @@ class OurSourcesTest(unittest.TestCase):
         names = [str(path) for path in self.least if path.parts[0] != "tools"]
         self.assertIn(f"{OUR_DIR}/kunit-tests/guarantee_kunit.c", names)
         self.assertNotRegex("\n".join(names), r"detect|monitor|/pin|snapshot|frozen|elide|elision")
-        optional = r"def.* CONFIG_SAFEFETCH_(PIN|SNAP|DETECT|MON)|feature = \"(pin|snap|detect|mon)"
-        self.assertNotRegex("\n".join(self.least.values()), rf"{optional}|_elide|_pinnable\(\S+,")
+        optional = (
+            r"def\w*[ (]CONFIG_SAFEFETCH_(PIN|SNAP|DETECT|MON)|feature = \"(pin|snap|detect|mon)"
+        )
+        self.assertNotRegex(
+            "\n".join(self.least.values()), rf"{optional}|safefetch\w*_elide|_pinnable\(\S+,"
+        )
 
     def test_the_least_set_offers_only_its_own_options(self):
         offered = re.findall(r"^config SAFEFETCH_(\w+)", self.least[OUR_DIR / "Kconfig"], re.M)

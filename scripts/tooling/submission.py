@@ -85,8 +85,14 @@ def sources_after(checkout: Path, steps: Sequence[Table], left_out: list[str]) -
     names = [name for share in shares.values() for name in share]
     line = selection.line()
     states = [{places[n]: stripping.for_line((checkout / n).read_text(), line) for n in names}]
+    absent: list[str] = []
     for number in reversed(range(1, len(steps))):
-        states.insert(0, step_back(states[0], steps[number], shares[number], places))
+        step = steps[number]
+        # Code that either of two options needs goes only when both have.
+        if "options" in step:
+            absent = absent + step["options"]
+            step = step | {"options": absent}
+        states.insert(0, step_back(states[0], step, shares[number], places))
     return states
 
 
