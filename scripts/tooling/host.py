@@ -40,10 +40,13 @@ def run(*command: str | Path, env: Mapping[str, str] | None = None, cwd: Path = 
 
 
 def output_of(
-    command: Sequence[str | Path], env: Mapping[str, str] | None = None, cwd: Path | None = None
+    command: Sequence[str | Path],
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    stdin: str | None = None,
 ) -> str:
     """Run a command quietly, and show the end of what it printed only if it fails."""
-    result = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
+    result = subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, text=True)
     if result.returncode:
         name = " ".join(map(str, command))
         raise Failure(f"{name} failed:\n{tail(result.stdout + result.stderr)}")

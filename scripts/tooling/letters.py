@@ -4,7 +4,6 @@
 import re
 import subprocess
 import textwrap
-import tomllib
 from pathlib import Path
 
 from . import selection
@@ -12,10 +11,12 @@ from .host import CHECKOUT, Failure
 from .patch_editor import PatchEditor
 from .patches import patched_files
 from .submission import Table
+from .tcb.budget import read_limits
 
 # The files of the first series are numbered from 0000, those of the next from 0100, and so on.
 SPACING = 100
 MOST_LINES = 1200
+# What a patch of tests may touch. It brings their option and their objects too.
 TESTS = re.compile(r"^tools/testing/|/kunit-tests/|/Kconfig$|/Kbuild$")
 # The published benchmarks of each line, and their compiler.
 RESULTS = {"6.12": ("bench/results", "clang"), "7.3": ("bench/results-7.3-gcc", "GCC")}
@@ -28,8 +29,7 @@ def figures() -> dict[str, object]:
     readme = (CHECKOUT / "README.md").read_text()
     if not (cost := re.search(rf"writes {results} from here\. -->(.*?)<!--", readme, re.S)):
         raise Failure(f"README.md has no headline from {results}")
-    budget = tomllib.loads((CHECKOUT / "scripts/tooling/tcb/budget.toml").read_text())
-    limits = budget["limits"] | budget["line"].get(line, {})
+    limits = read_limits()
     rows = [
         f"  {name:30}{limit['least']:7,}{limit['whole']:13,}"
         for name, limit in limits.items()

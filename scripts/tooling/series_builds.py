@@ -72,7 +72,10 @@ class Builds:
             kbuild.build([*flags, *parallel], self.edited)
 
     def compile(self, patch: Path) -> None:
-        """With every option on, the patch's code must be read, and find all that it calls."""
+        """The patch's code must be read, and find all that it calls.
+
+        Every option is on but inlining, so that each object shows its own symbols.
+        """
         files = patched_files([patch])
         self.edited |= files
         code = [p for p in files if p.parts[0] not in ("Documentation", "tools")]
@@ -94,7 +97,7 @@ class Builds:
             raise Failure(f"nothing defines {', '.join(sorted(missing))}")
 
     def without(self, touched: Collection[Path]) -> None:
-        """Link a small kernel with GCC, and compile each file that has been edited."""
+        """Link a small kernel with GCC, and compile each file that the series has edited."""
         self.configured("gcc", fragments(DATA / "tiny.config"), GCC).build(["vmlinux"], self.edited)
         options = kconfig.requested("baseline", []) | self.drivers | {"RUST": "n"}
         self.make(self.configured("off", options), objects(touched))

@@ -2,11 +2,10 @@
 """Turn the sources into what they are before some option or file has arrived."""
 
 import re
-import subprocess
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from .host import Failure
+from .host import Failure, output_of
 from .tcb.source import item_end, without_literals
 
 # Each file's text, by its path in the kernel's tree.
@@ -15,15 +14,8 @@ Texts = dict[Path, str]
 CFG = re.compile(r"( *)#\[cfg\((not\()?(?:any\()?(.*?)\)+\]")
 
 
-def piped(text: str, *command: str) -> str:
-    result = subprocess.run(command, input=text, capture_output=True, text=True)
-    if result.returncode:
-        raise Failure(f"{command[0]} failed: {result.stderr}")
-    return result.stdout
-
-
 def unifdef(text: str, flags: Sequence[str]) -> str:
-    return piped(text, "unifdef", "-x2", "-B", *flags)
+    return output_of(["unifdef", "-x2", "-B", *flags], stdin=text)
 
 
 def for_line(text: str, line: str) -> str:
@@ -102,5 +94,5 @@ def remove(texts: Texts, path: Path) -> None:
 
 def tidied(path: Path, text: str) -> str:
     if path.suffix == ".rs":
-        return piped(text, "rustfmt", "--edition=2021")
+        return output_of(["rustfmt", "--edition=2021"], stdin=text)
     return re.sub(r"\n{3,}", "\n\n", text).rstrip("\n") + "\n"
