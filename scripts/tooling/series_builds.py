@@ -126,7 +126,7 @@ class Builds:
         kbuild.build(objects(self.edited, *NOT_FOR_ARM64), self.edited)
 
     def upstream_kunit(self) -> None:
-        """Use upstream's own command, but emulated: KVM can exist and yet hang."""
+        """Use upstream's own command, but emulated."""
         directory = self.tree.objects("kunit")
         command = [
             "tools/testing/kunit/kunit.py",
@@ -136,7 +136,9 @@ class Builds:
         ]
         command += [f"--kunitconfig={OUR_DIR}/kunit-tests", f"--timeout={900 * slowdown()}"]
         command += [f"--make_options={variable}" for variable in compiler_variables()]
-        run(*command, "--qemu_args=-machine accel=tcg -m 1G", env=environment(), cwd=self.tree.path)
+        variables = environment()
+        variables["PATH"] = f"{DATA}/emulated:{variables['PATH']}"
+        run(*command, env=variables, cwd=self.tree.path)
         log = (directory / "test.log").read_text(errors="replace")
         cases = kunit.judge(kunit.suites(kunit.extract(log)), list(kunit.our_cases()))
         trouble = kernel_log.first_trouble(log, kunit.OWN_TROUBLE) or ", ".join(cases["failed"])
