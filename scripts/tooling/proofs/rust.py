@@ -18,8 +18,11 @@ RUSTC = shlex.split("""
     -Copt-level=2 -Cno-prepopulate-passes -Ccodegen-units=1 -Cdebug-assertions=y
     -Crelocation-model=static -Zmir-opt-level=1 -Zmerge-functions=disabled -Zlocation-detail=none
 """)
+# Which loops one round unrolls in time to fold their loads depends on LLVM's version. A second
+# round folds the rest, which would reach the solver as accesses at unknown offsets.
 OPTIMISE = shlex.split("""
-    -passes=default<O2> -vectorize-loops=false -vectorize-slp=false -unroll-runtime=false
+    -passes=default<O2>,default<O2>
+    -vectorize-loops=false -vectorize-slp=false -unroll-runtime=false
     -disable-vector-combine -disable-builtin=memcmp -disable-builtin=bcmp -disable-builtin=strlen
 """)
 DISTRUSTED = """
