@@ -29,6 +29,6 @@ test-oldest: setup ## Compile with the oldest rustc, and apply the series to an 
 test-instrumented: setup ## Compile under the sanitisers and allmodconfig, and boot with KCOV
 	@$(UNITTEST) tests.builds.test_instrumented
 
-test-debian13: check-arguments ## Run "make demo" in a new Debian 13, as a user with sudo
+test-debian13: check-arguments ## Run "make demo" and "make test" in a new Debian 13, as a user with sudo
 	@scripts/setup debootstrap
 	@scripts/test-debian13
