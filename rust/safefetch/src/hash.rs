@@ -90,7 +90,7 @@ impl<'a> Hasher<'a> {
     }
 
     fn finish(self) -> Fingerprint {
-        let wide = |low: u64, high: u64| u128::from(high) << 64 | u128::from(low);
+        let wide = |low: u64, high: u64| (u128::from(high) << 64) | u128::from(low);
         let [a0, a1, b0, b1, c0, c1, ..] = *self.key;
         let low = wide(a0, a1).wrapping_mul((self.sum as u64).into());
         let high = wide(b0, b1).wrapping_mul(self.sum >> 64);

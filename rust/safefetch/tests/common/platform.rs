@@ -145,7 +145,7 @@ impl Host for Mock {
 
     fn key() -> Option<&'static Key> {
         static KEYS: OnceLock<[Key; 2]> = OnceLock::new();
-        let make = |salt: u64| array::from_fn(|n| mix(!(n as u64) ^ salt << 32));
+        let make = |salt: u64| array::from_fn(|n| mix(!(n as u64) ^ (salt << 32)));
         KEYS.get_or_init(|| [0, 1].map(make))
             .get(usize::from(machine(|m| m.seeded)))
     }
