@@ -18,7 +18,6 @@ pub(crate) struct Observers<P: Platform> {
 }
 
 impl<P: Platform> Empty for Observers<P> {
-    #[allow(clippy::declare_interior_mutable_const)] // Each use is meant to be a new value.
     const EMPTY: Self = Self {
         #[cfg(feature = "monitor")]
         monitors: Monitors::new(),

@@ -71,7 +71,6 @@ pub struct Workspace<P: Platform> {
 }
 
 impl<P: Platform> Empty for Workspace<P> {
-    #[allow(clippy::declare_interior_mutable_const)] // Each use is meant to be a new value.
     const EMPTY: Self = Self {
         head_generation: 0,
         cache: Cache::EMPTY,
