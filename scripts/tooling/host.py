@@ -53,6 +53,11 @@ def output_of(
     return result.stdout
 
 
+def rustc_release() -> str:
+    """Return it as in "1.85"."""
+    return output_of(["rustc", "--version"]).split()[1].rpartition(".")[0]
+
+
 def use_tools() -> None:
     """Put the tools that scripts/setup chose ahead of any others."""
     chosen = [str(TOOLS / "bin"), str(TOOLS / "llvm/bin")]

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from tooling import selection
+from tooling.host import rustc_release
 
 
 def read_limits() -> dict[str, Any]:
-    """Return those of the selected line."""
+    """Return those of the selected line and compiler."""
     budget = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
-    return dict(budget["limits"] | budget["line"].get(selection.line(), {}))
+    of_line = budget["line"].get(selection.line(), {})
+    return dict(budget["limits"] | of_line | budget["rustc"].get(rustc_release(), {}))
