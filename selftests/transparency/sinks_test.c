@@ -21,7 +21,7 @@
 #define PAYLOAD 200
 
 /* Both are set aside for experiments. */
-#define IP_PROTOCOL	253
+#define RAW_PROTOCOL	253
 #define ETHER_TYPE	0x88b5
 
 /* Only the payload must arrive as it was sent. */
@@ -46,7 +46,7 @@ static struct sink open_loopback(int family, int type, int protocol)
 
 static struct sink open_raw(int family)
 {
-	return open_loopback(family, SOCK_RAW, IP_PROTOCOL);
+	return open_loopback(family, SOCK_RAW, RAW_PROTOCOL);
 }
 
 static struct sink open_ping(int family)
