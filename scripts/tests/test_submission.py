@@ -97,6 +97,15 @@ class SubmissionTest(TreeCase):
             self.assertIn(text, letter)
         self.assertNotEqual(cost, letters.figures()["cost"])
 
+    def test_a_cover_letter_is_the_same_whatever_the_sender_s_compiler(self):
+        cover, written = submission.read_plan()["series"]["least"]["cover"], set()
+        for release in ("1.85", "1.96"):
+            write(self.top / "bin/rustc", f"#!/bin/sh\necho rustc {release}.0\n").chmod(0o755)
+            with mock.patch.dict(os.environ, PATH=str(self.top / "bin")):
+                written.add(cover.format(**letters.figures()))
+        self.assertEqual(len(written), 1)
+        self.assertRegex(written.pop(), r"stack[^.]*rustc 1\.85")
+
     def review(self, name, lines, checkpatch="true"):
         write(self.top / "scripts/checkpatch.pl", f"#!/bin/sh\n{checkpatch}\n").chmod(0o755)
         patch = write(self.top / "x.patch", f"+++ b/{name}\n" + "+\n" * (lines - 1))

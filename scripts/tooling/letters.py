@@ -20,6 +20,8 @@ MOST_LINES = 1200
 TESTS = re.compile(r"^tools/testing/|/kunit-tests/|/Kconfig$|/Kbuild$")
 # The published benchmarks of each line, and their compiler.
 RESULTS = {"6.12": ("bench/results", "clang"), "7.3": ("bench/results-7.3-gcc", "GCC")}
+# The release whose limits a cover letter gives. Of those that have any, its frames are deepest.
+RUSTC = "1.85"
 
 
 def figures() -> dict[str, object]:
@@ -29,7 +31,7 @@ def figures() -> dict[str, object]:
     readme = (CHECKOUT / "README.md").read_text()
     if not (cost := re.search(rf"writes {results} from here\. -->(.*?)<!--", readme, re.S)):
         raise Failure(f"README.md has no headline from {results}")
-    limits = read_limits()
+    limits = read_limits(RUSTC)
     rows = [
         f"  {name:30}{limit['least']:7,}{limit['whole']:13,}"
         for name, limit in limits.items()
@@ -40,6 +42,7 @@ def figures() -> dict[str, object]:
         "compiler": compiler,
         "cost": textwrap.fill(cost[1].strip(), 72, initial_indent="  ", subsequent_indent="  "),
         "trusted": "\n".join([f"{'no option':>39}{'all options':>13}", *rows]),
+        "rustc": RUSTC,
         "unsafe": limits["unsafe blocks"],
     }
 

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from tooling import selection
-from tooling.host import rustc_release
 
 
-def read_limits() -> dict[str, Any]:
-    """Return those of the selected line and compiler."""
+def read_limits(rustc: str) -> dict[str, Any]:
+    """Return those of the selected line, with this release of rustc."""
     budget = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
     of_line = budget["line"].get(selection.line(), {})
-    return dict(budget["limits"] | of_line | budget["rustc"].get(rustc_release(), {}))
+    return dict(budget["limits"] | of_line | budget["rustc"].get(rustc, {}))
