@@ -53,9 +53,9 @@ def output_of(
     return result.stdout
 
 
-def rustc_release() -> str:
+def rustc_release(rustc: str | Path = "rustc") -> str:
     """Return it as in "1.85"."""
-    return output_of(["rustc", "--version"]).split()[1].rpartition(".")[0]
+    return output_of([rustc, "--version"]).split()[1].rpartition(".")[0]
 
 
 def use_tools() -> None:
